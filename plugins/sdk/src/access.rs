@@ -1,0 +1,113 @@
+use serde_json::{Map, Value};
+
+use crate::bindings::about::exports::cubby::plugin::about::AccessRequest;
+
+/// Something that the plugin asks the user for. It gets what it asked for and was also granted.
+///
+/// Each constructor takes the reason, which is shown to the person who decides.
+///
+/// ```
+/// # use cubby_sdk::Access;
+/// Access::http("Looks up issues").host("api.github.com");
+/// Access::secret("token", "Signs in to GitHub").bearer().host("api.github.com");
+/// ```
+#[derive(Clone, Debug)]
+pub struct Access {
+    kind: &'static str,
+    reason: String,
+    details: Map<String, Value>,
+}
+
+impl Access {
+    /// Reading folders or files. Without [`path`](Self::path), the user picks them.
+    pub fn read(reason: &str) -> Self {
+        Self::new("read", reason)
+    }
+
+    /// Reading and writing folders or files. Without [`path`](Self::path), the user picks them.
+    pub fn write(reason: &str) -> Self {
+        Self::new("write", reason)
+    }
+
+    /// HTTP requests. Without [`host`](Self::host) or [`setting`](Self::setting), the user picks
+    /// the hosts.
+    pub fn http(reason: &str) -> Self {
+        Self::new("http", reason)
+    }
+
+    /// One environment variable.
+    pub fn env(name: &str, reason: &str) -> Self {
+        Self::new("env", reason).with("name", name)
+    }
+
+    /// A secret that Cubby adds to requests. The plugin never sees it. A name that ends in `*`
+    /// stands for any number of secrets. With no placement, the user picks one.
+    pub fn secret(name: &str, reason: &str) -> Self {
+        Self::new("secret", reason).with("name", name)
+    }
+
+    /// Asking a language model.
+    pub fn model(reason: &str) -> Self {
+        Self::new("model", reason)
+    }
+
+    /// Only this path, and what is below it. It may start with `~`.
+    pub fn path(self, path: &str) -> Self {
+        self.with("path", path)
+    }
+
+    /// Only this host: `api.example.com`, `*.example.com` or `http://localhost:9200`.
+    pub fn host(self, host: &str) -> Self {
+        self.with("host", host)
+    }
+
+    /// Only the host of the URL in this setting.
+    pub fn setting(self, name: &str) -> Self {
+        self.with("setting", name)
+    }
+
+    /// Sends the secret as `Authorization: Bearer`.
+    pub fn bearer(self) -> Self {
+        self.with("scheme", "bearer")
+    }
+
+    /// Sends the secret, a `user:password`, as `Authorization: Basic`.
+    pub fn basic(self) -> Self {
+        self.with("scheme", "basic")
+    }
+
+    /// Sends the secret in this header.
+    pub fn header(self, name: &str) -> Self {
+        self.with("scheme", "header").with("key", name)
+    }
+
+    /// Sends the secret under this query key.
+    pub fn query(self, key: &str) -> Self {
+        self.with("scheme", "query").with("key", key)
+    }
+
+    /// The page where a user gets the secret.
+    pub fn obtain_at(self, url: &str) -> Self {
+        self.with("url", url)
+    }
+
+    /// The plugin is useful without it.
+    pub fn optional(self) -> Self {
+        self.with("optional", true)
+    }
+
+    fn new(kind: &'static str, reason: &str) -> Self {
+        Self { kind, reason: reason.into(), details: Map::new() }
+    }
+
+    fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.details.insert(key.into(), value.into());
+        self
+    }
+}
+
+impl From<Access> for AccessRequest {
+    fn from(access: Access) -> Self {
+        Self { kind: access.kind.into(), reason: access.reason, details: Value::Object(access.details).to_string() }
+    }
+}

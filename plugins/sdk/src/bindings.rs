@@ -1,0 +1,42 @@
+//! Generated from the WIT. Each export has a world of its own, so that a plugin exports only
+//! what it implements.
+#![allow(missing_docs, clippy::all, clippy::undocumented_unsafe_blocks)]
+
+pub use imports::cubby::plugin::types;
+
+pub mod imports {
+    wit_bindgen::generate!({
+        path: "../../wit",
+        inline: "package cubby:sdk; world imports {
+            import cubby:plugin/types@1.0.0;
+            import cubby:plugin/call@1.0.0;
+            import cubby:plugin/store@1.0.0;
+            import cubby:plugin/parallel@1.0.0;
+        }",
+        world: "cubby:sdk/imports",
+        generate_all,
+        generate_unused_types: true,
+        additional_derives: [PartialEq, serde::Serialize, serde::Deserialize],
+    });
+}
+
+macro_rules! export_world {
+    ($module:ident, $world:literal) => {
+        pub mod $module {
+            wit_bindgen::generate!({
+                path: "../../wit",
+                inline: $world,
+                with: { "cubby:plugin/types@1.0.0": crate::bindings::types },
+                generate_all,
+                pub_export_macro: true,
+            });
+        }
+    };
+}
+
+export_world!(about, "package cubby:sdk; world about { export cubby:plugin/about@1.0.0; }");
+export_world!(tools, "package cubby:sdk; world tools { export cubby:plugin/tools@1.0.0; }");
+export_world!(resources, "package cubby:sdk; world resources { export cubby:plugin/resources@1.0.0; }");
+export_world!(prompts, "package cubby:sdk; world prompts { export cubby:plugin/prompts@1.0.0; }");
+export_world!(completions, "package cubby:sdk; world completions { export cubby:plugin/completions@1.0.0; }");
+export_world!(pieces, "package cubby:sdk; world pieces { export cubby:plugin/pieces@1.0.0; }");

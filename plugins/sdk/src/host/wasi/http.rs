@@ -1,0 +1,101 @@
+use wasip2::http::outgoing_handler;
+use wasip2::http::types::{
+    ErrorCode, Fields, IncomingResponse, Method, OutgoingBody, OutgoingRequest, RequestOptions, Scheme,
+};
+use wasip2::io::streams::StreamError;
+
+use crate::http::{Request, Response};
+use crate::{Error, Result};
+
+/// The most that `blocking-write-and-flush` takes.
+const WRITE_CHUNK: usize = 4096;
+const READ_CHUNK: u64 = 64 * 1024;
+
+pub fn send(request: &Request) -> Result<Response> {
+    let (outgoing, authority) = head(request)?;
+    let failed = |code: ErrorCode| explain(authority, code);
+    let body = outgoing.body().map_err(|()| Error::failed("the request's body is taken"))?;
+    let options = RequestOptions::new();
+    if let Some(timeout) = request.timeout {
+        let nanoseconds = Some(u64::try_from(timeout.as_nanos()).unwrap_or(u64::MAX));
+        options.set_first_byte_timeout(nanoseconds).ok();
+        options.set_between_bytes_timeout(nanoseconds).ok();
+    }
+    let pending = outgoing_handler::handle(outgoing, Some(options)).map_err(failed)?;
+    // A refusal can come before the body is sent, and says more than the broken write does.
+    let written = write_body(body, &request.body);
+    pending.subscribe().block();
+    let Some(Ok(response)) = pending.get() else {
+        return Err(Error::failed(format!("{authority} gave no response")));
+    };
+    let response = response.map_err(|code| failed(written.err().flatten().unwrap_or(code)))?;
+    let headers = response.headers().entries().into_iter();
+    let headers = headers.map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned())).collect();
+    Ok(Response { status: response.status(), headers, body: read_body(&response).map_err(failed)? })
+}
+
+fn head(request: &Request) -> Result<(OutgoingRequest, &str)> {
+    let invalid = |part: &str| Error::failed(format!("the request to {} has an invalid {part}", request.url));
+    let (scheme, rest) = match request.url.split_once("://") {
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("https") => (Scheme::Https, rest),
+        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("http") => (Scheme::Http, rest),
+        _ => return Err(invalid("scheme: start it with https://")),
+    };
+    let rest = rest.split('#').next().unwrap_or(rest);
+    let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
+    let path = if path.starts_with('/') { path.to_owned() } else { format!("/{path}") };
+
+    let headers = Fields::new();
+    let length = (!request.body.is_empty()).then(|| ("content-length".to_owned(), request.body.len().to_string()));
+    for (name, value) in request.headers.iter().chain(&length) {
+        headers.append(name, value.as_bytes()).map_err(|_| invalid(&format!("header {name}")))?;
+    }
+    let outgoing = OutgoingRequest::new(headers);
+    outgoing.set_method(&Method::Other(request.method.clone())).map_err(|()| invalid("method"))?;
+    outgoing.set_scheme(Some(&scheme)).map_err(|()| invalid("scheme"))?;
+    outgoing.set_authority(Some(authority)).map_err(|()| invalid("host"))?;
+    outgoing.set_path_with_query(Some(&path)).map_err(|()| invalid("path"))?;
+    Ok((outgoing, authority))
+}
+
+fn write_body(body: OutgoingBody, bytes: &[u8]) -> Result<(), Option<ErrorCode>> {
+    let stream = body.write().map_err(|()| None)?;
+    for chunk in bytes.chunks(WRITE_CHUNK) {
+        stream.blocking_write_and_flush(chunk).map_err(|_| None)?;
+    }
+    drop(stream);
+    OutgoingBody::finish(body, None).map_err(Some)
+}
+
+fn read_body(response: &IncomingResponse) -> Result<Vec<u8>, ErrorCode> {
+    let body = response.consume().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
+    let stream = body.stream().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
+    let mut bytes = Vec::new();
+    loop {
+        match stream.blocking_read(READ_CHUNK) {
+            Ok(chunk) => bytes.extend(chunk),
+            Err(StreamError::Closed) => return Ok(bytes),
+            Err(StreamError::LastOperationFailed(error)) => {
+                return Err(wasip2::http::types::http_error_code(&error).unwrap_or(ErrorCode::HttpResponseIncomplete));
+            }
+        }
+    }
+}
+
+fn explain(host: &str, code: ErrorCode) -> Error {
+    let cause = match code {
+        ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited => "Cubby did not allow it".into(),
+        ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout | ErrorCode::HttpResponseTimeout => {
+            "it timed out".into()
+        }
+        ErrorCode::ConnectionRefused => "the connection was refused".into(),
+        ErrorCode::DnsError(_) => "the name was not found".into(),
+        ErrorCode::TlsCertificateError => "its certificate is not trusted".into(),
+        ErrorCode::HttpResponseBodySize(_) => "the response is too large".into(),
+        ErrorCode::HttpRequestBodySize(_) => "the request is too large".into(),
+        ErrorCode::HttpResponseIncomplete => "the response was cut short".into(),
+        ErrorCode::InternalError(Some(message)) => message,
+        other => other.to_string(),
+    };
+    Error::failed(format!("The request to {host} failed: {cause}."))
+}

@@ -1,0 +1,9 @@
+//! The host's functions, as Cubby and WASI provide them.
+
+mod files;
+mod http;
+
+pub use files::Descriptor;
+pub use http::send;
+
+pub use crate::bindings::imports::cubby::plugin::{call, parallel, store};

@@ -1,0 +1,105 @@
+use crate::bindings::resources::exports::cubby::plugin::resources::ReadOutcome;
+use crate::bindings::types::Round;
+use crate::error::Reply;
+use crate::{Listing, ReadResult, ResourceContents, ResourceInfo, ResourceTemplate, Result, ask};
+
+/// Documents that a client can list and read. Export the type with `resources: MyType`.
+pub trait Resources {
+    /// What there is to read.
+    fn list() -> Result<Listing>;
+
+    /// Reads a URI that the listing holds or that matches one of its templates.
+    fn read(uri: &str) -> Result<ReadResult>;
+}
+
+impl Listing {
+    /// A listing of these resources.
+    pub fn new(resources: Vec<ResourceInfo>) -> Self {
+        Self { resources, templates: Vec::new(), depends_on: Vec::new(), extra: None }
+    }
+
+    /// Adds a family of URIs.
+    pub fn template(mut self, template: ResourceTemplate) -> Self {
+        self.templates.push(template);
+        self
+    }
+
+    /// Has Cubby tell clients that the list changed when this granted path does.
+    pub fn depends_on(mut self, path: impl Into<String>) -> Self {
+        self.depends_on.push(path.into());
+        self
+    }
+}
+
+impl ReadResult {
+    /// Has Cubby tell the resource's subscribers when this granted path changes.
+    pub fn depends_on(mut self, path: impl Into<String>) -> Self {
+        self.depends_on.push(path.into());
+        self
+    }
+}
+
+impl From<ResourceContents> for ReadResult {
+    fn from(contents: ResourceContents) -> Self {
+        Self { contents: vec![contents], depends_on: Vec::new(), extra: None }
+    }
+}
+
+macro_rules! descriptive_setters {
+    () => {
+        /// Sets the name that a person sees.
+        pub fn title(mut self, title: impl Into<String>) -> Self {
+            self.title = Some(title.into());
+            self
+        }
+
+        /// Tells a model when to read it.
+        pub fn description(mut self, description: impl Into<String>) -> Self {
+            self.description = Some(description.into());
+            self
+        }
+
+        /// Sets the MIME type.
+        pub fn mime_type(mut self, mime_type: impl Into<String>) -> Self {
+            self.mime_type = Some(mime_type.into());
+            self
+        }
+
+        /// Sets further MCP fields, such as `annotations` or `icons`, from a JSON object.
+        pub fn extra(mut self, fields: serde_json::Value) -> Self {
+            self.extra = Some(fields.to_string());
+            self
+        }
+    };
+}
+
+impl ResourceInfo {
+    /// A resource with this URI and name.
+    pub fn new(uri: impl Into<String>, name: impl Into<String>) -> Self {
+        let (uri, name) = (uri.into(), name.into());
+        Self { uri, name, title: None, description: None, mime_type: None, size: None, extra: None }
+    }
+
+    /// Sets the size in bytes.
+    pub fn size(mut self, size: u64) -> Self {
+        self.size = Some(size);
+        self
+    }
+
+    descriptive_setters!();
+}
+
+impl ResourceTemplate {
+    /// A family of URIs in RFC 6570 form, such as `file:///docs/{+path}`.
+    pub fn new(uri_template: impl Into<String>, name: impl Into<String>) -> Self {
+        let (uri_template, name) = (uri_template.into(), name.into());
+        Self { uri_template, name, title: None, description: None, mime_type: None, extra: None }
+    }
+
+    descriptive_setters!();
+}
+
+#[doc(hidden)]
+pub fn read_resource<R: Resources>(uri: &str, round: Round) -> Reply<ReadOutcome> {
+    ask::in_round(round, ReadOutcome::NeedsInput, || R::read(uri).map(ReadOutcome::Done))
+}

@@ -1,0 +1,11 @@
+//! Cubby's own build and benchmark tasks.
+
+use std::path::Path;
+
+pub mod plugins;
+mod sources;
+
+/// The repository's root.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is inside the repository")
+}

@@ -1,0 +1,108 @@
+//! Builds the plugins that are kept in git, and records what each was built from.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{root, sources};
+
+const TARGET: &str = "wasm32-wasip2";
+
+/// Each folder of plugin crates, and where their built files go.
+const FAMILIES: [(&str, &str); 2] = [("plugins", "plugins/dist"), ("tests/fixtures/plugins", "tests/fixtures")];
+
+pub struct Plugin {
+    pub name: String,
+    package: String,
+    output: PathBuf,
+    sources_digest: String,
+}
+
+impl Plugin {
+    /// Reads a crate's manifest. Only a `cdylib` is a plugin.
+    fn find(folder: &Path, output_folder: &Path) -> Result<Option<Self>> {
+        let manifest_path = folder.join("Cargo.toml");
+        if !manifest_path.exists() {
+            return Ok(None);
+        }
+        let manifest = sources::read_toml(&manifest_path)?;
+        let strings = |keys: &[&str]| -> Vec<String> {
+            let list =
+                keys.iter().try_fold(manifest.as_item(), |item, key| item.get(key)).and_then(|item| item.as_array());
+            list.into_iter().flatten().filter_map(|value| value.as_str().map(str::to_owned)).collect()
+        };
+        if !strings(&["lib", "crate-type"]).iter().any(|kind| kind == "cdylib") {
+            return Ok(None);
+        }
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let package = manifest["package"]["name"].as_str().context("a package has no name")?.to_owned();
+        let sources_digest =
+            sources::digest(folder, &package, &strings(&["package", "metadata", "xtask", "includes"]))?;
+        Ok(Some(Self { output: output_folder.join(format!("{name}.wasm")), name, package, sources_digest }))
+    }
+
+    fn record_path(&self) -> PathBuf {
+        self.output.with_extension("sources")
+    }
+
+    pub fn is_stale(&self) -> bool {
+        !self.output.exists()
+            || !fs::read_to_string(self.record_path()).is_ok_and(|text| text.trim() == self.sources_digest)
+    }
+
+    /// One package at a time, so that no plugin gets the features that another turned on.
+    fn build(&self) -> Result<()> {
+        let target_folder = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from);
+        let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+            .current_dir(root())
+            .args(["build", "--profile", "plugin", "--target", TARGET, "--package", &self.package])
+            .env("CARGO_ENCODED_RUSTFLAGS", rust_flags()?.join("\x1f"))
+            .status()?;
+        ensure!(status.success(), "{} did not build. It needs `rustup target add {TARGET}`.", self.name);
+        let built =
+            target_folder.join(TARGET).join("plugin").join(self.package.replace('-', "_")).with_extension("wasm");
+        let bytes = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
+        fs::write(&self.output, &bytes)?;
+        fs::write(self.record_path(), format!("{}\n", self.sources_digest))?;
+        eprintln!("{}: {} KiB", self.output.strip_prefix(root())?.display(), bytes.len() / 1024);
+        Ok(())
+    }
+}
+
+/// Panic messages hold source paths, so the folders of the machine that builds are renamed.
+fn rust_flags() -> Result<Vec<String>> {
+    let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
+    let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo"))).context("no home folder")?;
+    let mut flags = vec!["-Ctarget-feature=+simd128".to_owned()];
+    for registry in fs::read_dir(cargo_home.join("registry/src"))? {
+        flags.push(format!("--remap-path-prefix={}=crates", registry?.path().display()));
+    }
+    flags.sort();
+    Ok(flags)
+}
+
+pub fn all() -> Result<Vec<Plugin>> {
+    let mut plugins = Vec::new();
+    for (crates, output) in FAMILIES {
+        for entry in fs::read_dir(root().join(crates))? {
+            plugins.extend(Plugin::find(&entry?.path(), &root().join(output))?);
+        }
+    }
+    plugins.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(plugins)
+}
+
+/// Rebuilds the plugins named, every one for `--all`, or else the stale ones.
+pub fn rebuild(names: &[String]) -> Result<()> {
+    let plugins = all()?;
+    for name in names {
+        ensure!(name == "--all" || plugins.iter().any(|plugin| plugin.name == *name), "no plugin is named {name}");
+    }
+    let wanted = |plugin: &&Plugin| match names {
+        [] => plugin.is_stale(),
+        _ => names.iter().any(|name| name == "--all" || *name == plugin.name),
+    };
+    plugins.iter().filter(wanted).try_for_each(Plugin::build)
+}
