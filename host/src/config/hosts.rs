@@ -1,0 +1,284 @@
+//! How a grant names the servers that a plugin may reach.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Deserializer};
+use url::{Host, Url};
+
+/// Ends a pattern whose names may resolve to loopback, private or link-local addresses.
+const PRIVATE: &str = "+private";
+const EXAMPLES: &str = "api.example.com, *.example.com, example.com:9200 or http://localhost:8080";
+
+/// Where a request goes: a scheme, a host and a port, each in its one canonical spelling.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    tls: bool,
+    host: Host,
+    port: u16,
+}
+
+impl Origin {
+    /// The origin of an `http` or `https` URL.
+    pub fn of(url: &Url) -> Option<Self> {
+        let tls = match url.scheme() {
+            "https" => true,
+            "http" => false,
+            _ => return None,
+        };
+        Some(Self { tls, host: without_root_dot(url.host()?.to_owned()), port: url.port_or_known_default()? })
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        HostPattern::from(self.clone()).fmt(f)
+    }
+}
+
+/// One entry of `hosts`: `[http://]HOST[:PORT][+private]`.
+///
+/// `HOST` is a name, an address, `*.name` or `*`. `PORT` is a number or `*`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostPattern {
+    tls: bool,
+    hosts: Hosts,
+    /// `None` stands for any port.
+    port: Option<u16>,
+    private: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Hosts {
+    Any,
+    /// Every name that ends in this, which starts with a dot.
+    Below(String),
+    One(Host),
+}
+
+impl HostPattern {
+    pub fn matches(&self, origin: &Origin) -> bool {
+        self.tls == origin.tls && self.port.is_none_or(|port| port == origin.port) && self.hosts.include(&origin.host)
+    }
+
+    /// Whether this matches every origin that `other` matches.
+    pub fn covers(&self, other: &Self) -> bool {
+        let hosts = match (&self.hosts, &other.hosts) {
+            (Hosts::Any, _) => true,
+            (Hosts::Below(outer), Hosts::Below(inner)) => inner.ends_with(outer),
+            (hosts, Hosts::One(host)) => hosts.include(host),
+            _ => false,
+        };
+        hosts && self.tls == other.tls && (self.port.is_none() || self.port == other.port)
+    }
+
+    /// The one origin that this matches, unless it has a wildcard.
+    pub fn origin(&self) -> Option<Origin> {
+        match &self.hosts {
+            Hosts::One(host) => Some(Origin { tls: self.tls, host: host.clone(), port: self.port? }),
+            _ => None,
+        }
+    }
+
+    /// Whether it reaches loopback, private and link-local addresses. An address and `localhost` say so themselves.
+    pub fn allows_private(&self) -> bool {
+        self.private || self.hosts.name_their_address()
+    }
+
+    /// The same hosts, wherever their names lead.
+    pub fn with_private(self) -> Self {
+        Self { private: !self.hosts.name_their_address(), ..self }
+    }
+}
+
+impl Hosts {
+    fn include(&self, host: &Host) -> bool {
+        match (self, host) {
+            (Self::Any, _) => true,
+            (Self::Below(suffix), Host::Domain(name)) => name.ends_with(suffix),
+            (Self::Below(_), _) => false,
+            (Self::One(one), _) => one == host,
+        }
+    }
+
+    fn name_their_address(&self) -> bool {
+        match self {
+            Self::Any => false,
+            Self::Below(name) | Self::One(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Self::One(_) => true,
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        if text == "*" {
+            return Ok(Self::Any);
+        }
+        let below = text.strip_prefix("*.");
+        let host = without_root_dot(Host::parse(below.unwrap_or(text))?);
+        if let Host::Domain(name) = &host {
+            ensure!(!name.contains('*'), "a wildcard is a whole first label");
+            let allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+            ensure!(name.split('.').all(|label| !label.is_empty() && label.chars().all(allowed)), "invalid name");
+        }
+        match (below, host) {
+            (None, host) => Ok(Self::One(host)),
+            (Some(_), Host::Domain(name)) => Ok(Self::Below(format!(".{name}"))),
+            (Some(_), _) => bail!("an address takes no wildcard"),
+        }
+    }
+}
+
+impl From<Origin> for HostPattern {
+    fn from(origin: Origin) -> Self {
+        Self { tls: origin.tls, hosts: Hosts::One(origin.host), port: Some(origin.port), private: false }
+    }
+}
+
+impl FromStr for HostPattern {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        // The text is not quoted here, as it holds a password.
+        ensure!(!text.contains('@'), "a host cannot hold a login: grant that as a secret");
+        parse(&text.trim().to_lowercase())
+            .map_err(|cause| anyhow::anyhow!("{text:?} is not a host ({cause}): write it like {EXAMPLES}"))
+    }
+}
+
+fn parse(text: &str) -> Result<HostPattern> {
+    let (text, private) = text.strip_suffix(PRIVATE).map_or((text, false), |rest| (rest, true));
+    let (tls, authority) = match text.split_once("://") {
+        None => (true, text),
+        Some(("https", rest)) => (true, rest),
+        Some(("http", rest)) => (false, rest),
+        Some(_) => bail!("the scheme is https or http"),
+    };
+    let authority = authority.strip_suffix('/').unwrap_or(authority);
+    ensure!(!authority.contains(['/', '?', '#']), "a grant covers a whole host, so it has no path");
+    let (host, port) = match authority.rsplit_once(':').filter(|_| !authority.ends_with(']')) {
+        None => (authority, Some(default_port(tls))),
+        Some((host, _)) if host.contains(':') && !host.starts_with('[') => bail!("an IPv6 address goes in brackets"),
+        Some((host, "*")) => (host, None),
+        Some((host, port)) => {
+            (host, Some(port.parse().ok().filter(|port| *port != 0).context("a port is from 1 to 65535, or *")?))
+        }
+    };
+    let pattern = HostPattern { tls, hosts: Hosts::parse(host)?, port, private: false };
+    Ok(if private { pattern.with_private() } else { pattern })
+}
+
+impl fmt::Display for HostPattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.tls { "" } else { "http://" })?;
+        match &self.hosts {
+            Hosts::Any => f.write_str("*")?,
+            Hosts::Below(suffix) => write!(f, "*{suffix}")?,
+            Hosts::One(host) => write!(f, "{host}")?,
+        }
+        match self.port {
+            None => f.write_str(":*")?,
+            Some(port) if port != default_port(self.tls) => write!(f, ":{port}")?,
+            Some(_) => {}
+        }
+        f.write_str(if self.private { PRIVATE } else { "" })
+    }
+}
+
+impl<'de> Deserialize<'de> for HostPattern {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+    }
+}
+
+fn default_port(tls: bool) -> u16 {
+    if tls { 443 } else { 80 }
+}
+
+fn without_root_dot(host: Host) -> Host {
+    match host {
+        Host::Domain(name) => Host::Domain(name.strip_suffix('.').unwrap_or(&name).to_owned()),
+        address => address,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pattern(text: &str) -> HostPattern {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn spellings_of_one_host_are_equal() {
+        for (text, canonical) in [
+            (" HTTPS://API.Example.com.:443/ ", "api.example.com"),
+            ("http://example.com:80", "http://example.com"),
+            ("bücher.example", "xn--bcher-kva.example"),
+            ("[0::1]:9200", "[::1]:9200"),
+            ("http://localhost:*+private", "http://localhost:*"),
+            ("*.Corp.example:9200+private", "*.corp.example:9200+private"),
+        ] {
+            assert_eq!(pattern(text).to_string(), canonical);
+            assert_eq!(pattern(text), pattern(canonical));
+        }
+    }
+
+    #[test]
+    fn a_pattern_matches_its_scheme_host_and_port_only() {
+        for (text, url, expected) in [
+            ("example.com", "https://EXAMPLE.com./a", true),
+            ("example.com", "http://example.com", false),
+            ("example.com", "http://example.com:443", false),
+            ("example.com", "https://example.com:8443", false),
+            ("example.com", "https://www.example.com", false),
+            ("example.com", "https://example.com@other.example", false),
+            ("example.com:*", "https://example.com:8443", true),
+            ("*.example.com", "https://a.b.example.com", true),
+            ("*.example.com", "https://example.com", false),
+            ("*.example.com", "https://badexample.com", false),
+            ("*", "https://example.org", true),
+            ("*", "http://example.org", false),
+            ("http://127.0.0.1", "http://2130706433", true),
+        ] {
+            let origin = Origin::of(&url.parse().unwrap()).unwrap();
+            assert_eq!(pattern(text).matches(&origin), expected, "{text} and {url}");
+            assert_eq!(pattern(text).covers(&origin.into()), expected, "{text} and {url}");
+        }
+        assert!(pattern("*.example.com").covers(&pattern("*.eu.example.com")));
+        assert!(!pattern("*.eu.example.com").covers(&pattern("*.example.com")));
+        assert!(!pattern("example.com").covers(&pattern("example.com:*")));
+    }
+
+    #[test]
+    fn private_addresses_are_opt_in() {
+        for text in ["localhost", "app.localhost", "10.0.0.1", "[::1]", "db.example+private", "*+private"] {
+            assert!(pattern(text).allows_private(), "{text}");
+        }
+        for text in ["*", "db.example", "*.example", "localhost.example", "notlocalhost"] {
+            assert!(!pattern(text).allows_private(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (text, cause) in [
+            ("", "empty host"),
+            ("ftp://example.com", "https or http"),
+            ("example.com/api", "no path"),
+            ("example.com:0", "1 to 65535"),
+            ("api*.example.com", "whole first label"),
+            ("::1", "brackets"),
+            ("a.example,b.example", "invalid name"),
+            ("https://ann:hunter2@example.com", "as a secret"),
+        ] {
+            let error = text.parse::<HostPattern>().unwrap_err().to_string();
+            assert!(error.contains(cause) && !error.contains("hunter2"), "{text}: {error}");
+        }
+    }
+}
