@@ -1,0 +1,183 @@
+use serde_json::{Value, json};
+
+use super::{Object, Schema};
+
+fn schema(value: Value) -> Schema {
+    Schema::new(&value).unwrap()
+}
+
+fn with_property(property: Value) -> Value {
+    json!({"type": "object", "properties": {"x": property}})
+}
+
+fn accept(schema: &Schema, arguments: Value) -> Result<Value, String> {
+    schema.accept(serde_json::from_value(arguments).unwrap()).map(Value::Object)
+}
+
+fn nested(levels: usize, innermost: Value, wrap: impl Fn(Value) -> Value) -> Value {
+    (0..levels).fold(innermost, |inner, _| wrap(inner))
+}
+
+#[test]
+fn unsafe_and_invalid_schemas_are_refused_with_the_reason() {
+    let fan_out: Object = (0..30)
+        .map(|level| {
+            let next = json!({"$ref": format!("#/$defs/d{}", level + 1)});
+            (format!("d{level}"), json!({"properties": {"a": next, "b": next}}))
+        })
+        .chain([("d30".into(), json!({}))])
+        .collect();
+    let cases = [
+        (json!({"type": "objekt"}), "invalid at `#/type`"),
+        (json!({"properties": null}), "invalid at `#/properties`"),
+        (json!(3), "invalid"),
+        (json!({"$schema": "https://example.com/mine"}), "invalid"),
+        (with_property(json!({"$ref": "https://example.com/a.json"})), "remote `$ref`"),
+        (json!({"$defs": {"unused": {"$ref": "file:///a.json"}}}), "invalid"),
+        (with_property(json!({"$ref": "#/$defs/gone"})), "leads nowhere"),
+        (json!({"$ref": "#"}), "loop"),
+        (json!({"$ref": "#/$defs/a", "$defs": {"a": {"not": {"$ref": "#/$defs/a"}}}}), "loop"),
+        (json!({"$dynamicRef": "#a"}), "not supported"),
+        (json!({"$ref": "#/$defs/d0", "$defs": fan_out}), "expand to more than"),
+        (with_property(json!({"pattern": "^(a+)+\\1$"})), "back-references"),
+        (with_property(json!({"pattern": "((a{999}){999}){999}"})), "must be small"),
+        (json!({"description": "a".repeat(300_000)}), "larger than 256 KiB"),
+        (nested(70, json!({}), |inner| json!({"items": inner})), "nested more than 64"),
+    ];
+    for (original, reason) in cases {
+        let error = Schema::new(&original).map(drop).unwrap_err();
+        assert!(error.contains(reason), "{reason}: {error}");
+    }
+}
+
+#[test]
+fn properties_are_published_in_the_form_that_clients_take() {
+    let any = json!({"anyOf": [
+        {"type": "string"}, {"type": "number"}, {"type": "boolean"}, {"type": "object"}, {"type": "array", "items": {}},
+    ]});
+    let cases = [
+        (json!(true), any.clone()),
+        (json!({}), any),
+        (json!({"type": ["null", "string"], "default": null}), json!({"type": "string"})),
+        (json!({"anyOf": [{"type": "integer"}, {"type": "null"}]}), json!({"type": "integer"})),
+        (json!({"type": ["string", "null"], "enum": ["a", null]}), json!({"type": "string", "enum": ["a"]})),
+        (json!({"enum": ["a", "b"]}), json!({"type": "string", "enum": ["a", "b"]})),
+        (json!({"type": "integer", "format": "uint32"}), json!({"type": "integer"})),
+        (json!({"type": "string", "format": "date"}), json!({"type": "string", "format": "date"})),
+        (json!({"type": "array"}), json!({"type": "array", "items": {}})),
+        (json!({"type": ["string", "integer"]}), json!({"anyOf": [{"type": "string"}, {"type": "integer"}]})),
+        (json!({"$ref": "#", "description": "more"}), json!({"type": "object", "description": "more"})),
+    ];
+    for (original, published) in cases {
+        let plain = Value::Object(schema(with_property(original.clone())).plain().unwrap());
+        assert_eq!(plain, with_property(published), "{original}");
+    }
+}
+
+#[test]
+fn references_are_inlined_and_a_root_of_alternatives_is_flattened() {
+    let original = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$defs": {"id": {"$anchor": "id", "type": "integer"}},
+        "oneOf": [
+            {"properties": {"id": {"$ref": "#id"}, "format": {"type": "string"}}, "required": ["id", "format"]},
+            {"properties": {"id": {"$ref": "#/$defs/id"}}, "required": ["id"]},
+        ],
+    });
+    let published = json!({
+        "type": "object",
+        "properties": {"id": {"type": "integer"}, "format": {"type": "string"}},
+        "required": ["id"],
+    });
+    assert_eq!(Value::Object(schema(original).plain().unwrap()), published);
+    assert!(schema(json!({"type": "array"})).plain().unwrap_err().contains("`object`"));
+}
+
+#[test]
+fn a_published_output_schema_still_allows_null() {
+    let original =
+        json!({"type": "object", "properties": {"a": {"type": ["integer", "null"], "format": "uint"}, "b": true}});
+    let published = json!({"type": "object", "properties": {"a": {"type": ["integer", "null"]}, "b": {}}});
+    assert_eq!(Value::Object(schema(original).plain_output().unwrap()), published);
+    assert!(schema(json!({"type": ["object", "null"]})).plain_output().is_err());
+}
+
+fn search() -> Schema {
+    schema(json!({
+        "type": "object",
+        "properties": {
+            "query": {"type": "string", "minLength": 1},
+            "limit": {"type": "integer", "maximum": 1000},
+            "ids": {"type": "array", "items": {"type": "integer"}},
+            "order": {"oneOf": [{"const": "new"}, {"const": "old"}]},
+            "window": {"anyOf": [{"$ref": "#/$defs/window"}, {"type": "null"}]},
+            "either": {"type": ["string", "integer"]},
+        },
+        "$defs": {"window": {"type": "object", "properties": {"hours": {"type": "number"}}, "additionalProperties": false}},
+        "required": ["query"],
+        "additionalProperties": false,
+    }))
+}
+
+#[test]
+fn slips_of_clients_are_mended_and_valid_values_are_left_alone() {
+    let sent =
+        json!({"query": "7", "limit": "890", "ids": "[1, \"2\"]", "window": "{\"hours\":\"1.5\"}", "either": "3"});
+    let meant = json!({"query": "7", "limit": 890, "ids": [1, 2], "window": {"hours": 1.5}, "either": "3"});
+    assert_eq!(accept(&search(), sent), Ok(meant));
+    let blanks = json!({"query": "a", "limit": null, "order": "", "window": null, "either": ""});
+    assert_eq!(accept(&search(), blanks), Ok(json!({"query": "a", "window": null, "either": ""})));
+}
+
+#[test]
+fn each_fault_names_its_field() {
+    let cases = [
+        (json!({}), "`query`: required, but missing"),
+        (json!({"query": null}), "`query`: expected string, but got null"),
+        (json!({"query": "a", "limit": "many"}), "`limit`: expected integer, but got \"many\""),
+        (json!({"query": "a", "limit": "2000"}), "`limit`: 2000 is greater than the maximum of 1000"),
+        (json!({"query": "a", "ids": [1, null]}), "`ids.1`: expected integer, but got null"),
+        (json!({"query": "a", "order": "up"}), "`order`: expected \"new\" or \"old\", but got \"up\""),
+        (json!({"query": "a", "window": {"days": 1}}), "`window.days`: unknown field; the known ones are hours"),
+        (
+            json!({"query": "a", "lmit": 1}),
+            "`lmit`: unknown field; the known ones are query, limit, ids, order, window, either",
+        ),
+    ];
+    for (arguments, fault) in cases {
+        let expected = format!("Invalid arguments:\n- {fault}\nCorrect them and call again.");
+        assert_eq!(accept(&search(), arguments), Err(expected));
+    }
+    let takes_nothing = schema(json!({"type": "object", "additionalProperties": false}));
+    assert!(accept(&takes_nothing, json!({"a": 1})).unwrap_err().contains("`a`: unknown field"));
+}
+
+#[test]
+fn many_faults_and_long_values_make_a_short_message() {
+    let faults = search().check(&json!({"query": "a", "ids": vec!["x".repeat(5000); 100]})).unwrap_err();
+    assert_eq!(faults.len(), 11);
+    assert!(faults.iter().all(|fault| fault.message.len() < 100));
+    assert_eq!(faults[10].to_string(), "and 90 more");
+}
+
+#[test]
+fn values_that_would_take_exponential_or_quadratic_work_are_not_worked_through() {
+    let branch = json!({"type": "array", "items": {"$ref": "#"}});
+    let doubling = schema(json!({"anyOf": [branch, branch]}));
+    assert_eq!(doubling.check(&nested(50, json!([]), |inner| json!([inner]))), Ok(()));
+    let faults = doubling.check(&nested(50, json!(1), |inner| json!([inner]))).unwrap_err();
+    assert_eq!(faults[0].message, "the value does not match the schema");
+    let faults = doubling.check(&nested(120, json!([]), |inner| json!([inner]))).unwrap_err();
+    assert!(faults[0].message.contains("too deeply nested"));
+
+    let wide = schema(json!({"items": {"allOf": vec![json!({"minimum": 0}); 5000]}}));
+    assert!(wide.check(&json!(vec![1; 100_000])).unwrap_err()[0].message.contains("too large"));
+    assert_eq!(schema(json!({"items": {"minimum": 0}})).check(&json!(vec![1; 500_000])), Ok(()));
+}
+
+#[test]
+fn the_deepest_value_that_is_checked_fits_the_stack() {
+    let list = schema(json!({"anyOf": [{"type": "array", "items": {"$ref": "#"}}, {"type": "null"}]}));
+    let faults = list.check(&nested(65, json!(1), |inner| json!([inner]))).unwrap_err();
+    assert_eq!(faults[0].path.len(), 65);
+}
