@@ -3,6 +3,7 @@
 use std::path::Path;
 
 pub mod plugins;
+pub mod sdk_archive;
 mod sources;
 
 /// The repository's root.

@@ -94,11 +94,15 @@ pub fn all() -> Result<Vec<Plugin>> {
     Ok(plugins)
 }
 
-/// Rebuilds the plugins named, every one for `--all`, or else the stale ones.
+/// Rebuilds the plugins named, every one for `--all`, or else the stale ones. Unless some are
+/// named, it packs the SDK too.
 pub fn rebuild(names: &[String]) -> Result<()> {
     let plugins = all()?;
     for name in names {
         ensure!(name == "--all" || plugins.iter().any(|plugin| plugin.name == *name), "no plugin is named {name}");
+    }
+    if names.iter().all(|name| name == "--all") {
+        crate::sdk_archive::write()?;
     }
     let wanted = |plugin: &&Plugin| match names {
         [] => plugin.is_stale(),
