@@ -1,0 +1,10 @@
+/** Write Cubby plugins in TypeScript. A tool is a typed function with a doc comment. */
+
+export * as access from "./access.ts";
+export * as call from "./call.ts";
+export { Content, type Message } from "./content.ts";
+export { Failed, InvalidInput, NotFound } from "./errors.ts";
+export * as fs from "./fs.ts";
+export * as http from "./http.ts";
+export { type Plugin, definePlugin, defineSettings } from "./plugin.ts";
+export * as store from "./store.ts";

@@ -1,0 +1,167 @@
+"""The WIT exports. The module that `cubby build` generates calls `load`, and holds these classes."""
+
+import functools
+import importlib
+import json
+import sys
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+from urllib.parse import unquote
+
+from componentize_py_types import Err
+from wit_world import exports
+from wit_world.exports import about, prompts, resources, tools
+from wit_world.imports import cubby_plugin_types as wit
+
+from . import _snapshot
+from ._content import BLOCKS, Audio, Image, Link, Message
+from ._errors import Failed, InvalidInput, NotFound
+from ._plugin import Function, Plugin, Resource, Tool
+from ._types import dump
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_plugin: Plugin[Any]
+_manifest: about.Manifest
+
+
+def load(name: str, version: str, description: str) -> None:
+    """Imports the author's code. It runs once, during the build, so a call pays for none of it."""
+    global _plugin, _manifest
+    main = importlib.import_module("plugin")
+    if not isinstance(getattr(main, "plugin", None), Plugin):
+        raise TypeError("src/plugin.py must hold `plugin = Plugin()`")
+    _plugin = main.plugin
+    if "cubby_sdk.http" in sys.modules and not any(access.kind == "http" for access in _plugin.access):
+        raise TypeError("the plugin imports cubby_sdk.http but asks for no host: add Access.http(...) to its `access`")
+    _manifest = about.Manifest(
+        name,
+        version,
+        description,
+        [_tool_info(tool) for tool in _plugin.tools.values()],
+        [_prompt_info(prompt) for prompt in _plugin.prompts.values()],
+        dump(_plugin.settings_shape.schema) if _plugin.settings_shape else None,
+        [about.AccessRequest(access.kind, access.reason, dump(access.details)) for access in _plugin.access],
+        None,
+    )
+    _snapshot.seal(main)
+
+
+def _reporting_errors(function: Callable[P, R]) -> Callable[P, R]:
+    @functools.wraps(function)
+    def run(*arguments: P.args, **keywords: P.kwargs) -> R:
+        failure: wit.Error
+        try:
+            return function(*arguments, **keywords)
+        except NotFound as error:
+            failure = wit.Error_NotFound(_text(str(error)))
+        except InvalidInput as error:
+            failure = wit.Error_InvalidInput(_text(str(error)))
+        except Failed as error:
+            failure = wit.Error_Failed(_text(str(error)))
+        except (Exception, SystemExit) as error:  # noqa: BLE001
+            failure = wit.Error_Failed(_text(_snapshot.explain(error)))
+        finally:
+            # The instance is dropped without the interpreter's own shutdown.
+            sys.stdout.flush()
+            sys.stderr.flush()
+        raise Err(failure)
+
+    return run
+
+
+class About(exports.About):
+    def describe(self) -> about.Manifest:
+        return _manifest
+
+
+class Tools(exports.Tools):
+    @_reporting_errors
+    def call_tool(self, name: str, arguments: str, round: wit.Round) -> tools.ToolOutcome:
+        tool = _find(_plugin.tools, "tool", name)
+        value = tool.function(json.loads(arguments))
+        several = isinstance(value, list) and any(isinstance(item, BLOCKS) for item in value)
+        items = value if isinstance(value, list) and several else [] if value is None else [value]
+        structured = _text(dump(value)) if tool.output_schema else None
+        return tools.ToolOutcome_Done(tools.ToolResult([_content(item) for item in items], structured, False, None))
+
+
+class Prompts(exports.Prompts):
+    @_reporting_errors
+    def get_prompt(self, name: str, arguments: list[tuple[str, str]], round: wit.Round) -> prompts.PromptOutcome:
+        value = _find(_plugin.prompts, "prompt", name)(dict(arguments))
+        messages = [_message(item) for item in (value if isinstance(value, list) else [value])]
+        return prompts.PromptOutcome_Done(prompts.PromptResult(None, messages, None))
+
+
+class Resources(exports.Resources):
+    def list_resources(self) -> resources.Listing:
+        listing = resources.Listing([], [], [], None)
+        for resource in _plugin.resources.values():
+            function = resource.function
+            head = (resource.uri, function.name, function.title, function.description, resource.mime_type)
+            if resource.pattern.groups:
+                listing.templates.append(resources.ResourceTemplate(*head, None))
+            else:
+                listing.resources.append(wit.ResourceInfo(*head, None, None))
+        return listing
+
+    @_reporting_errors
+    def read_resource(self, uri: str, round: wit.Round) -> resources.ReadOutcome:
+        for resource in sorted(_plugin.resources.values(), key=lambda resource: resource.pattern.groups > 0):
+            if match := resource.pattern.fullmatch(uri):
+                value = resource.function({name: unquote(text) for name, text in match.groupdict().items()})
+                return resources.ReadOutcome_Done(resources.ReadResult([_contents(resource, uri, value)], [], None))
+        raise NotFound(f"no resource at {uri}")
+
+
+def _find(known: dict[str, R], noun: str, name: str) -> R:
+    if name not in known:
+        raise NotFound(f"no {noun} named {name}")
+    return known[name]
+
+
+def _tool_info(tool: Tool) -> about.ToolInfo:
+    function = tool.function
+    output_schema = dump(tool.output_schema) if tool.output_schema else None
+    extra = dump({"annotations": tool.annotations})
+    input_schema = dump(function.parameters.schema)
+    return about.ToolInfo(function.name, function.title, function.description, input_schema, output_schema, extra)
+
+
+def _prompt_info(prompt: Function) -> about.PromptInfo:
+    schema = prompt.parameters.schema
+    arguments = [
+        about.PromptArgument(name, keywords.get("description"), name in schema["required"], None)
+        for name, keywords in schema["properties"].items()
+    ]
+    return about.PromptInfo(prompt.name, prompt.title, prompt.description, arguments, None)
+
+
+def _text(value: object) -> str:
+    """A lone surrogate would trap on its way to the host."""
+    return (value if isinstance(value, str) else dump(value)).encode(errors="replace").decode()
+
+
+def _content(value: object) -> wit.Content:
+    if isinstance(value, Image):
+        return wit.Content_Image(wit.MediaContent(bytes(value.data), value.mime_type, None))
+    if isinstance(value, Audio):
+        return wit.Content_Audio(wit.MediaContent(bytes(value.data), value.mime_type, None))
+    if isinstance(value, Link):
+        return wit.Content_Link(wit.ResourceInfo(value.uri, value.name, None, None, None, None, None))
+    return wit.Content_Text(wit.TextContent(_text(value), None))
+
+
+def _message(value: object) -> wit.Message:
+    if isinstance(value, Message):
+        return wit.Message(wit.Role[value.role.upper()], _content(value.content), None)
+    return wit.Message(wit.Role.USER, _content(value), None)
+
+
+def _contents(resource: Resource, uri: str, value: object) -> wit.ResourceContents:
+    if isinstance(value, bytes):
+        return wit.ResourceContents(uri, resource.mime_type, wit.Body_Blob(value), None)
+    mime_type = resource.mime_type or ("text/plain" if isinstance(value, str) else "application/json")
+    return wit.ResourceContents(uri, mime_type, wit.Body_Text(_text(value)), None)

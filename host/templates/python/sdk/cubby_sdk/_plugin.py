@@ -1,0 +1,177 @@
+import inspect
+import json
+import re
+import typing
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar, overload
+
+from wit_world.imports import call
+
+from . import _docs
+from ._access import Access
+from ._content import BLOCKS
+from ._errors import Failed
+from ._types import Schema, Shape, fields_of, is_record, shape_of
+
+F = TypeVar("F", bound=Callable[..., object])
+S = TypeVar("S")
+
+_VARIABLE = re.compile(r"\{(\+?)(\w+)\}")
+
+
+class Function:
+    """A tool, prompt or resource, described when the plugin is built."""
+
+    def __init__(self, run: Callable[..., object], name: str | None, title: str | None) -> None:
+        self.name = name or run.__name__
+        self.title = title
+        self.description = _docs.parse(run.__doc__)[0]
+        if not self.description:
+            raise TypeError(f"{run.__name__} needs a docstring: it tells a model what this does and when to pick it")
+        if inspect.iscoroutinefunction(run):
+            raise TypeError(f"{run.__name__} must be a plain `def`: each call runs alone, and `http` blocks")
+        self.parameters = fields_of(run)
+        self.run = run
+
+    def __call__(self, arguments: dict[str, Any]) -> object:
+        return self.run(**self.parameters.load(arguments))
+
+    def require_text_parameters(self) -> None:
+        for name, schema in self.parameters.schema["properties"].items():
+            if not any(member.get("type") == "string" for member in schema.get("anyOf", [schema])):
+                raise TypeError(f"{self.name}: `{name}` must be a str, since prompts and resources get only text")
+
+
+@dataclass
+class Tool:
+    function: Function
+    output_schema: Schema | None
+    annotations: dict[str, bool]
+
+
+@dataclass
+class Resource:
+    function: Function
+    uri: str
+    mime_type: str | None
+    pattern: re.Pattern[str]
+
+
+class Plugin(Generic[S]):
+    """A plugin's tools, prompts and resources. `src/plugin.py` makes one, named `plugin`.
+
+    Args:
+        settings: A dataclass of what the user may set in Cubby's config.
+        access: What the plugin asks the user for.
+    """
+
+    def __init__(self, *, settings: type[S] | None = None, access: Sequence[Access] = ()) -> None:
+        self.access = list(access)
+        self.settings_shape: Shape | None = shape_of(settings) if settings else None
+        self.tools: dict[str, Tool] = {}
+        self.prompts: dict[str, Function] = {}
+        self.resources: dict[str, Resource] = {}
+
+    def settings(self) -> S:
+        """The user's settings. Call it inside a tool: there are none while the plugin is built."""
+        if self.settings_shape is None:
+            raise TypeError("declare the settings first, with Plugin(settings=YourDataclass)")
+        values = json.loads(call.settings())
+        for name in self.settings_shape.schema["required"]:
+            if name not in values:
+                raise Failed(f"The plugin needs the setting `{name}` in config.toml.")
+        return typing.cast(S, self.settings_shape.load(values))
+
+    @overload
+    def tool(self, function: F, /) -> F: ...
+
+    @overload
+    def tool(
+        self,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        read_only: bool = False,
+        destructive: bool = False,
+        idempotent: bool = False,
+        open_world: bool = False,
+    ) -> Callable[[F], F]: ...
+
+    def tool(
+        self,
+        function: Callable[..., object] | None = None,
+        /,
+        *,
+        name: str | None = None,
+        title: str | None = None,
+        read_only: bool = False,
+        destructive: bool = False,
+        idempotent: bool = False,
+        open_world: bool = False,
+    ) -> Callable[..., object]:
+        """Makes a function a tool. One that returns a dataclass or a TypedDict gives a structured result."""
+        annotations = {"readOnlyHint": read_only, "openWorldHint": open_world}
+        if not read_only:
+            annotations |= {"destructiveHint": destructive, "idempotentHint": idempotent}
+
+        def add(run: F) -> F:
+            described = Function(run, name, title)
+            returns = typing.get_type_hints(run).get("return")
+            schema = shape_of(returns).schema if is_record(returns) and returns not in BLOCKS else None
+            _add(self.tools, described.name, Tool(described, schema, annotations))
+            return run
+
+        return add(function) if function else add
+
+    @overload
+    def prompt(self, function: F, /) -> F: ...
+
+    @overload
+    def prompt(self, /, *, name: str | None = None, title: str | None = None) -> Callable[[F], F]: ...
+
+    def prompt(
+        self, function: Callable[..., object] | None = None, /, *, name: str | None = None, title: str | None = None
+    ) -> Callable[..., object]:
+        """Makes a function a prompt. It returns a str or a list of `Message`."""
+
+        def add(run: F) -> F:
+            described = Function(run, name, title)
+            described.require_text_parameters()
+            _add(self.prompts, described.name, described)
+            return run
+
+        return add(function) if function else add
+
+    def resource(
+        self, uri: str, *, name: str | None = None, title: str | None = None, mime_type: str | None = None
+    ) -> Callable[[F], F]:
+        """Serves a function's result at `uri`. Each `{name}` or `{+path}` in it is passed as an argument."""
+
+        def add(run: F) -> F:
+            described = Function(run, name, title)
+            described.require_text_parameters()
+            pattern = _pattern(uri)
+            if set(pattern.groupindex) != set(described.parameters.schema["properties"]):
+                raise TypeError(f"{described.name}: its parameters must be the variables of {uri}")
+            _add(self.resources, uri, Resource(described, uri, mime_type, pattern))
+            return run
+
+        return add
+
+
+def _add(known: dict[str, S], name: str, item: S) -> None:
+    if name in known:
+        raise TypeError(f"{name} is defined twice")
+    known[name] = item
+
+
+def _pattern(uri: str) -> re.Pattern[str]:
+    if "{" in _VARIABLE.sub("", uri):
+        raise TypeError(f"{uri} may hold only variables such as {{name}} and {{+path}}")
+    first, *rest = _VARIABLE.split(uri)
+    pattern = re.escape(first)
+    for plus, name, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        pattern += f"(?P<{name}>{'.+' if plus else '[^/]+'}){re.escape(text)}"
+    return re.compile(pattern)

@@ -1,0 +1,65 @@
+"""Prepares the interpreter to be frozen. No Python file can be opened after the build."""
+
+import importlib
+import linecache
+import os
+import sys
+import traceback
+from types import ModuleType
+
+# The standard library imports these only when they are first used.
+_LATE_IMPORTS = (
+    "_strptime copy heapq unicodedata warnings encodings.ascii encodings.cp1252 encodings.cp437 encodings.idna "
+    "encodings.latin_1 encodings.unicode_escape encodings.utf_16 encodings.utf_16_be encodings.utf_16_le "
+    "encodings.utf_8_sig"
+)
+_SDK_FOLDER = os.path.dirname(__file__)
+_MAX_FRAMES = 20
+
+# For each of the author's files, its name in the project and its lines.
+_sources: dict[str, tuple[str, list[str]]] = {}
+
+
+class _NoMoreImports:
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        advice = f"{name} is not in the built plugin. Import it at the top of a file, not inside a function."
+        raise ModuleNotFoundError(advice, name=name)
+
+
+def seal(main: ModuleType) -> None:
+    for name in _LATE_IMPORTS.split():
+        importlib.import_module(name)
+    folder = os.path.dirname(main.__file__ or "") + "/"
+    for module in list(sys.modules.values()):
+        path = vars(module).get("__file__") or ""
+        if path.startswith(folder):
+            _sources[path] = ("src/" + path.removeprefix(folder), linecache.getlines(path))
+    sys.meta_path[:] = [finder for finder in sys.meta_path if getattr(finder, "__name__", "") != "PathFinder"]
+    sys.meta_path.append(_NoMoreImports())
+    # `logging` and `warnings` quote source lines too, and each attempt would be reported as a denial.
+    setattr(linecache, "getlines", lambda path, module_globals=None: _sources.get(path, ("", []))[1])  # noqa: B010
+    setattr(linecache, "checkcache", lambda path=None: None)  # noqa: B010
+
+
+def explain(error: BaseException) -> str:
+    """An exception's message, then its traceback without the SDK's frames, then the same for its cause."""
+    lines = _describe(error)
+    cause = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+    if cause:
+        lines += ["Caused by:", *_describe(cause)]
+    return "\n".join(lines)
+
+
+def _describe(error: BaseException) -> list[str]:
+    frames = [(frame.f_code, number) for frame, number in traceback.walk_tb(error.__traceback__)]
+    frames = [(code, number) for code, number in frames if not code.co_filename.startswith(_SDK_FOLDER)]
+    lines = [f"{type(error).__name__}: {error}"]
+    if frames:
+        lines.append("Traceback (most recent call last):")
+    if len(frames) > _MAX_FRAMES:
+        lines.append(f"  ... {len(frames) - _MAX_FRAMES} earlier frames")
+    for code, number in frames[-_MAX_FRAMES:]:
+        name, source = _sources.get(code.co_filename, (code.co_filename, []))
+        lines.append(f'  File "{name}", line {number}, in {code.co_name}')
+        lines += [f"    {line.strip()}" for line in source[number - 1 : number]]
+    return lines
