@@ -1,0 +1,237 @@
+//! `config.toml`. Every key is optional, and an unknown one is an error.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use url::Url;
+
+use super::{HostPattern, Limits, SecretGrant, SecretSource, paths, units};
+
+/// The format that this release writes. A file with no `version` is version 1.
+pub const VERSION: i64 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<i64>,
+    pub server: ServerConfig,
+    pub model: Option<ModelEndpoint>,
+    pub plugins: BTreeMap<String, PluginConfig>,
+    #[serde(skip)]
+    pub path: PathBuf,
+    #[serde(skip)]
+    text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ServerConfig {
+    /// Publish tools' schemas as their plugins wrote them, not in the plain form.
+    pub original_schemas: bool,
+    #[serde(deserialize_with = "units::duration")]
+    compile_timeout: Option<Duration>,
+}
+
+impl ServerConfig {
+    pub fn compile_timeout(&self) -> Duration {
+        self.compile_timeout.unwrap_or(Duration::from_secs(120))
+    }
+}
+
+/// An OpenAI-compatible API that answers plugins' questions for a model.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "ModelTable")]
+pub struct ModelEndpoint {
+    pub base_url: Url,
+    pub model: String,
+    pub key: Option<SecretSource>,
+    pub timeout: Duration,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ModelTable {
+    base_url: Url,
+    model: String,
+    key_env: Option<String>,
+    key_file: Option<PathBuf>,
+    #[serde(default, deserialize_with = "units::duration")]
+    timeout: Option<Duration>,
+}
+
+impl TryFrom<ModelTable> for ModelEndpoint {
+    type Error = &'static str;
+
+    fn try_from(table: ModelTable) -> Result<Self, Self::Error> {
+        if !matches!(table.base_url.scheme(), "http" | "https") {
+            return Err("base_url must start with https:// or http://");
+        }
+        let key = match (table.key_env, table.key_file) {
+            (Some(_), Some(_)) => return Err("give key_env or key_file, not both"),
+            (variable, file) => variable.map(SecretSource::Env).or(file.map(SecretSource::File)),
+        };
+        let timeout = table.timeout.unwrap_or(Duration::from_secs(120));
+        Ok(Self { base_url: table.base_url, model: table.model, key, timeout })
+    }
+}
+
+/// One `[plugins.NAME]` table.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PluginConfig {
+    pub enabled: Option<bool>,
+    /// Put before each of its tools' and prompts' names.
+    pub prefix: String,
+    /// Tools and prompts to leave out, by the names that the plugin gave them.
+    pub hide: Vec<String>,
+    /// A file of this name takes the place of the bundled plugin.
+    pub replace: bool,
+    /// The one file that gets this table's grants and settings, and the plugin's data.
+    pub sha256: Option<String>,
+    /// Where `cubby update` fetches it from.
+    pub source: Option<String>,
+
+    #[serde(deserialize_with = "units::duration")]
+    pub timeout: Option<Duration>,
+    #[serde(deserialize_with = "units::size")]
+    pub memory: Option<u64>,
+    #[serde(deserialize_with = "units::size")]
+    pub result_size: Option<u64>,
+    #[serde(deserialize_with = "units::size")]
+    pub file_size: Option<u64>,
+    #[serde(deserialize_with = "units::size")]
+    pub write_size: Option<u64>,
+    #[serde(deserialize_with = "units::size")]
+    pub store_size: Option<u64>,
+    pub concurrency: Option<usize>,
+
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    pub hosts: Vec<HostPattern>,
+    pub env: Vec<String>,
+    pub secrets: BTreeMap<String, SecretGrant>,
+    pub model: bool,
+    pub settings: Map<String, Value>,
+}
+
+impl Config {
+    /// A missing file is an empty config.
+    pub fn load(path: &Path) -> Result<Self> {
+        Self::parse(read_text(path)?, path)
+    }
+
+    /// Paths in `text` are made absolute against the folder of `path`.
+    pub fn parse(text: String, path: &Path) -> Result<Self> {
+        check_version(&text, path)?;
+        let parsed = toml_edit::de::from_str(&text).map_err(|error| {
+            let line = error.span().map_or(1, |span| line_at(&text, span.start));
+            anyhow!("{}, line {line}: {}", path.display(), error.message().trim_end())
+        })?;
+        let mut config = Self { path: path.to_owned(), text, ..parsed };
+        let folder = path.parent().unwrap_or(path);
+        for (name, mut plugin) in std::mem::take(&mut config.plugins) {
+            plugin
+                .resolve(folder)
+                .map_err(|(key, error)| anyhow!("{}: {error}", config.place(&["plugins", &name, key])))?;
+            config.plugins.insert(name, plugin);
+        }
+        if let Some(ModelEndpoint { key: Some(SecretSource::File(file)), .. }) = &mut config.model {
+            *file = paths::from_file(file, folder).with_context(|| format!("{}: key_file", path.display()))?;
+        }
+        Ok(config)
+    }
+
+    pub fn plugin(&self, name: &str) -> &PluginConfig {
+        static EMPTY: LazyLock<PluginConfig> = LazyLock::new(PluginConfig::default);
+        self.plugins.get(name).unwrap_or(&EMPTY)
+    }
+
+    /// The file and line of a key, or of the nearest table above it that is there.
+    pub fn place(&self, keys: &[&str]) -> String {
+        let document = toml_edit::Document::parse(self.text.as_str()).ok();
+        let mut item = document.as_ref().map(toml_edit::Document::as_item);
+        let mut start = None;
+        for key in keys {
+            item = item.and_then(|item| item.get(key).or_else(|| item.get(key.parse::<usize>().ok()?)));
+            start = item.and_then(toml_edit::Item::span).map(|span| span.start).or(start);
+        }
+        match start {
+            Some(offset) => format!("{}, line {}", self.path.display(), line_at(&self.text, offset)),
+            None => self.path.display().to_string(),
+        }
+    }
+
+    /// Every file that holds a secret.
+    pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
+        let grants = self.plugins.values().flat_map(|plugin| plugin.secrets.values().map(|grant| &grant.source));
+        grants.chain(self.model.iter().flat_map(|model| &model.key)).filter_map(|source| match source {
+            SecretSource::File(file) => Some(file.as_path()),
+            SecretSource::Env(_) => None,
+        })
+    }
+}
+
+impl PluginConfig {
+    /// An error comes with the key at fault.
+    fn resolve(&mut self, folder: &Path) -> Result<(), (&'static str, anyhow::Error)> {
+        let secret_files = self.secrets.values_mut().filter_map(|grant| match &mut grant.source {
+            SecretSource::File(file) => Some(("secrets", file)),
+            SecretSource::Env(_) => None,
+        });
+        let read = self.read.iter_mut().map(|path| ("read", path));
+        for (key, path) in read.chain(self.write.iter_mut().map(|path| ("write", path))).chain(secret_files) {
+            *path = paths::from_file(path, folder).map_err(|error| (key, error))?;
+        }
+        if let Some(pin) = &mut self.sha256 {
+            *pin = pin.trim_start_matches("sha256:").to_ascii_lowercase();
+            if pin.len() != 64 || hex::decode(&pin).is_err() {
+                return Err(("sha256", anyhow!("sha256 must be 64 hex digits; `cubby inspect` shows a plugin's")));
+            }
+        }
+        if self.concurrency.is_some_and(|calls| !(1..=Limits::MAX_CONCURRENCY).contains(&calls)) {
+            return Err(("concurrency", anyhow!("concurrency must be from 1 to {}", Limits::MAX_CONCURRENCY)));
+        }
+        self.settings.values_mut().for_each(dates_to_text);
+        Ok(())
+    }
+}
+
+pub(super) fn read_text(path: &Path) -> Result<String> {
+    match std::fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            bail!("{} is not UTF-8; save it as UTF-8", path.display())
+        }
+        text => text.with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+/// Comes first, so that a later release's keys are not reported as typing mistakes.
+fn check_version(text: &str, path: &Path) -> Result<()> {
+    let document = toml_edit::Document::parse(text).ok();
+    let version = document.and_then(|document| document.get("version")?.as_integer()).unwrap_or(VERSION);
+    ensure!(version == VERSION, "{} has version {version}, and this Cubby reads {VERSION}; upgrade it", path.display());
+    Ok(())
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
+/// JSON has no dates, and the TOML reader passes one as an object with a single private key.
+fn dates_to_text(value: &mut Value) {
+    match value {
+        Value::Object(fields) => match fields.remove("$__toml_private_datetime") {
+            Some(date) => *value = date,
+            None => fields.values_mut().for_each(dates_to_text),
+        },
+        Value::Array(items) => items.iter_mut().for_each(dates_to_text),
+        _ => {}
+    }
+}

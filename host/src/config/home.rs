@@ -1,0 +1,56 @@
+//! Cubby's own folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::paths;
+
+/// `$CUBBY_HOME`, else `~/.cubby`.
+#[derive(Clone, Debug)]
+pub struct Home(PathBuf);
+
+impl Home {
+    pub fn locate() -> Result<Self> {
+        let folder = std::env::var_os("CUBBY_HOME").filter(|value| !value.is_empty()).unwrap_or("~/.cubby".into());
+        paths::from_command_line(Path::new(&folder)).map(Self).context("cannot find Cubby's folder; set CUBBY_HOME")
+    }
+
+    pub fn at(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    /// Makes the folder and its `plugins`, for this user alone, since the cache holds native code.
+    pub fn create(&self) -> Result<()> {
+        create_private(&self.plugins()).with_context(|| format!("cannot make {}", self.plugins().display()))
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    pub fn plugins(&self) -> PathBuf {
+        self.0.join("plugins")
+    }
+
+    pub fn data(&self) -> PathBuf {
+        self.0.join("data")
+    }
+
+    pub fn cache(&self) -> PathBuf {
+        self.0.join("cache")
+    }
+}
+
+/// Makes a folder, and any above it, that only this user can enter.
+pub fn create_private(folder: &Path) -> std::io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
