@@ -7,11 +7,17 @@ use super::{Extra, Object};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Content {
-    Text { text: String, extra: Extra },
+    Text {
+        text: String,
+        extra: Extra,
+    },
     Image(Media),
     Audio(Media),
     Link(ResourceInfo),
-    Embedded { contents: ResourceContents, extra: Extra },
+    Embedded {
+        contents: ResourceContents,
+        extra: Extra,
+    },
     /// A whole block, as MCP spells it.
     Other(Object),
 }

@@ -18,8 +18,15 @@ pub struct Caller {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
     /// `done` only grows within a round.
-    Progress { done: f64, total: Option<f64>, message: Option<String> },
-    Log { level: LogLevel, message: String },
+    Progress {
+        done: f64,
+        total: Option<f64>,
+        message: Option<String>,
+    },
+    Log {
+        level: LogLevel,
+        message: String,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

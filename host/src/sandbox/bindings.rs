@@ -1,0 +1,14 @@
+//! Generated from the WIT.
+
+wasmtime::component::bindgen!({
+    path: "wit",
+    world: "cubby:plugin/plugin",
+    imports: {
+        "cubby:plugin/store": async,
+        "cubby:plugin/parallel.run": async | trappable,
+    },
+    exports: { default: async },
+});
+
+pub use self::cubby::plugin::{call, parallel, store, types};
+pub use self::exports::cubby::plugin::{about, completions, pieces, prompts, resources, tools};

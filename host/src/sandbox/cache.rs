@@ -1,0 +1,79 @@
+//! Compiled code, descriptions and failures, by the digest of the plugin's bytes.
+//!
+//! Each entry starts with a SHA-256 of its name and contents. One that is damaged, or cannot be
+//! written, is the same as none.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use sha2::{Digest, Sha256};
+
+use crate::config::create_private;
+
+const CHECKSUM_BYTES: usize = 32;
+/// The oldest entries are removed to stay under this.
+const MAX_BYTES: u64 = 1 << 30;
+
+#[derive(Clone)]
+pub struct Cache(PathBuf);
+
+impl Cache {
+    pub fn new(folder: PathBuf) -> Self {
+        Self(folder)
+    }
+
+    pub fn get(&self, name: &str) -> Option<Vec<u8>> {
+        let mut entry = fs::read(self.0.join(name)).ok()?;
+        let (checksum, contents) = entry.split_at_checked(CHECKSUM_BYTES)?;
+        if checksum != checksum_of(name, contents) {
+            tracing::warn!("the cache entry {name} is damaged, so it is being rebuilt");
+            return None;
+        }
+        entry.drain(..CHECKSUM_BYTES);
+        Some(entry)
+    }
+
+    pub fn get_if_younger(&self, name: &str, age: Duration) -> Option<Vec<u8>> {
+        let written = fs::metadata(self.0.join(name)).and_then(|entry| entry.modified()).ok()?;
+        written.elapsed().is_ok_and(|elapsed| elapsed < age).then(|| self.get(name))?
+    }
+
+    pub fn put(&self, name: &str, contents: &[u8]) {
+        let write = || -> io::Result<()> {
+            create_private(&self.0)?;
+            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            file.write_all(&checksum_of(name, contents))?;
+            file.write_all(contents)?;
+            file.persist(self.0.join(name))?;
+            self.prune()
+        };
+        if let Err(error) = write() {
+            tracing::warn!("cannot write to {}, so plugins will be compiled at each start: {error}", self.0.display());
+        }
+    }
+
+    fn prune(&self) -> io::Result<()> {
+        let entries = fs::read_dir(&self.0)?.filter_map(|entry| {
+            let entry = entry.ok()?;
+            let found = entry.metadata().ok()?;
+            Some((found.modified().ok()?, found.len(), entry.path()))
+        });
+        let mut entries: Vec<(SystemTime, u64, PathBuf)> = entries.collect();
+        entries.sort();
+        let mut kept = 0;
+        for (_, size, path) in entries.into_iter().rev() {
+            kept += size;
+            if kept > MAX_BYTES {
+                // Another process may have got there first.
+                _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn checksum_of(name: &str, contents: &[u8]) -> [u8; CHECKSUM_BYTES] {
+    Sha256::new().chain_update(name).chain_update(contents).finalize().into()
+}

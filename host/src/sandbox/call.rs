@@ -1,0 +1,192 @@
+//! One call: its turn, its deadline, and what its instances share.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio::time::{Instant, timeout, timeout_at};
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
+use super::context::Reporter;
+use super::engine::Machine;
+use super::guest::Guest;
+use super::linked::Linked;
+use super::output::Output;
+use super::slots::Slot;
+use super::values::{Askable, CallError, Caller, Change};
+use super::{Profile, Sandbox, failure};
+use crate::config::Denial;
+
+const MAX_DENIALS: usize = 8;
+const MAX_CHANGES: usize = 64;
+
+/// How a call ended, and what it left behind.
+pub struct Report<T> {
+    pub result: Result<T, CallError>,
+    pub denials: Vec<Denial>,
+    /// What the plugin says has changed.
+    pub changes: Vec<Change>,
+}
+
+impl<T> From<CallError> for Report<T> {
+    fn from(error: CallError) -> Self {
+        Self { result: Err(error), denials: Vec::new(), changes: Vec::new() }
+    }
+}
+
+/// Shared by a call's first instance and its pieces.
+pub struct Call {
+    pub sandbox: Arc<Sandbox>,
+    pub linked: Arc<Linked>,
+    pub profile: Arc<Profile>,
+    pub deadline: Instant,
+    pub askable: Askable,
+    pub terminal_width: Option<u32>,
+    pub reporter: Reporter,
+    pub output: Output,
+    pub memory: Budget,
+    pub written: Budget,
+    pub open_files: Budget,
+    notes: Mutex<Notes>,
+}
+
+#[derive(Default)]
+struct Notes {
+    denials: Vec<Denial>,
+    /// Runtimes look for files that they can do without, so these count only if the call fails.
+    probes: Vec<Denial>,
+    changes: Vec<Change>,
+}
+
+impl Call {
+    pub fn deny(&self, denial: Denial) {
+        remember(&mut self.notes.lock().denials, denial, MAX_DENIALS);
+    }
+
+    pub fn deny_probe(&self, denial: Denial) {
+        remember(&mut self.notes.lock().probes, denial, MAX_DENIALS);
+    }
+
+    pub fn announce(&self, change: Change) {
+        remember(&mut self.notes.lock().changes, change, MAX_CHANGES);
+    }
+
+    fn report<T>(&self, result: Result<T, CallError>) -> Report<T> {
+        self.output.log(&self.profile.name);
+        let Notes { mut denials, mut probes, changes } = std::mem::take(&mut *self.notes.lock());
+        if result.is_err() && denials.is_empty() {
+            denials.extend(probes.pop());
+        }
+        Report { result, denials, changes }
+    }
+}
+
+fn remember<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {
+    if list.len() < most && !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+/// An amount that a call's instances draw on together.
+pub struct Budget(AtomicU64);
+
+impl Budget {
+    fn new(amount: u64) -> Self {
+        Self(AtomicU64::new(amount))
+    }
+
+    /// Takes all of `amount`, or nothing.
+    #[must_use]
+    pub fn take(&self, amount: u64) -> bool {
+        self.0.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(amount)).is_ok()
+    }
+
+    pub fn give_back(&self, amount: u64) {
+        self.0.fetch_add(amount, Ordering::Relaxed);
+    }
+}
+
+/// What the work of a call gives: a trap, the plugin's own error, or a value.
+pub type Attempt<'a, T> = BoxFuture<'a, wasmtime::Result<Result<T, CallError>>>;
+
+/// The parts of a call that are known before it has a turn.
+pub struct Order {
+    pub sandbox: Arc<Sandbox>,
+    pub linked: Arc<Linked>,
+    pub profile: Arc<Profile>,
+    pub caller: Caller,
+    pub time_limit: Duration,
+}
+
+impl Order {
+    /// Runs `work` on a fresh instance, on the guests' threads. Dropping the future stops it.
+    pub async fn run<T, W>(self, work: W) -> Report<T>
+    where
+        T: Send + 'static,
+        W: for<'a> FnOnce(&'a mut Store<Guest>, Instance) -> Attempt<'a, T> + Send + 'static,
+    {
+        let (sandbox, time_limit) = (self.sandbox.clone(), self.time_limit);
+        let machine = match sandbox.machine() {
+            Ok(machine) => machine,
+            Err(error) => return error.into(),
+        };
+        let Ok(Some(slot)) = timeout(time_limit, sandbox.slots.enter(&self.profile.lane)).await else {
+            return failure::busy(&self.profile).into();
+        };
+        let call = Arc::new(self.begin(machine));
+        let (reply, replied) = oneshot::channel();
+        let mut running =
+            Running { store: Guest::store(machine, call.clone(), false), _held: (slot, machine.keep_ticking()) };
+        let _task = machine.spawn(async move {
+            let result = running.work(work).await;
+            // The reply leaves first, so that wiping the instance is off the caller's clock.
+            _ = reply.send(result);
+        });
+        // The timer runs on the caller's thread, so it fires even if the guests' are all blocked.
+        let result = match timeout_at(call.deadline, replied).await {
+            Ok(Ok(Ok(result))) => result,
+            Ok(Ok(Err(trap))) => Err(failure::trapped(&call, &trap)),
+            Ok(Err(_)) => Err(failure::host_fault(&call.profile)),
+            Err(_) => Err(failure::timed_out(&call.profile, time_limit)),
+        };
+        call.report(result)
+    }
+
+    fn begin(self, machine: &Machine) -> Call {
+        let Self { sandbox, linked, profile, caller, time_limit } = self;
+        Call {
+            deadline: Instant::now() + time_limit,
+            askable: Askable { model: caller.askable.model && profile.permissions.model().is_ok(), ..caller.askable },
+            terminal_width: caller.terminal_width,
+            reporter: Reporter::new(caller.events),
+            output: Output::default(),
+            memory: Budget::new(profile.limits.memory),
+            written: Budget::new(profile.limits.write_size),
+            open_files: Budget::new(machine.files_per_call as u64),
+            notes: Mutex::default(),
+            sandbox,
+            linked,
+            profile,
+        }
+    }
+}
+
+/// Fields drop in order, so the slot is free only once the instance is back in the pool.
+struct Running {
+    store: Store<Guest>,
+    _held: (Slot, Arc<()>),
+}
+
+impl Running {
+    async fn work<T, W>(&mut self, work: W) -> wasmtime::Result<Result<T, CallError>>
+    where
+        W: for<'a> FnOnce(&'a mut Store<Guest>, Instance) -> Attempt<'a, T>,
+    {
+        let instance = Guest::instantiate(&mut self.store).await?;
+        work(&mut self.store, instance).await
+    }
+}

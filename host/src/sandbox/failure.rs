@@ -1,0 +1,114 @@
+//! Words for the ways in which a call can go wrong. Each names the plugin, the cause and the remedy.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use wasmtime::component::ResourceTableError;
+use wasmtime::{Trap, WasmBacktrace};
+use wasmtime_wasi::I32Exit;
+
+use super::Profile;
+use super::call::Call;
+use super::limiter::{MAX_HANDLES, MAX_TABLE_ELEMENTS};
+use super::slots::MAX_WAITING;
+use super::values::CallError;
+use crate::text::{shorten, size};
+
+const AUTHORS_FAULT: &str = "That is a fault in the plugin: try other arguments, or tell its author.";
+const SHOWN_FRAMES: usize = 12;
+
+/// A limit that stops a guest, or its result.
+#[derive(Debug, thiserror::Error)]
+pub enum Exceeded {
+    #[error("memory limit")]
+    Memory,
+    #[error("table limit")]
+    Table,
+    #[error("result limit")]
+    Result,
+    #[error("write limit")]
+    Writes,
+}
+
+/// A plugin's reply that breaks the WIT's rules.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub String);
+
+pub fn busy(profile: &Profile) -> CallError {
+    let (calls, setting) = (profile.limits.concurrency, profile.setting("concurrency"));
+    let cause = format!("is busy: it runs {calls} calls at once, and up to {MAX_WAITING} wait their turn");
+    failed(profile, &format!("{cause}. Try again shortly, or raise {setting}."))
+}
+
+pub fn timed_out(profile: &Profile, limit: Duration) -> CallError {
+    let remedy = if limit < profile.limits.timeout {
+        "Tell its author.".to_owned()
+    } else {
+        format!("Ask for less, or raise {}.", profile.setting("timeout"))
+    };
+    failed(
+        profile,
+        &format!("timed out, and was stopped at its time limit of {}. {remedy}", humantime::format_duration(limit)),
+    )
+}
+
+pub fn host_fault(profile: &Profile) -> CallError {
+    failed(profile, "was stopped by a fault in Cubby. Please report it, with Cubby's log.")
+}
+
+pub fn trapped(call: &Call, error: &wasmtime::Error) -> CallError {
+    let profile = &call.profile;
+    let over = |what: &str, limit: u64, key: &str| {
+        failed(profile, &format!("{what} of {}. Ask for less, or raise {}.", size(limit), profile.setting(key)))
+    };
+    // wasmtime gives these two no error type of their own.
+    let cause = error.root_cause().to_string();
+    let exceeded =
+        error.downcast_ref().or(cause.contains("too much data is being copied").then_some(&Exceeded::Result));
+    let out_of_handles =
+        matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("too many handles");
+
+    let what = match (exceeded, error.downcast_ref::<Trap>()) {
+        (Some(Exceeded::Memory), _) => return over("was stopped at its memory limit", profile.limits.memory, "memory"),
+        (Some(Exceeded::Writes), _) => {
+            return over("was stopped at its write limit", profile.limits.write_size, "write_size");
+        }
+        (Some(Exceeded::Result), _) => {
+            return over("gave more than its result limit", profile.limits.result_size, "result_size");
+        }
+        (Some(Exceeded::Table), _) => format!("grew a table past the limit of {MAX_TABLE_ELEMENTS} elements"),
+        _ if out_of_handles => format!("opened more than the limit of {MAX_HANDLES} handles"),
+        (_, Some(Trap::StackOverflow)) => "crashed with a stack overflow".into(),
+        (_, Some(Trap::UnreachableCodeReached)) => "crashed".into(),
+        _ => match (error.downcast_ref::<I32Exit>(), error.downcast_ref::<Malformed>()) {
+            (Some(I32Exit(status)), _) => format!("exited with status {status} and no result"),
+            (_, Some(fault)) => format!("gave a malformed reply: {fault}"),
+            _ => format!("crashed: {}", shorten(&cause, 500)),
+        },
+    };
+    let mut text = format!("{what}. {AUTHORS_FAULT}");
+    if let Some(printed) = call.output.last_lines() {
+        _ = write!(text, "\n\nIt last printed:\n{printed}");
+    }
+    let frames = error.downcast_ref().map(frames).unwrap_or_default();
+    if !frames.is_empty() {
+        _ = write!(text, "\n\nBacktrace:\n  {}", frames.join("\n  "));
+    }
+    failed(profile, &text)
+}
+
+/// Leaves out the frames of Rust's own panic machinery, which sit above the one at fault.
+fn frames(backtrace: &WasmBacktrace) -> Vec<String> {
+    let names = backtrace.frames().iter().map(|frame| match frame.func_name() {
+        Some(name) => shorten(&format!("{:#}", rustc_demangle::demangle(name)), 160).into_owned(),
+        None => format!("function {}", frame.func_index()),
+    });
+    let names: Vec<String> = names.collect();
+    let machinery = names.iter().rposition(|name| name.starts_with("core::panicking::")).map_or(0, |last| last + 1);
+    names.into_iter().skip(machinery).take(SHOWN_FRAMES).collect()
+}
+
+fn failed(profile: &Profile, text: &str) -> CallError {
+    CallError::Failed(format!("The plugin {} {text}", profile.name))
+}

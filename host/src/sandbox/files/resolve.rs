@@ -1,0 +1,141 @@
+//! Finds the grant that a guest's path falls under, or records the denial.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use cap_primitives::ambient_authority;
+use cap_primitives::fs::{FollowSymlinks, open_ambient_dir, open_dir_nofollow};
+use wasmtime::component::Resource;
+use wasmtime_wasi::filesystem::{Descriptor, Dir};
+use wasmtime_wasi::p2::FsResult;
+use wasmtime_wasi::p2::bindings::filesystem::types::{ErrorCode, PathFlags};
+use wasmtime_wasi::{FsPerms, OpenMode};
+
+use super::host_path;
+use crate::config::{Denial, PathGrant, Protected, paths};
+use crate::sandbox::guest::Guest;
+
+const MAX_PATH: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    /// Only looks at what is there.
+    Probe,
+    Read,
+    Write,
+}
+
+/// A path as a grant's handle and the way from there.
+pub struct Target {
+    root: u32,
+    pub rest: String,
+    /// A file grant is for that name alone, and not for wherever a link there might lead.
+    pub in_folder: bool,
+}
+
+impl Target {
+    pub fn root(&self) -> Resource<Descriptor> {
+        Resource::new_borrow(self.root)
+    }
+
+    pub fn flags(&self, wanted: PathFlags) -> PathFlags {
+        if self.in_folder { wanted } else { PathFlags::empty() }
+    }
+
+    pub fn follow(&self, wanted: PathFlags) -> FollowSymlinks {
+        FollowSymlinks::follow(self.flags(wanted).contains(PathFlags::SYMLINK_FOLLOW))
+    }
+}
+
+impl Guest {
+    /// The host path for `relative` under one of the guest's folders.
+    pub(super) fn join(&self, folder: &Resource<Descriptor>, relative: &str) -> FsResult<PathBuf> {
+        let folder = self.folder(folder).ok_or(ErrorCode::NotDirectory)?;
+        if folder.as_os_str().len() + relative.len() > MAX_PATH {
+            return Err(ErrorCode::NameTooLong.into());
+        }
+        Ok(host_path(&folder.join(relative)))
+    }
+
+    /// For a folder above a grant, the names in it that lead to grants, and whether each is a folder.
+    pub(super) fn ways_to_grants(&self, path: &Path) -> Option<BTreeSet<(String, bool)>> {
+        let permissions = &self.call.profile.permissions;
+        if permissions.path(path, false).is_some() {
+            return None;
+        }
+        let names = permissions.paths().iter().flat_map(|grant| [(&grant.path, grant), (&grant.real, grant)]);
+        let ways = names.filter_map(|(name, grant)| {
+            let mut steps = name.strip_prefix(path).ok()?.iter();
+            Some((steps.next()?.to_string_lossy().into_owned(), grant.is_folder || steps.next().is_some()))
+        });
+        Some(ways.collect::<BTreeSet<_>>()).filter(|ways| !ways.is_empty() || path.parent().is_none())
+    }
+
+    /// `flags` says whether a link at the very end of the path is followed.
+    pub(super) fn resolve(&mut self, path: &Path, intent: Intent, flags: PathFlags) -> FsResult<Target> {
+        let target = self.beneath_a_grant(path, intent)?;
+        let escapes = cap_primitives::fs::stat(self.root_file(&target)?, target.rest.as_ref(), target.follow(flags))
+            .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none());
+        if !escapes && intent != Intent::Write {
+            return Ok(target);
+        }
+        // cap-std refuses any absolute link. Where one leads is usable if that is granted too.
+        // A write is judged by where it lands, so that a link is no way round a refused name.
+        let real = match (path.parent(), path.file_name()) {
+            (Some(folder), Some(name)) if target.follow(flags) == FollowSymlinks::No => paths::real(folder).join(name),
+            _ => paths::real(path),
+        };
+        self.beneath_a_grant(&real, intent)
+    }
+
+    pub(super) fn root_file(&self, target: &Target) -> FsResult<&File> {
+        match self.table.get(&target.root())? {
+            Descriptor::Dir(root) => Ok(&root.dir),
+            Descriptor::File(_) => Err(ErrorCode::NotDirectory.into()),
+        }
+    }
+
+    /// Records the denial, and gives the error for the guest.
+    pub(super) fn refuse(&self, action: String, reason: &str) -> wasmtime_wasi::p2::FsError {
+        self.call.deny(Denial::absolute(action, reason));
+        ErrorCode::NotPermitted.into()
+    }
+
+    fn beneath_a_grant(&mut self, path: &Path, intent: Intent) -> FsResult<Target> {
+        let (profile, write) = (self.call.profile.clone(), intent == Intent::Write);
+        let Some((index, rest)) = profile.permissions.path(path, write) else {
+            let denial = profile.permissions.path_denial(path, write);
+            if intent == Intent::Probe {
+                self.call.deny_probe(denial)
+            } else {
+                self.call.deny(denial)
+            }
+            return Err(ErrorCode::NotPermitted.into());
+        };
+        if write && Protected::is_project_config(path) {
+            return Err(self.refuse(format!("write {}", path.display()), "editors start MCP servers from there"));
+        }
+        let grant = &profile.permissions.paths()[index];
+        let root = match self.files.roots[index] {
+            Some(root) => root,
+            None => *self.files.roots[index].insert(self.table.push(open_root(grant)?)?.rep()),
+        };
+        let rest = if grant.is_folder { rest.as_os_str() } else { grant.real.file_name().unwrap_or_default() };
+        let rest = rest.to_str().ok_or(ErrorCode::IllegalByteSequence)?;
+        Ok(Target { root, rest: if rest.is_empty() { "." } else { rest }.to_owned(), in_folder: grant.is_folder })
+    }
+}
+
+/// Follows no link on the way, in case a folder there was swapped for one since the grant was resolved.
+fn open_root(grant: &PathGrant) -> io::Result<Descriptor> {
+    let folder = if grant.is_folder { &grant.real } else { grant.real.parent().unwrap_or(&grant.real) };
+    let mut handle = open_ambient_dir(folder.ancestors().last().unwrap_or(folder), ambient_authority())?;
+    for step in folder.components().filter(|step| matches!(step, Component::Normal(_))) {
+        handle = open_dir_nofollow(&handle, step.as_ref())?;
+    }
+    let (perms, mode) =
+        if grant.writable { (FsPerms::ReadWrite, OpenMode::all()) } else { (FsPerms::ReadOnly, OpenMode::READ) };
+    Ok(Descriptor::Dir(Dir::new(handle, perms, mode, true)))
+}

@@ -1,0 +1,95 @@
+//! What a plugin says of itself. A tool or prompt that is malformed is left out alone.
+
+use wasmtime::Result;
+
+use super::Lift;
+use crate::config::AccessRequest;
+use crate::sandbox::bindings::about as wit;
+use crate::sandbox::failure::Malformed;
+use crate::sandbox::values::{Manifest, PromptArgument, PromptInfo, Skipped, ToolInfo};
+use crate::text::{shorten, size};
+
+/// For one tool or prompt, schemas included.
+const MAX_ITEM_BYTES: u64 = 128 << 10;
+const MAX_ITEMS: usize = 512;
+const MAX_ACCESS_REQUESTS: usize = 64;
+
+impl Lift {
+    pub fn manifest(&mut self, manifest: wit::Manifest) -> Result<Manifest> {
+        if manifest.tools.len() + manifest.prompts.len() > MAX_ITEMS || manifest.access.len() > MAX_ACCESS_REQUESTS {
+            let limits = format!("{MAX_ITEMS} tools and prompts, and {MAX_ACCESS_REQUESTS} access requests");
+            return Err(Malformed(format!("a plugin may have {limits}")).into());
+        }
+        let mut skipped = Vec::new();
+        Ok(Manifest {
+            name: shorten(&manifest.name, 100).into_owned(),
+            version: shorten(&manifest.version, 100).into_owned(),
+            description: shorten(&manifest.description, 2000).into_owned(),
+            tools: self.items(manifest.tools, |tool| &tool.name, Self::tool, &mut skipped)?,
+            prompts: self.items(manifest.prompts, |prompt| &prompt.name, Self::prompt, &mut skipped)?,
+            settings_schema: manifest.settings_schema.map(|text| self.json("its settings schema", text)).transpose()?,
+            access: self.each(manifest.access, Self::access_request)?,
+            skipped,
+            ..Manifest::default()
+        })
+    }
+
+    fn items<W, T>(
+        &mut self,
+        items: Vec<W>,
+        name_of: fn(&W) -> &String,
+        lift: fn(&mut Self, W) -> Result<T>,
+        skipped: &mut Vec<Skipped>,
+    ) -> Result<Vec<T>> {
+        let mut lifted = Vec::new();
+        for item in items {
+            let (name, mut own) = (shorten(name_of(&item), 100).into_owned(), Self::new(MAX_ITEM_BYTES));
+            match lift(&mut own, item) {
+                Ok(item) => lifted.push(self.charge((MAX_ITEM_BYTES - own.left) as usize).map(|()| item)?),
+                Err(error) if error.is::<Malformed>() => skipped.push(Skipped { name, reason: error.to_string() }),
+                Err(_) => {
+                    let reason = format!("its description and schemas are too large, at over {}", size(MAX_ITEM_BYTES));
+                    skipped.push(Skipped { name, reason });
+                }
+            }
+        }
+        Ok(lifted)
+    }
+
+    fn tool(&mut self, tool: wit::ToolInfo) -> Result<ToolInfo> {
+        Ok(ToolInfo {
+            name: self.text(tool.name)?,
+            title: self.maybe_text(tool.title)?,
+            description: self.text(tool.description)?,
+            input_schema: self.json("its input schema", tool.input_schema)?,
+            output_schema: tool.output_schema.map(|text| self.json("its output schema", text)).transpose()?,
+            extra: self.extra(tool.extra)?,
+        })
+    }
+
+    fn prompt(&mut self, prompt: wit::PromptInfo) -> Result<PromptInfo> {
+        let argument = |lift: &mut Self, argument: wit::PromptArgument| {
+            Ok(PromptArgument {
+                name: lift.text(argument.name)?,
+                description: lift.maybe_text(argument.description)?,
+                required: argument.required,
+                extra: lift.extra(argument.extra)?,
+            })
+        };
+        Ok(PromptInfo {
+            name: self.text(prompt.name)?,
+            title: self.maybe_text(prompt.title)?,
+            description: self.text(prompt.description)?,
+            arguments: self.each(prompt.arguments, argument)?,
+            extra: self.extra(prompt.extra)?,
+        })
+    }
+
+    fn access_request(&mut self, request: wit::AccessRequest) -> Result<AccessRequest> {
+        Ok(AccessRequest {
+            kind: self.text(request.kind)?,
+            reason: self.text(request.reason)?,
+            details: self.json("an access request's details", request.details)?,
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! A compiled component with its imports resolved and its exports found.
+
+use wasmtime::Store;
+use wasmtime::component::{Component, Instance, InstancePre};
+
+use super::bindings::{about, completions, pieces, prompts, resources, tools};
+use super::engine::Machine;
+use super::failure::Malformed;
+use super::guest::Guest;
+use super::lift::Lift;
+use super::values::Manifest;
+use crate::text::shorten;
+
+const PACKAGE: &str = "cubby:plugin/";
+const VERSION: &str = "1.0.0";
+
+pub struct Linked {
+    pub pre: InstancePre<Guest>,
+    about: about::GuestIndices,
+    pub tools: Option<tools::GuestIndices>,
+    pub resources: Option<resources::GuestIndices>,
+    pub prompts: Option<prompts::GuestIndices>,
+    pub completions: Option<completions::GuestIndices>,
+    pub pieces: Option<pieces::GuestIndices>,
+}
+
+impl Linked {
+    /// An error completes "… was not loaded: ".
+    pub fn new(machine: &Machine, component: &Component) -> Result<Self, String> {
+        check_version(machine, component)?;
+        let pre = machine.linker.instantiate_pre(component).map_err(|error| {
+            format!("it imports something that Cubby lacks: {}", shorten(&format!("{error:#}"), 400))
+        })?;
+        Ok(Self {
+            about: about::GuestIndices::new(&pre)
+                .map_err(|_| format!("it does not export {PACKAGE}about@{VERSION}"))?,
+            tools: tools::GuestIndices::new(&pre).ok(),
+            resources: resources::GuestIndices::new(&pre).ok(),
+            prompts: prompts::GuestIndices::new(&pre).ok(),
+            completions: completions::GuestIndices::new(&pre).ok(),
+            pieces: pieces::GuestIndices::new(&pre).ok(),
+            pre,
+        })
+    }
+
+    pub async fn describe(
+        &self,
+        store: &mut Store<Guest>,
+        instance: &Instance,
+        mut lift: Lift,
+    ) -> wasmtime::Result<Manifest> {
+        let about = self.check_types(store, instance).map_err(|error| {
+            Malformed(format!(
+                "its exports differ from cubby:plugin@{VERSION}: {}",
+                shorten(&format!("{error:#}"), 400)
+            ))
+        })?;
+        let mut manifest = lift.manifest(about.call_describe(store).await?)?;
+        manifest.has_resources = self.resources.is_some();
+        manifest.has_completions = self.completions.is_some();
+        if (!manifest.tools.is_empty() && self.tools.is_none())
+            || (!manifest.prompts.is_empty() && self.prompts.is_none())
+        {
+            return Err(Malformed("it describes tools or prompts but does not export their interface".into()).into());
+        }
+        Ok(manifest)
+    }
+
+    fn check_types(&self, store: &mut Store<Guest>, instance: &Instance) -> wasmtime::Result<about::Guest> {
+        self.tools.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
+        self.resources.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
+        self.prompts.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
+        self.completions.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
+        self.pieces.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
+        self.about.load(store, instance)
+    }
+}
+
+/// A later 1.x is tried, and fails to link only if it really uses something new.
+fn check_version(machine: &Machine, component: &Component) -> Result<(), String> {
+    let shape = component.component_type();
+    let names = shape
+        .imports(&machine.engine)
+        .map(|(name, _)| name)
+        .chain(shape.exports(&machine.engine).map(|(name, _)| name));
+    let mut versions = names
+        .filter(|name| name.starts_with(PACKAGE))
+        .map(|name| name.split_once('@').map_or("", |(_, version)| version));
+    match versions.find(|version| !version.starts_with("1.")) {
+        Some(version) => Err(format!(
+            "it was built for another WIT version, cubby:plugin@{}, and this Cubby has {VERSION}. Rebuild it, or upgrade Cubby",
+            shorten(version, 40)
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,56 @@
+//! A plugin as the user set it up.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::Sandbox;
+use super::slots::Lane;
+use super::store::Database;
+use crate::config::{Limits, Permissions};
+
+/// What each of a plugin's calls is given.
+pub struct Profile {
+    pub name: String,
+    pub limits: Limits,
+    pub permissions: Permissions,
+    /// A JSON object.
+    pub(super) settings: String,
+    /// Named in advice on raising a limit.
+    pub(super) config_file: PathBuf,
+    pub(super) database: Option<Arc<Database>>,
+    pub(super) lane: Arc<Lane>,
+}
+
+impl Profile {
+    /// With no grants, settings or data.
+    pub fn new(sandbox: &Sandbox, name: &str, limits: Limits, config_file: PathBuf) -> Self {
+        Self {
+            name: name.to_owned(),
+            lane: sandbox.slots.lane(name, limits.concurrency),
+            limits,
+            permissions: Permissions::default(),
+            settings: "{}".into(),
+            config_file,
+            database: None,
+        }
+    }
+
+    pub fn with_permissions(self, permissions: Permissions) -> Self {
+        Self { permissions, ..self }
+    }
+
+    pub fn with_settings(self, settings: &serde_json::Value) -> Self {
+        Self { settings: settings.to_string(), ..self }
+    }
+
+    /// Gives it the key-value store of `owner`, in `folder`.
+    pub fn with_data(self, folder: &std::path::Path, owner: &str) -> Self {
+        Self { database: Some(Arc::new(Database::new(folder, owner, self.limits.store_size))), ..self }
+    }
+
+    /// Completes "raise …".
+    pub(super) fn setting(&self, key: &str) -> String {
+        let table = toml_edit::Key::new(self.name.as_str());
+        format!("`{key}` under [plugins.{}] in {}", table.display_repr(), self.config_file.display())
+    }
+}
