@@ -1,0 +1,151 @@
+//! Which plugins there are: bundled ones, and the files in the plugins folders.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::Problem;
+use super::bundled::{BUNDLED, Bundled};
+use crate::config::{Config, Options};
+
+const MAX_NAME: usize = 64;
+
+/// Where a plugin comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Bundled,
+    File(PathBuf),
+}
+
+impl std::fmt::Display for Origin {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Bundled => f.write_str("bundled"),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
+}
+
+/// Changes whenever a file's contents may have.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Stamp {
+    size: u64,
+    modified: Option<SystemTime>,
+    /// A copy can keep the size and the modification time, but not these.
+    #[cfg(unix)]
+    inode_and_change_time: (u64, i64, i64),
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> Self {
+        #[cfg(unix)]
+        use std::os::unix::fs::MetadataExt;
+
+        let stamp = |found: fs::Metadata| Self {
+            size: found.len(),
+            modified: found.modified().ok(),
+            #[cfg(unix)]
+            inode_and_change_time: (found.ino(), found.ctime(), found.ctime_nsec()),
+        };
+        fs::metadata(path).map(stamp).unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub origin: Origin,
+    pub stamp: Stamp,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Found {
+    pub candidates: BTreeMap<String, Candidate>,
+    pub problems: Vec<Problem>,
+    /// Granted paths that are not there. One that appears should start to work.
+    missing_grants: Vec<PathBuf>,
+}
+
+pub fn scan(options: &Options, config: &Config) -> Found {
+    let mut found = Found::default();
+    let wanted = |name: &str| {
+        config.plugin(name).enabled != Some(false)
+            && (options.only.is_empty() || options.only.iter().any(|only| only == name))
+    };
+    for bundled in BUNDLED.iter().filter(|bundled| options.bundled && wanted(bundled.name)) {
+        found.candidates.insert(bundled.name.into(), Candidate { origin: Origin::Bundled, stamp: Stamp::default() });
+    }
+    for folder in &options.plugin_folders {
+        match wasm_files(folder) {
+            Ok(files) => files
+                .into_iter()
+                .filter(|(name, _)| wanted(name))
+                .for_each(|(name, path)| found.add(name, path, config)),
+            Err(error) => {
+                found.problems.push(Problem::general(format!("{} cannot be read: {error}.", folder.display())))
+            }
+        }
+    }
+    for name in options.only.iter().chain(options.reads.iter().map(|(name, _)| name)) {
+        if wanted(name) && !found.candidates.contains_key(name) {
+            found
+                .problems
+                .push(Problem::general(format!("A flag names the plugin {name}, and there is none of that name.")));
+        }
+    }
+    let granted = config.plugins.values().flat_map(|plugin| plugin.read.iter().chain(&plugin.write));
+    let granted = granted.chain(options.reads.iter().map(|(_, path)| path));
+    found.missing_grants = granted.filter(|path| !path.exists()).cloned().collect();
+    found
+}
+
+impl Found {
+    fn add(&mut self, name: String, path: PathBuf, config: &Config) {
+        let fault = match self.candidates.get(&name).map(|other| &other.origin) {
+            Some(Origin::File(other)) => {
+                Some(format!("{} has the same name, and comes first. Rename one", other.display()))
+            }
+            Some(Origin::Bundled) if !config.plugin(&name).replace => Some(format!(
+                "a bundled plugin has that name. Rename the file, or set `replace = true` under [plugins.{name}] in {}",
+                config.path.display()
+            )),
+            _ => check_name(&name).err(),
+        };
+        match fault {
+            Some(reason) => self.problems.push(Problem::not_loaded(&name, &Origin::File(path), &reason)),
+            None => _ = self.candidates.insert(name, Candidate { stamp: Stamp::of(&path), origin: Origin::File(path) }),
+        }
+    }
+}
+
+/// A plugin's name is its file's stem, and goes into commands and messages.
+pub fn check_name(name: &str) -> Result<(), String> {
+    if name.chars().count() > MAX_NAME || !name.starts_with(char::is_alphanumeric) || name.contains(char::is_control) {
+        return Err(format!(
+            "a plugin's name starts with a letter or digit, and has up to {MAX_NAME} characters. Rename it"
+        ));
+    }
+    if name.eq_ignore_ascii_case("cubby") {
+        return Err("the name cubby is reserved. Rename it".into());
+    }
+    Ok(())
+}
+
+/// Whether a bundled plugin has this name.
+pub fn is_bundled(name: &str) -> bool {
+    Bundled::find(name).is_some()
+}
+
+/// Hidden files are left out: editors, downloads and macOS put their own beside the real ones.
+fn wasm_files(folder: &Path) -> std::io::Result<Vec<(String, PathBuf)>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm")) && !name.starts_with('.') {
+            files.push((name, path));
+        }
+    }
+    files.sort();
+    Ok(files)
+}

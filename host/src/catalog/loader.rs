@@ -1,0 +1,206 @@
+//! The one task through which every load and reload goes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use tokio::sync::Notify;
+use tokio::task::{AbortHandle, JoinSet, spawn_blocking};
+use tokio::time::{sleep, timeout};
+
+use super::bundled::Bundled;
+use super::discovery::{self, Candidate, Found, Origin, Stamp};
+use super::plugin::Version;
+use super::snapshot::{Ingredients, Snapshot};
+use super::{Hub, Problem, STARTUP_WAIT, Watch};
+use crate::config::{Config, paths};
+use crate::sandbox::{LoadLimits, Source};
+
+/// Lets a burst of writes to one file end before it is read.
+const SETTLE: Duration = Duration::from_millis(50);
+/// For what no watcher reports: network drives, links' targets, a folder that was made anew.
+const RESCAN: Duration = Duration::from_millis(900);
+
+type Loaded = (String, Candidate, Result<Arc<Version>, String>);
+
+pub struct Loader {
+    hub: Arc<Hub>,
+    config: Arc<Config>,
+    config_stamp: Stamp,
+    config_fault: Option<String>,
+    found: Found,
+    entries: BTreeMap<String, Entry>,
+    loads: JoinSet<Loaded>,
+}
+
+/// One name.
+struct Entry {
+    candidate: Candidate,
+    /// Goes on serving while a newer file loads, and if that fails.
+    good: Option<(Origin, Arc<Version>)>,
+    loading: Option<AbortHandle>,
+    fault: Option<String>,
+}
+
+impl Loader {
+    pub fn new(hub: Arc<Hub>, config: Arc<Config>, config_stamp: Stamp) -> Self {
+        let (found, entries, loads) = (Found::default(), BTreeMap::new(), JoinSet::new());
+        Self { hub, config, config_stamp, config_fault: None, found, entries, loads }
+    }
+
+    /// If nothing is watched, this ends when all is loaded.
+    pub async fn run(mut self, watch: Watch) {
+        self.rescan().await;
+        self.publish(watch).await;
+        let touched = Arc::new(Notify::new());
+        let _watcher = (watch == Watch::Yes).then(|| self.watch(touched.clone()));
+        while watch == Watch::Yes || !self.loads.is_empty() {
+            let changed = tokio::select! {
+                Some(loaded) = self.loads.join_next() => {
+                    // Taking all that are ready keeps a start with many plugins linear.
+                    tokio::task::yield_now().await;
+                    let all: Vec<_> = [loaded].into_iter().chain(std::iter::from_fn(|| self.loads.try_join_next())).collect();
+                    all.into_iter().flatten().for_each(|loaded| self.finish(loaded));
+                    true
+                }
+                woken = timeout(RESCAN, touched.notified()), if watch == Watch::Yes => {
+                    if woken.is_ok() {
+                        sleep(SETTLE).await;
+                    }
+                    self.rescan().await
+                }
+            };
+            if changed {
+                self.publish(watch).await;
+            }
+        }
+    }
+
+    fn watch(&self, touched: Arc<Notify>) -> Option<RecommendedWatcher> {
+        let settings = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let mut watcher = RecommendedWatcher::new(move |_| touched.notify_one(), settings).ok()?;
+        let config_file = paths::real(&self.hub.options.config_file);
+        for folder in self.hub.options.plugin_folders.iter().map(AsRef::as_ref).chain(config_file.parent()) {
+            if let Err(error) = watcher.watch(folder, RecursiveMode::NonRecursive) {
+                tracing::debug!("{} is polled, as it cannot be watched: {error}", folder.display());
+            }
+        }
+        Some(watcher)
+    }
+
+    /// Says whether anything changed.
+    async fn rescan(&mut self) -> bool {
+        let (hub, config, stamp) = (self.hub.clone(), self.config.clone(), self.config_stamp.clone());
+        let look = spawn_blocking(move || {
+            let now = Stamp::of(&hub.options.config_file);
+            let reloaded = (now != stamp).then(|| hub.options.load_config());
+            let found = discovery::scan(&hub.options, reloaded.iter().flatten().next().unwrap_or(&config));
+            (now, reloaded, found)
+        });
+        let Ok((stamp, reloaded, found)) = look.await else { return false };
+        let reconfigured = reloaded.is_some();
+        self.config_stamp = stamp;
+        match reloaded {
+            Some(Ok(config)) => (self.config, self.config_fault) = (Arc::new(config), None),
+            Some(Err(error)) => self.config_fault = Some(format!("The last good config is still in use. {error:#}")),
+            None if found == self.found => return false,
+            None => {}
+        }
+
+        self.entries.retain(|name, entry| {
+            let kept = found.candidates.contains_key(name);
+            entry.loading.iter().filter(|_| !kept).for_each(AbortHandle::abort);
+            kept
+        });
+        for (name, candidate) in &found.candidates {
+            // New limits may let in a file that was refused.
+            let settled = |entry: &Entry| entry.candidate == *candidate && !(reconfigured && entry.fault.is_some());
+            if !self.entries.get(name).is_some_and(settled) {
+                self.start(name, candidate);
+            }
+        }
+        self.found = found;
+        true
+    }
+
+    fn start(&mut self, name: &str, candidate: &Candidate) {
+        let (sandbox, limits) = (self.hub.sandbox.clone(), LoadLimits::new(name, &self.config));
+        let (bundled, owned_name, owned_candidate) = (Bundled::find(name), name.to_owned(), candidate.clone());
+        let loading = self.loads.spawn(async move {
+            let code = match (&owned_candidate.origin, bundled) {
+                (Origin::File(path), _) => sandbox.load(path, &limits).await,
+                (Origin::Bundled, Some(bundled)) => {
+                    sandbox
+                        .open(
+                            Source::Embedded(bundled.bytes),
+                            bundled.digest.into(),
+                            bundled.recorded_manifest(),
+                            &limits,
+                        )
+                        .await
+                }
+                (Origin::Bundled, None) => Err("it is not bundled".into()),
+            };
+            let version = match code {
+                Ok(code) => spawn_blocking(|| Arc::new(Version::new(code))).await.map_err(|error| error.to_string()),
+                Err(reason) => Err(reason),
+            };
+            (owned_name, owned_candidate, version)
+        });
+        let old = self.entries.remove(name);
+        old.iter().flat_map(|old| &old.loading).for_each(AbortHandle::abort);
+        let entry = Entry {
+            candidate: candidate.clone(),
+            good: old.and_then(|old| old.good),
+            loading: Some(loading),
+            fault: None,
+        };
+        self.entries.insert(name.to_owned(), entry);
+    }
+
+    fn finish(&mut self, (name, candidate, outcome): Loaded) {
+        let Some(entry) = self.entries.get_mut(&name).filter(|entry| entry.candidate == candidate) else { return };
+        entry.loading = None;
+        match outcome {
+            Ok(version) => {
+                tracing::debug!("loaded {name} ({}), {}", candidate.origin, version.code.digest);
+                entry.good = Some((candidate.origin, version));
+            }
+            Err(reason) => entry.fault = Some(reason),
+        }
+    }
+
+    async fn publish(&mut self, watch: Watch) {
+        let mut problems: Vec<Problem> = self.config_fault.iter().cloned().map(Problem::general).collect();
+        problems.extend(self.found.problems.iter().cloned());
+        let (mut versions, mut loading) = (Vec::new(), Vec::new());
+        for (name, entry) in &self.entries {
+            versions.extend(entry.good.clone().map(|(origin, version)| (name.clone(), origin, version)));
+            loading.extend(entry.loading.as_ref().map(|_| name.clone()));
+            problems.extend(entry.fault.iter().map(|reason| {
+                let serving = if entry.good.is_some() { ". Its last good version is still serving" } else { "" };
+                Problem::not_loaded(
+                    name,
+                    &entry.candidate.origin,
+                    &format!("{}{serving}", reason.trim_end_matches('.')),
+                )
+            }));
+        }
+        let (hub, old) = (self.hub.clone(), self.hub.current());
+        let ingredients =
+            Ingredients { config: self.config.clone(), versions, loading, problems, starting: old.starting };
+        let Ok(new) = spawn_blocking(move || Arc::new(Snapshot::new(&hub, ingredients))).await else { return };
+        self.hub.snapshots.send_replace(new.clone());
+
+        if watch == Watch::Yes {
+            for problem in new.problems.iter().filter(|problem| !old.problems.contains(problem)) {
+                tracing::warn!("{}", problem.text);
+            }
+        }
+        // Until a first list has been given out, no client has anything to correct.
+        if !old.starting || self.hub.started.elapsed() >= STARTUP_WAIT {
+            new.changes_since(&old).into_iter().for_each(|change| self.hub.announce(change));
+        }
+    }
+}

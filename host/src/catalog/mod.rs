@@ -1,0 +1,163 @@
+//! What is served, and under which names: an immutable snapshot, swapped whole on each change.
+
+mod bundled;
+mod discovery;
+mod hub;
+mod loader;
+mod naming;
+mod path_watcher;
+mod plugin;
+mod prompt;
+mod resources;
+pub mod schema;
+mod snapshot;
+mod status;
+mod tool;
+mod uri_template;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::sync::broadcast;
+use tokio::time::timeout_at;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use bundled::record;
+pub use discovery::{Origin, check_name, is_bundled};
+pub use path_watcher::Subscription;
+pub use plugin::{Plugin, Trust};
+pub use prompt::Prompt;
+pub use resources::Resource;
+pub use snapshot::{Problem, Snapshot};
+pub use tool::Tool;
+
+use crate::config::Options;
+use crate::sandbox::Sandbox;
+pub use crate::sandbox::values::*;
+use crate::text::shorten;
+use discovery::Stamp;
+use hub::Hub;
+use loader::Loader;
+
+/// How long after the start a client's request waits for plugins that are still compiling. The
+/// least patient clients give a server ten seconds.
+const STARTUP_WAIT: Duration = Duration::from_secs(8);
+
+/// Whether the plugins folders and the config are watched for changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    Yes,
+    No,
+}
+
+#[derive(Clone)]
+pub struct Catalog {
+    hub: Arc<Hub>,
+    watch: Watch,
+    _loader: Arc<AbortOnDropHandle<()>>,
+}
+
+impl Catalog {
+    /// Returns at once, and loads on the current tokio runtime. A broken config is an error.
+    pub fn start(options: Options, watch: Watch) -> Result<Self> {
+        let sandbox = Sandbox::new(&options.home);
+        Self::start_in(sandbox, options, watch)
+    }
+
+    pub fn start_in(sandbox: Arc<Sandbox>, options: Options, watch: Watch) -> Result<Self> {
+        if let Err(error) = options.home.create() {
+            tracing::warn!("{error:#}");
+        }
+        let stamp = Stamp::of(&options.config_file);
+        let config = Arc::new(options.load_config()?);
+        let hub = Arc::new(Hub::new(options, sandbox, Snapshot::empty(config.clone())));
+        let loader = tokio::spawn(Loader::new(hub.clone(), config, stamp).run(watch));
+        Ok(Self { hub, watch, _loader: Arc::new(AbortOnDropHandle::new(loader)) })
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.hub.options
+    }
+
+    pub fn current(&self) -> Arc<Snapshot> {
+        self.hub.current()
+    }
+
+    /// Waits for the first load. A server waits only so long, and announces the latecomers.
+    pub async fn snapshot(&self) -> Arc<Snapshot> {
+        self.once(|_| false).await
+    }
+
+    pub fn changes(&self) -> broadcast::Receiver<Change> {
+        self.hub.changes.subscribe()
+    }
+
+    /// Call this before the process exits.
+    pub fn close(&self) {}
+
+    pub async fn tool(&self, name: &str) -> Result<Arc<Tool>, CallError> {
+        // Nothing that loads later can take a name from a bundled plugin.
+        let snapshot = self.once(|snapshot| snapshot.tool(name).is_some_and(|tool| tool.is_bundled())).await;
+        let known = snapshot.tools().map(|tool| tool.info.name.as_str());
+        snapshot.tool(name).cloned().ok_or_else(|| unknown("tool", name, known, &snapshot))
+    }
+
+    pub async fn prompt(&self, name: &str) -> Result<Arc<Prompt>, CallError> {
+        let snapshot = self.snapshot().await;
+        let known = snapshot.prompts().map(|prompt| prompt.info.name.as_str());
+        snapshot.prompt(name).cloned().ok_or_else(|| unknown("prompt", name, known, &snapshot))
+    }
+
+    pub async fn resource(&self, uri: &str) -> Result<Resource, CallError> {
+        resources::find(&*self.snapshot().await, uri).await
+    }
+
+    pub async fn list_resources(&self) -> Listing {
+        resources::list(&*self.snapshot().await).await.0
+    }
+
+    /// While the subscription lives, a change to the resource's files is announced.
+    pub async fn subscribe(&self, uri: &str) -> Result<Subscription, CallError> {
+        Ok(self.resource(uri).await?.subscribe().await)
+    }
+
+    pub async fn complete(&self, request: CompletionRequest) -> Result<Vec<String>, CallError> {
+        match &request.target {
+            CompletionTarget::Prompt(name) => self.prompt(name).await?.complete(request).await,
+            CompletionTarget::Template(template) => {
+                resources::template_owner(&*self.snapshot().await, template).await?.complete(request).await
+            }
+        }
+    }
+
+    /// What `cubby_status` says.
+    pub async fn status(&self) -> String {
+        status::report(&self.hub, &*self.snapshot().await).await
+    }
+
+    async fn once(&self, enough: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
+        let current = self.current();
+        if !current.starting {
+            return current;
+        }
+        let mut snapshots = self.hub.snapshots.subscribe();
+        let ready = async { drop(snapshots.wait_for(|snapshot| !snapshot.starting || enough(snapshot)).await) };
+        match self.watch {
+            Watch::Yes => _ = timeout_at(self.hub.started + STARTUP_WAIT, ready).await,
+            Watch::No => ready.await,
+        }
+        self.current()
+    }
+}
+
+fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>, snapshot: &Snapshot) -> CallError {
+    let name = shorten(name, 100);
+    let scored = known.map(|other| (strsim::jaro_winkler(&name, other), other)).filter(|(score, _)| *score > 0.85);
+    let hint = match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, nearest)) => format!("Did you mean {nearest}?"),
+        None if !snapshot.loading.is_empty() => format!("Still loading: {}.", snapshot.loading.join(", ")),
+        None => "`cubby list` and the tool cubby_status show what is loaded, and why anything is not.".into(),
+    };
+    CallError::NotFound(format!("Unknown {noun}: {name}. {hint}"))
+}

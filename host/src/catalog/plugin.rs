@@ -1,0 +1,234 @@
+//! A loaded file, joined with what the config says of its name.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::bundled::Bundled;
+use super::resources::Listed;
+use super::schema::Schema;
+use super::tool::Checked;
+use super::{
+    CallError, Change, CompletionRequest, Hub, Manifest, Origin, Outcome, Problem, PromptInfo, Question, Skipped,
+};
+use crate::config::{Config, Denial, Limits, Permissions, PluginConfig, Protected, shell_word};
+use crate::sandbox::{Code, Profile, Report};
+
+/// What is worked out once for each file, whatever the config says.
+pub struct Version {
+    pub code: Arc<Code>,
+    pub(super) tools: Vec<Checked>,
+    skipped: Vec<Skipped>,
+    settings_schema: Option<Result<Schema, String>>,
+}
+
+impl Version {
+    pub fn new(code: Arc<Code>) -> Self {
+        let (mut tools, mut skipped) = (Vec::new(), code.manifest.skipped.clone());
+        for tool in &code.manifest.tools {
+            match Checked::new(tool) {
+                Ok(tool) => tools.push(tool),
+                Err(reason) => skipped.push(Skipped { name: tool.name.clone(), reason }),
+            }
+        }
+        Self { settings_schema: code.manifest.settings_schema.as_ref().map(Schema::new), tools, skipped, code }
+    }
+
+    pub fn prompts(&self) -> &[PromptInfo] {
+        &self.code.manifest.prompts
+    }
+}
+
+/// How far a file is known to be the one that the user meant by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trust {
+    /// The name is pinned to another file, or is a bundled plugin's. It gets none of the name's
+    /// grants, settings or data.
+    Unapproved,
+    Unpinned,
+    Pinned,
+    Bundled,
+}
+
+impl Trust {
+    fn of(name: &str, digest: &str, config: &PluginConfig) -> Self {
+        match (Bundled::find(name), &config.sha256) {
+            (Some(bundled), _) if bundled.digest == digest => Self::Bundled,
+            (_, Some(pin)) if pin == digest => Self::Pinned,
+            (_, Some(_)) => Self::Unapproved,
+            (Some(_), None) if !config.replace => Self::Unapproved,
+            _ => Self::Unpinned,
+        }
+    }
+}
+
+pub struct Plugin {
+    pub origin: Origin,
+    pub trust: Trust,
+    pub(super) version: Arc<Version>,
+    pub(super) profile: Arc<Profile>,
+    pub(super) prefix: String,
+    pub(super) hidden: Vec<String>,
+    pub(super) hub: Weak<Hub>,
+    pub(super) listed: Mutex<Listed>,
+    /// Why its settings do not do. It cannot be called until they are mended.
+    settings_fault: Option<String>,
+    /// Why it holds less than the user may think. Each of its results says so.
+    warnings: Vec<String>,
+}
+
+impl Plugin {
+    pub(super) fn new(
+        hub: &Arc<Hub>,
+        config: &Config,
+        protected: &Arc<Protected>,
+        name: String,
+        origin: Origin,
+        version: Arc<Version>,
+    ) -> Self {
+        let (table, code) = (config.plugin(&name), &version.code);
+        let trust = Trust::of(&name, &code.digest, table);
+        let approved = trust != Trust::Unapproved;
+        let mut granted = if approved { Cow::Borrowed(table) } else { Cow::Owned(PluginConfig::default()) };
+        // A flag is a grant to whichever file has the name, unless a pin says which file is meant.
+        for path in hub.options.reads_of(&name).filter(|_| approved || table.sha256.is_none()) {
+            granted.to_mut().read.push(path.clone());
+        }
+        let permissions = Permissions::new(&code.manifest.access, &granted, protected);
+        let mut warnings = permissions.refusals().to_vec();
+        if !approved && config.plugins.contains_key(&name) {
+            let words: Vec<String> = [name.clone(), "--approve".into()].into_iter().chain(hub.config_flag()).collect();
+            warnings.push(format!(
+                "This is not the file that was approved under that name, so it has none of its grants, settings or data. \
+                 The user can look at it with `cubby inspect`, and approve it with: cubby grant {}",
+                words.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" ")
+            ));
+        }
+
+        let settings = Value::Object(granted.settings.clone());
+        let data_owner = if approved { name.clone() } else { format!("{name}@{}", code.digest) };
+        let profile = Profile::new(&hub.sandbox, &name, Limits::of(table), config.path.clone());
+        let profile = profile
+            .with_permissions(permissions)
+            .with_settings(&settings)
+            .with_data(&hub.options.home.data(), &data_owner);
+        Self {
+            settings_fault: check_settings(&name, &version, &settings, config).err(),
+            profile: Arc::new(profile),
+            prefix: table.prefix.clone(),
+            hidden: table.hide.clone(),
+            hub: Arc::downgrade(hub),
+            listed: Mutex::default(),
+            warnings,
+            origin,
+            trust,
+            version,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.profile.name
+    }
+
+    /// The SHA-256 of its file.
+    pub fn digest(&self) -> &str {
+        &self.code().digest
+    }
+
+    pub fn manifest(&self) -> &Manifest {
+        &self.code().manifest
+    }
+
+    pub fn permissions(&self) -> &Permissions {
+        &self.profile.permissions
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.profile.limits
+    }
+
+    pub(super) fn code(&self) -> &Arc<Code> {
+        &self.version.code
+    }
+
+    pub(super) fn problems(&self) -> impl Iterator<Item = Problem> {
+        let skipped = self.version.skipped.iter().map(|item| format!("{} is left out: {}.", item.name, item.reason));
+        let texts = self.settings_fault.iter().chain(&self.warnings).cloned().chain(skipped);
+        texts.map(|text| Problem::of(self.name(), &text))
+    }
+
+    /// Every call to a plugin passes through here. It gives the call's result, and the host's
+    /// notes on what the plugin was denied.
+    pub(super) async fn run<T>(&self, call: impl Future<Output = Report<T>>) -> (Result<T, CallError>, Vec<String>) {
+        let mut notes: Vec<String> = self.warnings.iter().map(|text| Problem::of(self.name(), text).text).collect();
+        if let Some(fault) = &self.settings_fault {
+            return (Err(CallError::Failed(format!("The plugin {} cannot run. {fault}", self.name()))), notes);
+        }
+        let Report { result, denials, changes } = call.await;
+        notes.extend(denials.iter().map(|denial| self.explain(denial)));
+        if let Some(hub) = self.hub.upgrade().filter(|_| !changes.is_empty()) {
+            let its_own = |change: &Change| !matches!(change, Change::Resource(uri) if !self.listed.lock().claims(uri));
+            changes.into_iter().filter(its_own).for_each(|change| hub.announce(change));
+        }
+        (result, notes)
+    }
+
+    /// Like [`Self::run`], where notes can travel only in an error.
+    pub(super) async fn run_plainly<T>(&self, call: impl Future<Output = Report<T>>) -> Result<T, CallError> {
+        let (result, notes) = self.run(call).await;
+        let with_notes = |text: String| [text].into_iter().chain(notes).collect::<Vec<_>>().join("\n\n");
+        result.map_err(|error| match error {
+            CallError::NotFound(text) => CallError::NotFound(with_notes(text)),
+            CallError::InvalidInput(text) => CallError::InvalidInput(with_notes(text)),
+            CallError::Failed(text) => CallError::Failed(with_notes(text)),
+        })
+    }
+
+    /// Turns a round that asks a model without the grant into a denial.
+    pub(super) async fn vetted<T>(&self, call: impl Future<Output = Report<Outcome<T>>>) -> Report<Outcome<T>> {
+        let mut report = call.await;
+        if let Ok(Outcome::NeedsInput(needs)) = &report.result
+            && needs.questions.iter().any(|(_, question)| matches!(question, Question::Model(_)))
+            && let Err(denial) = self.permissions().model()
+        {
+            report.result = Err(CallError::Failed(format!("The plugin {} needs a model for this.", self.name())));
+            report.denials.push(denial);
+        }
+        report
+    }
+
+    pub(super) async fn complete(&self, request: CompletionRequest) -> Result<Vec<String>, CallError> {
+        if !self.manifest().has_completions {
+            return Ok(Vec::new());
+        }
+        self.run_plainly(self.code().complete(&self.profile, request)).await
+    }
+
+    fn explain(&self, denial: &Denial) -> String {
+        let hub = self.hub.upgrade();
+        let explanation = denial.explain(self.name(), &hub.as_ref().map(|hub| hub.config_flag()).unwrap_or_default());
+        hub.inspect(|hub| hub.remember_denial(&explanation));
+        explanation
+    }
+}
+
+fn check_settings(name: &str, version: &Version, settings: &Value, config: &Config) -> Result<(), String> {
+    let place = |path: &[String]| {
+        config.place(
+            &["plugins", name, "settings"].into_iter().chain(path.iter().map(String::as_str)).collect::<Vec<_>>(),
+        )
+    };
+    match &version.settings_schema {
+        None if settings.as_object().is_some_and(|settings| !settings.is_empty()) => {
+            Err(format!("{}: the plugin has no settings, so remove them.", place(&[])))
+        }
+        None => Ok(()),
+        Some(Err(reason)) => Err(format!("Its settings schema is at fault: {reason}. Tell its author.")),
+        Some(Ok(schema)) => schema.check(settings).map_err(|faults| {
+            let lines: Vec<String> = faults.iter().map(|fault| format!("{}: {fault}", place(&fault.path))).collect();
+            format!("Mend its `settings` under [plugins.{name}]. {}", lines.join("; "))
+        }),
+    }
+}

@@ -1,0 +1,62 @@
+//! A prompt under its served name.
+
+use std::sync::Arc;
+
+use super::{CallError, Caller, CompletionRequest, CompletionTarget, Outcome, Plugin, PromptInfo, PromptResult};
+
+pub struct Prompt {
+    /// What to publish.
+    pub info: PromptInfo,
+    own_name: String,
+    plugin: Arc<Plugin>,
+}
+
+impl Prompt {
+    pub(super) fn new(name: String, plugin: Arc<Plugin>, index: usize) -> Self {
+        let own = &plugin.version.prompts()[index];
+        Self { info: PromptInfo { name, ..own.clone() }, own_name: own.name.clone(), plugin }
+    }
+
+    pub fn plugin_name(&self) -> &str {
+        self.plugin.name()
+    }
+
+    pub fn digest(&self) -> &str {
+        self.plugin.digest()
+    }
+
+    pub async fn get(
+        &self,
+        mut arguments: Vec<(String, String)>,
+        caller: Caller,
+    ) -> Result<Outcome<PromptResult>, CallError> {
+        let declared = |name: &str| self.info.arguments.iter().find(|argument| argument.name == name);
+        // Clients send an empty string for a box that the user left blank.
+        arguments.retain(|(name, value)| !value.is_empty() || declared(name).is_some_and(|argument| argument.required));
+        if let Some((name, _)) = arguments.iter().find(|(name, _)| declared(name).is_none()) {
+            let known: Vec<&str> = self.info.arguments.iter().map(|argument| argument.name.as_str()).collect();
+            let known = if known.is_empty() { "none".into() } else { known.join(", ") };
+            return Err(CallError::InvalidInput(format!(
+                "The prompt {} has no argument {name}. It takes: {known}.",
+                self.info.name
+            )));
+        }
+        let given = |name: &str| arguments.iter().any(|(other, _)| other == name);
+        if let Some(missing) = self.info.arguments.iter().find(|argument| argument.required && !given(&argument.name)) {
+            return Err(CallError::InvalidInput(format!(
+                "The prompt {} needs the argument {}.",
+                self.info.name, missing.name
+            )));
+        }
+        let plugin = &self.plugin;
+        plugin
+            .run_plainly(plugin.vetted(plugin.code().get_prompt(&plugin.profile, &self.own_name, arguments, caller)))
+            .await
+    }
+
+    pub(super) async fn complete(&self, request: CompletionRequest) -> Result<Vec<String>, CallError> {
+        self.plugin
+            .complete(CompletionRequest { target: CompletionTarget::Prompt(self.own_name.clone()), ..request })
+            .await
+    }
+}

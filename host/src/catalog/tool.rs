@@ -1,0 +1,150 @@
+//! A tool under its served name.
+
+use std::sync::{Arc, Weak};
+
+use serde_json::Value;
+
+use super::plugin::{Plugin, Trust};
+use super::schema::Schema;
+use super::{Caller, Content, Hub, Object, Outcome, ToolInfo, ToolResult, status};
+
+/// A tool whose schemas passed their checks.
+pub(super) struct Checked {
+    /// With its schemas in the plain form.
+    pub info: ToolInfo,
+    input: Schema,
+    output: Option<Schema>,
+}
+
+impl Checked {
+    pub fn new(tool: &ToolInfo) -> Result<Self, String> {
+        let blame = |which: &'static str| move |reason| format!("its {which} schema is at fault: {reason}");
+        let input = Schema::new(&tool.input_schema).map_err(blame("input"))?;
+        let output = tool.output_schema.as_ref().map(Schema::new).transpose().map_err(blame("output"))?;
+        let info = ToolInfo {
+            name: tool.name.clone(),
+            title: tool.title.clone(),
+            description: tool.description.clone(),
+            input_schema: input.plain().map_err(blame("input"))?.into(),
+            output_schema: output
+                .as_ref()
+                .map(Schema::plain_output)
+                .transpose()
+                .map_err(blame("output"))?
+                .map(Value::Object),
+            extra: tool.extra.clone(),
+        };
+        Ok(Self { info, input, output })
+    }
+}
+
+/// It keeps its plugin's version alive, so a call ends on the version that it began with.
+pub struct Tool {
+    /// What to publish.
+    pub info: ToolInfo,
+    owner: Owner,
+}
+
+enum Owner {
+    Plugin { plugin: Arc<Plugin>, index: usize },
+    Host(Weak<Hub>),
+}
+
+impl Tool {
+    pub(super) fn new(name: String, plugin: Arc<Plugin>, index: usize, original_schemas: bool) -> Self {
+        let checked = &plugin.version.tools[index];
+        let mut info = ToolInfo { name, ..checked.info.clone() };
+        if original_schemas {
+            info.input_schema = checked.input.original().clone();
+            info.output_schema = checked.output.as_ref().map(|schema| schema.original().clone());
+        }
+        Self { info, owner: Owner::Plugin { plugin, index } }
+    }
+
+    pub(super) fn status(info: ToolInfo, hub: &Arc<Hub>) -> Self {
+        Self { info, owner: Owner::Host(Arc::downgrade(hub)) }
+    }
+
+    pub fn plugin(&self) -> Option<&Arc<Plugin>> {
+        match &self.owner {
+            Owner::Plugin { plugin, .. } => Some(plugin),
+            Owner::Host(_) => None,
+        }
+    }
+
+    pub fn plugin_name(&self) -> &str {
+        self.plugin().map_or("cubby", |plugin| plugin.name())
+    }
+
+    pub fn digest(&self) -> &str {
+        self.plugin().map_or("", |plugin| plugin.digest())
+    }
+
+    pub(super) fn is_bundled(&self) -> bool {
+        self.plugin().is_some_and(|plugin| plugin.trust == Trust::Bundled)
+    }
+
+    /// Every failure is a result with `is_error`, so that a model can read it and try again.
+    pub async fn call(&self, arguments: Object, caller: Caller) -> Outcome<ToolResult> {
+        match &self.owner {
+            Owner::Plugin { plugin, index } => call(plugin, &plugin.version.tools[*index], arguments, caller).await,
+            Owner::Host(hub) => Outcome::Done(match hub.upgrade() {
+                Some(hub) => ToolResult::text(status::report(&hub, &hub.current()).await),
+                None => ToolResult::error("Cubby is shutting down."),
+            }),
+        }
+    }
+}
+
+async fn call(plugin: &Plugin, tool: &Checked, arguments: Object, caller: Caller) -> Outcome<ToolResult> {
+    let arguments = match tool.input.accept(arguments) {
+        Ok(arguments) => arguments,
+        Err(faults) => return Outcome::Done(ToolResult::error(faults)),
+    };
+    let call = plugin.code().call_tool(&plugin.profile, &tool.info.name, arguments, caller);
+    let (outcome, notes) = plugin.run(plugin.vetted(call)).await;
+    let mut result = match outcome {
+        Ok(Outcome::NeedsInput(needs)) => return Outcome::NeedsInput(needs),
+        // A client would check it against the schema, and report that in place of the real error.
+        Ok(Outcome::Done(result)) if result.is_error => ToolResult { structured: None, ..result },
+        Ok(Outcome::Done(result)) => check_output(plugin, tool, result),
+        Err(error) => ToolResult::error(error.to_string()),
+    };
+    append(&mut result, &notes);
+    Outcome::Done(result)
+}
+
+fn check_output(plugin: &Plugin, tool: &Checked, mut result: ToolResult) -> ToolResult {
+    let fault = match (&tool.output, &result.structured) {
+        (Some(_), None) => Some("it has no structured content".to_owned()),
+        (Some(schema), Some(value)) => schema
+            .check(value)
+            .err()
+            .map(|faults| faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")),
+        (None, _) => None,
+    };
+    if let Some(fault) = fault {
+        let (plugin, tool) = (plugin.name(), &tool.info.name);
+        return ToolResult::error(format!(
+            "The plugin {plugin} gave a result that breaks the output schema of {tool}: {fault}. Tell its author."
+        ));
+    }
+    // Some clients show only the text.
+    if let (Some(value), true) = (&result.structured, result.content.is_empty()) {
+        result.content.push(Content::text(value.to_string()));
+    }
+    result
+}
+
+/// Notes join an error's own text, since some clients show only its first block. A successful
+/// answer stays as the plugin gave it.
+fn append(result: &mut ToolResult, notes: &[String]) {
+    if notes.is_empty() {
+        return;
+    }
+    let notes = format!("Note from Cubby: {}", notes.join("\n"));
+    match result.content.first_mut() {
+        Some(Content::Text { text, .. }) if result.is_error => *text = format!("{text}\n\n{notes}"),
+        _ => result.content.push(Content::text(notes)),
+    }
+}

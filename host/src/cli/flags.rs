@@ -1,0 +1,92 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::catalog::{Catalog, Watch};
+use crate::config::{Home, Options, paths};
+
+/// Where the config and the plugins are.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Plugins")]
+pub struct LocationFlags {
+    /// Use this config, not the one in Cubby's folder
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Load the .wasm files in this folder too (repeatable)
+    #[arg(long, value_name = "DIR")]
+    plugins: Vec<PathBuf>,
+}
+
+impl LocationFlags {
+    pub fn resolve(&self) -> Result<Options> {
+        let mut options = Options::new(Home::locate()?);
+        if let Some(file) = &self.config {
+            options.config_file = paths::from_command_line(file)?;
+            ensure!(options.config_file.exists(), "there is no config at {}", options.config_file.display());
+        }
+        let mut folders = Vec::new();
+        for folder in self.plugins.iter().chain(&options.plugin_folders) {
+            let folder = paths::from_command_line(folder)?;
+            if !folders.iter().any(|other: &PathBuf| paths::real(other) == paths::real(&folder)) {
+                folders.push(folder);
+            }
+        }
+        Ok(Options { plugin_folders: folders, ..options })
+    }
+}
+
+/// Which plugins load, and what they are granted for this run.
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Plugins")]
+pub struct CatalogFlags {
+    #[command(flatten)]
+    location: LocationFlags,
+
+    /// Leave out the bundled plugins
+    #[arg(long)]
+    no_bundled: bool,
+
+    /// Load only this plugin (repeatable)
+    #[arg(long, value_name = "PLUGIN")]
+    only: Vec<String>,
+
+    /// Let a plugin read a folder or file (repeatable)
+    #[arg(long, value_name = "PLUGIN=PATH")]
+    read: Vec<String>,
+
+    /// Search the logs in this folder or file. Short for --read logs=PATH (repeatable)
+    #[arg(long, value_name = "PATH")]
+    logs: Vec<PathBuf>,
+
+    /// Serve these documents as resources. Short for --read syntax-doc=PATH (repeatable)
+    #[arg(long, value_name = "PATH")]
+    docs: Vec<PathBuf>,
+}
+
+impl CatalogFlags {
+    pub fn resolve(&self) -> Result<Options> {
+        let mut reads = Vec::new();
+        for grant in &self.read {
+            let (plugin, path) =
+                grant.split_once('=').with_context(|| format!("write --read {grant} as PLUGIN=PATH"))?;
+            reads.push((plugin, PathBuf::from(path)));
+        }
+        reads.extend(self.logs.iter().map(|path| ("logs", path.clone())));
+        reads.extend(self.docs.iter().map(|path| ("syntax-doc", path.clone())));
+        let reads = reads.into_iter().map(|(plugin, path)| Ok((plugin.to_owned(), paths::from_command_line(&path)?)));
+        let reads = reads.collect::<Result<_>>()?;
+        Ok(Options { bundled: !self.no_bundled, only: self.only.clone(), reads, ..self.location.resolve()? })
+    }
+
+    /// Needs a tokio runtime. A server starts with a path missing, since it may yet appear.
+    pub fn start(&self, watch: Watch) -> Result<Catalog> {
+        let options = self.resolve()?;
+        for (_, path) in options.reads.iter().filter(|_| watch == Watch::No) {
+            ensure!(path.exists(), "{} does not exist", path.display());
+        }
+        Catalog::start(options, watch)
+    }
+}

@@ -1,0 +1,95 @@
+//! The command line. Each command has a file of its own.
+
+mod call;
+mod call_arguments;
+mod flags;
+mod list;
+mod read;
+mod record;
+mod serve;
+mod terminal;
+
+use std::io::ErrorKind;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use crate::{logging, sandbox, text};
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby install cursor -- --logs ~/shop/logs
+  cubby call query_logs --logs ~/shop/logs log_levels=error time_range=1h
+  cubby list
+
+Cubby keeps its config, plugins and data in $CUBBY_HOME, or else ~/.cubby.";
+
+/// An MCP server that runs every tool call in its own WebAssembly sandbox
+#[derive(Parser)]
+#[command(name = "cubby", version, after_help = EXAMPLES, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Serve(serve::Args),
+    Call(call::Args),
+    Read(read::Args),
+    List(list::Args),
+
+    // Access
+
+    // Set-up
+
+    // Authoring
+    #[command(name = "__compile", hide = true)]
+    Compile(sandbox::CompileArgs),
+    #[command(name = "__record", hide = true)]
+    Record(record::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Serve(args) => serve::run(args),
+            Self::Call(args) => call::run(args),
+            Self::Read(args) => read::run(args),
+            Self::List(args) => list::run(args),
+
+            // Access
+
+            // Set-up
+
+            // Authoring
+            Self::Compile(args) => sandbox::compile_in_this_process(&args),
+            Self::Record(args) => record::run(args),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start();
+    let outcome = cli.command.run();
+    logging::flush();
+    outcome.unwrap_or_else(|error| {
+        // As with `cubby list | head`.
+        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        eprintln!("error: {}", text::printable(&format!("{error:#}")));
+        ExitCode::FAILURE
+    })
+}
+
+/// Runs a command's work to its end, and waits for nothing that the work left behind.
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    runtime.shutdown_background();
+    outcome
+}

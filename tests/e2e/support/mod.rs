@@ -1,0 +1,39 @@
+//! A scratch Cubby, and a raw MCP client for it.
+
+mod client;
+mod scratch;
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use client::{Client, text_of};
+pub use scratch::{Ran, Scratch};
+
+/// Only a broken test waits this long. It is generous because the machine may be busy.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// A path in the repository.
+pub fn repo(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The built file of a fixture plugin.
+pub fn fixture(name: &str) -> PathBuf {
+    repo(&format!("tests/fixtures/{name}.wasm"))
+}
+
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let begun = Instant::now();
+    while !holds() {
+        assert!(begun.elapsed() < PATIENCE, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "expected {part:?} in:\n{text}");
+    }
+}
