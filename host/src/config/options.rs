@@ -18,13 +18,16 @@ pub struct Options {
     pub only: Vec<String>,
     /// Read grants for this run: a plugin's name and a path.
     pub reads: Vec<(String, PathBuf)>,
+    /// Files that flags name as holding secrets. No grant may reach them.
+    pub secret_files: Vec<PathBuf>,
 }
 
 impl Options {
     /// What a command gets with no flags.
     pub fn new(home: Home) -> Self {
         let (config_file, plugin_folders) = (home.config(), vec![home.plugins()]);
-        Self { home, config_file, plugin_folders, bundled: true, only: Vec::new(), reads: Vec::new() }
+        let (only, reads, secret_files) = Default::default();
+        Self { home, config_file, plugin_folders, bundled: true, only, reads, secret_files }
     }
 
     pub fn load_config(&self) -> Result<Config> {

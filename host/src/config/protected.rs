@@ -33,6 +33,7 @@ impl Protected {
         guard(&options.home.config(), "Cubby's config", false);
         guard(&options.config_file, "Cubby's config", false);
         config.secret_files().for_each(|file| guard(file, "a secret's file", false));
+        options.secret_files.iter().for_each(|file| guard(file, "a secret's file", false));
         if cfg!(unix) {
             guard(Path::new("/proc"), "the system's processes", false);
             guard(Path::new("/dev"), "the system's devices", false);
