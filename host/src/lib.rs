@@ -7,6 +7,7 @@ mod catalog;
 mod cli;
 mod config;
 mod logging;
+mod protocol;
 mod sandbox;
 mod text;
 mod tls;

@@ -3,3 +3,10 @@
 mod support;
 
 mod cli;
+mod client_bugs;
+mod http;
+mod http_load;
+mod model_endpoint;
+mod offerings;
+mod questions;
+mod stdio;

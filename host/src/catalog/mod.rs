@@ -2,6 +2,7 @@
 
 mod bundled;
 mod discovery;
+pub mod endpoint;
 mod hub;
 mod loader;
 mod naming;

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::flags::CatalogFlags;
-use super::{block_on, call_arguments, terminal};
-use crate::catalog::{Caller, Outcome, Watch};
+use super::{block_on, call_arguments, questions, terminal};
+use crate::catalog::{Caller, Watch};
+use crate::protocol::tool_result_json;
 
 const EXAMPLES: &str = r#"Examples:
   cubby call query_logs --logs ./logs service=checkout log_levels=error,warn
@@ -42,19 +43,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
         })?;
         let arguments = call_arguments::parse(&args.arguments, &tool.info.input_schema)?;
         let terminal_width = terminal::width().filter(|_| !args.json);
-        let call = async |events| {
-            tool.call(arguments, Caller { terminal_width, events: Some(events), ..Caller::default() }).await
+        let round = async |caller| {
+            let call = async |events| {
+                tool.call(arguments.clone(), Caller { terminal_width, events: Some(events), ..caller }).await
+            };
+            Ok(terminal::with_events(call).await)
         };
-        let outcome = terminal::with_events(call).await;
+        let result = questions::converse(&catalog, tool.plugin_name(), round).await;
         catalog.close();
-        let Outcome::Done(result) = outcome else {
-            bail!("{} asks a question, so call it from an MCP client", args.tool)
-        };
-        if result.is_error {
+        let result = result?;
+        let status = if result.is_error { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+        if args.json {
+            terminal::print_json(&tool_result_json(result))?;
+        } else if result.is_error {
             result.content.iter().for_each(|block| terminal::warn(&terminal::describe(block)));
-            return Ok(ExitCode::FAILURE);
+        } else {
+            terminal::print_content(&result.content)?;
         }
-        terminal::print_content(&result.content)?;
-        Ok(ExitCode::SUCCESS)
+        Ok(status)
     })
 }

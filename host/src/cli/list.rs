@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::flags::CatalogFlags;
 use super::{block_on, terminal};
 use crate::catalog::{Catalog, Watch};
+use crate::protocol::catalog_json;
 use crate::text::shorten;
 
 const EXAMPLES: &str = "\
@@ -30,9 +31,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     block_on(async {
         let catalog = args.catalog.start(Watch::No)?;
-        let text = overview(&catalog).await;
+        let printed = if args.json {
+            terminal::print_json(&catalog_json(&*catalog.snapshot().await, catalog.list_resources().await))
+        } else {
+            terminal::print(&overview(&catalog).await)
+        };
         catalog.close();
-        terminal::print(&text)?;
+        printed?;
         Ok(ExitCode::SUCCESS)
     })
 }

@@ -4,6 +4,7 @@ mod call;
 mod call_arguments;
 mod flags;
 mod list;
+mod questions;
 mod read;
 mod record;
 mod serve;

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::flags::CatalogFlags;
-use super::{block_on, terminal};
-use crate::catalog::{Caller, Content, Extra, Outcome, Watch};
+use super::{block_on, questions, terminal};
+use crate::catalog::{Content, Extra, Watch};
+use crate::protocol::read_result_json;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,11 +32,17 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     block_on(async {
         let catalog = args.catalog.start(Watch::No)?;
-        let outcome = async { catalog.resource(&args.uri).await?.read(Caller::default()).await }.await;
-        catalog.close();
-        let Outcome::Done(result) = outcome? else {
-            bail!("{} asks a question, so read it from an MCP client", args.uri)
+        let read = async {
+            let resource = catalog.resource(&args.uri).await?;
+            questions::converse(&catalog, resource.plugin_name(), async |caller| Ok(resource.read(caller).await?)).await
         };
+        let result = read.await;
+        catalog.close();
+        let result = result?;
+        if args.json {
+            terminal::print_json(&read_result_json(result))?;
+            return Ok(ExitCode::SUCCESS);
+        }
         let blocks: Vec<Content> =
             result.contents.into_iter().map(|contents| Content::Embedded { contents, extra: Extra::new() }).collect();
         terminal::print_content(&blocks)?;

@@ -1,22 +1,175 @@
 //! `cubby serve`.
 
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
+use clap::builder::RangedU64ValueParser;
+use futures::{Stream, StreamExt};
+use url::{Host, Origin, Url};
 
 use super::flags::CatalogFlags;
-use crate::catalog::Watch;
+use crate::catalog::{Catalog, Watch};
+use crate::config::{SecretSource, paths};
+use crate::protocol::{HttpOptions, Server, StateSeal, serve_http, serve_stdio};
+
+const STDIO_GRACE: Duration = Duration::from_secs(5);
+const HTTP_GRACE: Duration = Duration::from_secs(30);
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby serve --logs ~/shop/logs
+  cubby serve --http
+  cubby serve --http 0.0.0.0:8000 --token-file ~/.cubby/token --allow-host mcp.example.com";
 
 /// Serve MCP over stdio or HTTP
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// Serve Streamable HTTP at / and /mcp, on a port or an address [default: 127.0.0.1:8000]
+    #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "8000", value_parser = address)]
+    http: Option<SocketAddr>,
+
+    /// How long a question may go unanswered
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
+    question_timeout: Duration,
+
+    /// How long calls get to finish once stdin closes [default: 5s], or over HTTP after a signal [default: 30s]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    shutdown_timeout: Option<Duration>,
+
     #[command(flatten)]
     catalog: CatalogFlags,
+
+    #[command(flatten)]
+    web: HttpFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "HTTP")]
+#[group(requires = "http", multiple = true)]
+struct HttpFlags {
+    /// Require the bearer token in this file. Or set CUBBY_TOKEN
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+
+    /// Sign paused calls with the key in this file, which replicas share. Or set CUBBY_STATE_KEY
+    #[arg(long, value_name = "FILE")]
+    state_key_file: Option<PathBuf>,
+
+    /// Answer to this host name too (repeatable)
+    #[arg(long, value_name = "NAME", value_parser = host_name)]
+    allow_host: Vec<String>,
+
+    /// Let web pages from this origin call, such as https://app.example.com (repeatable)
+    #[arg(long, value_name = "ORIGIN", value_parser = origin)]
+    allow_origin: Vec<Origin>,
+
+    /// End a session that has been unused for this long
+    #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration)]
+    idle_timeout: Duration,
+
+    /// The most sessions at once
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = count())]
+    max_sessions: usize,
+
+    /// The most open streams of change notices
+    #[arg(long, value_name = "N", default_value = "1000", value_parser = count())]
+    max_streams: usize,
+
+    /// The most requests running or queued
+    #[arg(long, value_name = "N", default_value = "512", value_parser = count())]
+    max_requests: usize,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    super::block_on(async {
-        args.catalog.start(Watch::Yes)?;
-        anyhow::bail!("this build has no MCP transport")
-    })
+    let Some(address) = args.http else {
+        // One thread: a hop to another would cost more than the protocol's own work.
+        return super::block_on(async {
+            let mut signals = std::pin::pin!(signals()?);
+            let catalog = args.catalog.start(Watch::Yes)?;
+            let server = Server::new(catalog.clone(), StateSeal::new(None, args.question_timeout)?);
+            let grace = args.shutdown_timeout.unwrap_or(STDIO_GRACE);
+            finish(&catalog, serve_stdio(server, grace, signals.next()).await)
+        });
+    };
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(run_http(args, address));
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn run_http(args: Args, address: SocketAddr) -> Result<ExitCode> {
+    let HttpFlags { allow_host: hosts, allow_origin: origins, idle_timeout, .. } = args.web;
+    let HttpFlags { token_file, state_key_file, max_sessions, max_streams, max_requests, .. } = args.web;
+    let token = secret(token_file.as_deref(), "CUBBY_TOKEN")?;
+    let seal = StateSeal::new(secret(state_key_file.as_deref(), "CUBBY_STATE_KEY")?, args.question_timeout)?;
+    let http = HttpOptions { address, token, hosts, origins, max_sessions, max_streams, max_requests, idle_timeout };
+    let signals = signals()?;
+    let mut options = args.catalog.resolve()?;
+    for file in token_file.iter().chain(&state_key_file) {
+        options.secret_files.push(paths::from_command_line(file)?);
+    }
+    let catalog = Catalog::start(options, Watch::Yes)?;
+    let grace = args.shutdown_timeout.unwrap_or(HTTP_GRACE);
+    finish(&catalog, serve_http(Server::new(catalog.clone(), seal), http, grace, signals).await)
+}
+
+fn finish(catalog: &Catalog, outcome: Result<()>) -> Result<ExitCode> {
+    catalog.close();
+    outcome.map(|()| ExitCode::SUCCESS)
+}
+
+fn secret(file: Option<&Path>, variable: &str) -> Result<Option<String>> {
+    let source = match file {
+        Some(file) => Some(SecretSource::File(paths::from_command_line(file)?)),
+        None => std::env::var_os(variable).map(|_| SecretSource::Env(variable.into())),
+    };
+    source.map(|source| source.read()).transpose()
+}
+
+#[cfg(unix)]
+fn signals() -> Result<impl Stream<Item = ()> + use<>> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let stream_of =
+        |kind| signal(kind).map(|mut signal| futures::stream::poll_fn(move |context| signal.poll_recv(context)));
+    Ok(futures::stream::select(stream_of(SignalKind::interrupt())?, stream_of(SignalKind::terminate())?))
+}
+
+#[cfg(not(unix))]
+fn signals() -> Result<impl Stream<Item = ()> + use<>> {
+    let mut signal = tokio::signal::windows::ctrl_c()?;
+    Ok(futures::stream::poll_fn(move |context| signal.poll_recv(context)))
+}
+
+fn address(text: &str) -> Result<SocketAddr> {
+    if let Ok(port) = text.parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let found = text.to_socket_addrs().into_iter().flatten().min_by_key(SocketAddr::is_ipv6);
+    found.context("write a port, or an address and a port, such as 8000 or 127.0.0.1:8000")
+}
+
+fn duration(text: &str) -> Result<Duration> {
+    let time = humantime::parse_duration(text).context("write a time with its unit, such as 30s or 10m")?;
+    ensure!(!time.is_zero() && time.as_secs() <= 30 * 24 * 60 * 60, "it must be more than zero, and at most 30 days");
+    Ok(time)
+}
+
+fn count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=100_000)
+}
+
+fn host_name(text: &str) -> Result<String> {
+    let host = Host::parse(text).ok().filter(|_| !text.contains('*'));
+    Ok(host.context("write one name with no scheme, port or wildcard, such as mcp.example.com")?.to_string())
+}
+
+fn origin(text: &str) -> Result<Origin> {
+    let origin =
+        Url::parse(text).ok().map(|url| url.origin()).filter(|origin| origin.is_tuple() && !text.contains('*'));
+    origin.context("write a scheme and a host with no wildcard, such as https://app.example.com")
 }

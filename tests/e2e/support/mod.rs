@@ -1,7 +1,9 @@
 //! A scratch Cubby, and a raw MCP client for it.
 
 mod client;
+pub mod mcp;
 mod scratch;
+pub mod web;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};

@@ -63,18 +63,22 @@ impl Schema {
         self.examine(value).map_err(faults::first_few)
     }
 
-    /// Checks a tool's arguments, and mends the slips that clients are known to make.
-    /// Arguments that the schema accepts are never altered.
-    pub fn accept(&self, arguments: Object) -> Result<Object, String> {
-        let mut value = Value::Object(arguments);
+    /// Checks an object, and mends the slips that clients are known to make.
+    /// Values that the schema accepts are never altered.
+    pub fn mend(&self, fields: Object) -> Result<Object, Vec<Fault>> {
+        let mut value = Value::Object(fields);
         match (leniency::mend(self, &mut value), value) {
-            (Ok(()), Value::Object(arguments)) => Ok(arguments),
-            (outcome, _) => {
-                let faults = faults::first_few(outcome.err().unwrap_or_default());
-                let lines: String = faults.iter().map(|fault| format!("- {fault}\n")).collect();
-                Err(format!("Invalid arguments:\n{lines}Correct them and call again."))
-            }
+            (Ok(()), Value::Object(fields)) => Ok(fields),
+            (outcome, _) => Err(faults::first_few(outcome.err().unwrap_or_default())),
         }
+    }
+
+    /// Like [`Self::mend`], with the faults as a message for whoever called the tool.
+    pub fn accept(&self, arguments: Object) -> Result<Object, String> {
+        self.mend(arguments).map_err(|faults| {
+            let lines: String = faults.iter().map(|fault| format!("- {fault}\n")).collect();
+            format!("Invalid arguments:\n{lines}Correct them and call again.")
+        })
     }
 
     fn examine(&self, value: &Value) -> Result<(), Vec<Finding>> {

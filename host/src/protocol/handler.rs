@@ -1,0 +1,264 @@
+//! MCP's methods, each mapped onto the catalog.
+
+use std::sync::Arc;
+
+use rmcp::model::{self as mcp, ErrorCode, MetaObject, PaginatedRequestParams};
+use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::dialogue::{Dialogue, Ending, Halt, Retry, Subject};
+use super::events::{LogThreshold, Relay};
+use super::notices::Notices;
+use super::server::Server;
+use super::wire::{self, Dialect};
+use crate::catalog::{CallError, CompletionRequest, CompletionTarget, ToolResult};
+
+type Context = RequestContext<RoleServer>;
+type Reply<T> = Result<T, ErrorData>;
+
+const NAME: &str = "cubby";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const INSTRUCTIONS: &str = "Each tool runs in a sandbox with only the access that the user granted. \
+    If a tool is missing or was denied something, `cubby_status` says why and how to mend it.";
+
+/// Serves one stdio connection, one HTTP session, or one modern HTTP request.
+pub struct Handler {
+    server: Arc<Server>,
+    notices: Notices,
+    log_threshold: LogThreshold,
+}
+
+impl Handler {
+    pub fn new(server: Arc<Server>) -> Self {
+        Self { notices: Notices::new(server.catalog.clone()), server, log_threshold: LogThreshold::default() }
+    }
+
+    fn dialogue<'a>(&'a self, context: &'a Context, dialect: Dialect, subject: Subject<'a>) -> Dialogue<'a> {
+        let relay = Relay::new(context, subject.plugin, self.log_threshold.for_request(context, dialect));
+        Dialogue::new(&self.server, context, dialect, subject, relay)
+    }
+
+    /// Every list fits one page, so no cursor was ever issued.
+    async fn list<T>(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: &Context,
+        items: impl Future<Output = T>,
+    ) -> Reply<T> {
+        if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
+            return Err(ErrorData::invalid_params("Unknown cursor. Leave it out: the list has one page.", None));
+        }
+        self.server.attend(context, async { Ok(items.await) }).await
+    }
+}
+
+/// A modern client has no handshake to learn the server's name from.
+fn sign(meta: &mut Option<MetaObject>, dialect: Dialect) {
+    if dialect.is_modern() {
+        let identity = json!({"name": NAME, "version": VERSION});
+        meta.get_or_insert_default().0.insert("io.modelcontextprotocol/serverInfo".into(), identity);
+    }
+}
+
+macro_rules! signed {
+    ($result:expr, $dialect:expr) => {{
+        let mut result = $result;
+        sign(&mut result.meta, $dialect);
+        result
+    }};
+}
+
+impl ServerHandler for Handler {
+    fn get_info(&self) -> mcp::ServerConfig {
+        let capabilities = mcp::ServerCapabilities::builder()
+            .enable_logging()
+            .enable_completions()
+            .enable_prompts()
+            .enable_prompts_list_changed()
+            .enable_resources()
+            .enable_resources_list_changed()
+            .enable_resources_subscribe()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .build();
+        let identity = mcp::Implementation::new(NAME, VERSION).with_title("Cubby");
+        mcp::ServerConfig::new(capabilities).with_server_info(identity).with_instructions(INSTRUCTIONS)
+    }
+
+    async fn initialize(&self, request: mcp::InitializeRequestParams, context: Context) -> Reply<mcp::ServerConfig> {
+        let result = self.negotiate_initialize(&request)?;
+        self.notices.start_session(context.peer);
+        Ok(result)
+    }
+
+    async fn list_tools(&self, page: Option<PaginatedRequestParams>, context: Context) -> Reply<mcp::ListToolsResult> {
+        let snapshot = self.list(page, &context, self.server.catalog.snapshot()).await?;
+        Ok(signed!(mcp::ListToolsResult::with_all_items(wire::tools(&snapshot)), Dialect::of(&context)))
+    }
+
+    /// rmcp checks `Mcp-Param-*` headers by this. Only an original schema can ask for them.
+    fn get_tool(&self, name: &str) -> Option<mcp::Tool> {
+        let snapshot = self.server.catalog.current();
+        snapshot.tools().find(|tool| tool.info.name == name).map(|tool| wire::tool(&tool.info))
+    }
+
+    async fn call_tool(&self, request: mcp::CallToolRequestParams, context: Context) -> Reply<mcp::CallToolResponse> {
+        let work = async {
+            let dialect = Dialect::of(&context);
+            let tool = self.server.catalog.tool(&request.name).await.map_err(wire::error)?;
+            let arguments = request.arguments.unwrap_or_default();
+            let (plugin, digest) = (tool.plugin_name(), tool.digest());
+            let subject = Subject { kind: "tool", name: &request.name, arguments: &arguments, plugin, digest };
+            let retry = Retry { responses: request.input_responses, state: request.request_state };
+            let round = |caller| async { Ok(tool.call(arguments.clone(), caller).await) };
+            let result = match self.dialogue(&context, dialect, subject).hold(retry, round).await {
+                Ok(Ending::Done(result)) => result,
+                Ok(Ending::Paused(questions)) => return Ok(signed!(questions, dialect).into()),
+                Err(Halt::Call(error)) => ToolResult::error(error.to_string()),
+                Err(Halt::Protocol(error)) => return Err(error),
+            };
+            Ok(signed!(wire::tool_result(result, dialect), dialect).into())
+        };
+        self.server.attend(&context, work).await
+    }
+
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Reply<mcp::ListPromptsResult> {
+        let snapshot = self.list(page, &context, self.server.catalog.snapshot()).await?;
+        Ok(signed!(mcp::ListPromptsResult::with_all_items(wire::prompts(&snapshot)), Dialect::of(&context)))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: mcp::GetPromptRequestParams,
+        context: Context,
+    ) -> Reply<mcp::GetPromptResponse> {
+        let work = async {
+            let dialect = Dialect::of(&context);
+            let prompt = self.server.catalog.prompt(&request.name).await.map_err(wire::error)?;
+            let arguments = request.arguments.unwrap_or_default();
+            let (plugin, digest) = (prompt.plugin_name(), prompt.digest());
+            let subject = Subject { kind: "prompt", name: &request.name, arguments: &arguments, plugin, digest };
+            let retry = Retry { responses: request.input_responses, state: request.request_state };
+            let round = |caller| prompt.get(wire::prompt_arguments(&arguments), caller);
+            match self.dialogue(&context, dialect, subject).hold(retry, round).await {
+                Ok(Ending::Done(result)) => Ok(signed!(wire::prompt_result(result, dialect), dialect).into()),
+                Ok(Ending::Paused(questions)) => Ok(signed!(questions, dialect).into()),
+                Err(halt) => Err(halt.into_error(wire::error)),
+            }
+        };
+        self.server.attend(&context, work).await
+    }
+
+    async fn list_resources(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Reply<mcp::ListResourcesResult> {
+        let listing = self.list(page, &context, self.server.catalog.list_resources()).await?;
+        Ok(signed!(mcp::ListResourcesResult::with_all_items(wire::resources(listing.resources)), Dialect::of(&context)))
+    }
+
+    async fn list_resource_templates(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        context: Context,
+    ) -> Reply<mcp::ListResourceTemplatesResult> {
+        let listing = self.list(page, &context, self.server.catalog.list_resources()).await?;
+        let result = mcp::ListResourceTemplatesResult::with_all_items(wire::templates(listing.templates));
+        Ok(signed!(result, Dialect::of(&context)))
+    }
+
+    async fn read_resource(
+        &self,
+        request: mcp::ReadResourceRequestParams,
+        context: Context,
+    ) -> Reply<mcp::ReadResourceResponse> {
+        let work = async {
+            let dialect = Dialect::of(&context);
+            let to_error = |error| wire::resource_error(error, &request.uri);
+            let resource = self.server.catalog.resource(&request.uri).await.map_err(to_error)?;
+            let (plugin, digest, arguments) = (resource.plugin_name(), resource.digest(), &Default::default());
+            let subject = Subject { kind: "resource", name: &request.uri, arguments, plugin, digest };
+            let retry = Retry { responses: request.input_responses, state: request.request_state };
+            match self.dialogue(&context, dialect, subject).hold(retry, |caller| resource.read(caller)).await {
+                Ok(Ending::Done(result)) if result.contents.is_empty() => {
+                    Err(to_error(CallError::NotFound(format!("The plugin `{plugin}` has nothing at this URI."))))
+                }
+                Ok(Ending::Done(result)) => Ok(signed!(wire::read_result(result), dialect).into()),
+                Ok(Ending::Paused(questions)) => Ok(signed!(questions, dialect).into()),
+                Err(halt) => Err(halt.into_error(to_error)),
+            }
+        };
+        self.server.attend(&context, work).await
+    }
+
+    async fn complete(&self, request: mcp::CompleteRequestParams, context: Context) -> Reply<mcp::CompleteResult> {
+        let target = match request.r#ref {
+            mcp::Reference::Prompt(prompt) => CompletionTarget::Prompt(prompt.name),
+            mcp::Reference::Resource(template) => CompletionTarget::Template(template.uri),
+            _ => return Err(ErrorData::invalid_params("Only prompts and resource templates have completions.", None)),
+        };
+        let known = request.context.and_then(|context| context.arguments).into_iter().flatten().collect();
+        let request =
+            CompletionRequest { target, argument: request.argument.name, value: request.argument.value, known };
+        let work = async { self.server.catalog.complete(request).await.map_err(wire::error) };
+        Ok(signed!(wire::completion(self.server.attend(&context, work).await?), Dialect::of(&context)))
+    }
+
+    async fn set_level(&self, request: mcp::SetLevelRequestParams, _: Context) -> Reply<()> {
+        self.log_threshold.set(request.level);
+        Ok(())
+    }
+
+    async fn subscribe(&self, request: mcp::SubscribeRequestParams, context: Context) -> Reply<()> {
+        self.server.attend(&context, self.notices.subscribe(request.uri)).await
+    }
+
+    async fn unsubscribe(&self, request: mcp::UnsubscribeRequestParams, _: Context) -> Reply<()> {
+        self.notices.unsubscribe(&request.uri);
+        Ok(())
+    }
+
+    fn accepted_subscription_filter(&self, requested: &mcp::SubscriptionFilter) -> Option<mcp::SubscriptionFilter> {
+        Some(self.notices.prepare_listener(requested))
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
+        let work = async {
+            self.server.closing.run_until_cancelled(self.notices.listen(&context)).await;
+            Ok(())
+        };
+        self.server.attend(context.request_context(), work).await
+    }
+
+    /// rmcp also sends a known method here when its params do not parse.
+    async fn on_custom_request(&self, request: mcp::CustomRequest, _: Context) -> Reply<mcp::CustomResult> {
+        fn fault<P: DeserializeOwned>(params: Value) -> String {
+            serde_json::from_value::<P>(params).err().map_or("`_meta` is malformed".into(), |error| error.to_string())
+        }
+        let method = request.method;
+        let fault = match method.as_str() {
+            "initialize" => fault::<mcp::InitializeRequestParams>,
+            "prompts/get" => fault::<mcp::GetPromptRequestParams>,
+            "resources/read" => fault::<mcp::ReadResourceRequestParams>,
+            "resources/subscribe" | "resources/unsubscribe" => fault::<mcp::SubscribeRequestParams>,
+            "subscriptions/listen" => fault::<mcp::SubscriptionsListenRequestParams>,
+            "completion/complete" => fault::<mcp::CompleteRequestParams>,
+            "logging/setLevel" => fault::<mcp::SetLevelRequestParams>,
+            "tools/list" | "prompts/list" | "resources/list" | "resources/templates/list" => {
+                fault::<PaginatedRequestParams>
+            }
+            _ => {
+                return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, format!("Unknown method {method:.100}."), None));
+            }
+        };
+        let fault = fault(request.params.unwrap_or_else(|| json!({})));
+        Err(ErrorData::invalid_params(format!("Invalid params for {method}: {fault:.300}."), None))
+    }
+}

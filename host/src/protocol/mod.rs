@@ -1,0 +1,20 @@
+//! MCP, in both of its generations, over stdio and HTTP. The only layer that names rmcp.
+//!
+//! "Legacy" is 2025-11-25 and earlier, with a handshake and sessions. "Modern" is 2026-07-28,
+//! where each request stands alone.
+#![allow(deprecated, reason = "MCP deprecates sampling, roots and logging, but clients still use them")]
+
+mod dialogue;
+mod events;
+mod handler;
+mod http;
+mod notices;
+mod server;
+mod stdio;
+mod wire;
+
+pub use self::dialogue::{Form, MAX_QUESTIONS, MAX_ROUNDS, NO_MODEL, StateSeal, web_address};
+pub use self::http::{HttpOptions, serve_http};
+pub use self::server::Server;
+pub use self::stdio::serve_stdio;
+pub use self::wire::{catalog_json, read_result_json, tool_result_json};

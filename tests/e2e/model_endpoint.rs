@@ -1,0 +1,148 @@
+//! Questions for a model, answered by a loopback stand-in for an OpenAI-compatible API.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::support::mcp::{accepted, spawn, with_plugins};
+use crate::support::{Ran, Scratch, assert_has, text_of};
+
+const KEY: &str = "sk-test-1234";
+
+struct Heard {
+    head: String,
+    body: Value,
+    at: Instant,
+}
+
+fn response(status_and_headers: &str, body: &Value) -> String {
+    let body = body.to_string();
+    format!("HTTP/1.1 {status_and_headers}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
+}
+
+fn completion(text: &str, finish_reason: &str) -> String {
+    let choice = json!({"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason});
+    response("200 OK", &json!({"model": "tiny", "choices": [choice]}))
+}
+
+/// Gives the responses in turn. An empty one never comes.
+fn endpoint(responses: Vec<String>, timeout: &str) -> (Scratch, Receiver<Heard>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let scratch = with_plugins(&["conformance"]);
+    let base_url = format!("http://{}/v1/", listener.local_addr().unwrap());
+    scratch.config(&format!(
+        "[model]\nbase_url = '{base_url}'\nmodel = 'tiny'\nkey_env = 'MODEL_KEY'\ntimeout = '{timeout}'\n\
+         [plugins.conformance]\nmodel = true\n"
+    ));
+    let (sender, heard) = channel();
+    std::thread::spawn(move || {
+        for (response, stream) in responses.into_iter().zip(listener.incoming()) {
+            let mut stream = BufReader::new(stream.unwrap());
+            let head: Vec<_> = (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap();
+            let body = serde_json::from_reader((&mut stream).take(length)).unwrap();
+            _ = sender.send(Heard { head: head.join("\n"), body, at: Instant::now() });
+            stream.get_mut().write_all(response.as_bytes()).unwrap();
+            if response.is_empty() {
+                _ = stream.read(&mut [0]);
+            }
+        }
+    });
+    (scratch, heard)
+}
+
+fn ask(scratch: &Scratch) -> Ran {
+    Ran::of(scratch.command(&["call", "test_sampling", "prompt=Why?", "--no-bundled"]).env("MODEL_KEY", KEY))
+}
+
+#[test]
+fn the_question_goes_out_as_a_chat_completion_and_a_cut_off_reply_is_marked() {
+    let (scratch, heard) = endpoint(vec![completion("Because.", "stop"), completion("Beca", "length")], "2m");
+    assert_eq!(ask(&scratch).success(), "LLM response: Because.\n");
+    let request = heard.recv().unwrap();
+    assert_has(&request.head, &["POST /v1/chat/completions ", &format!("authorization: Bearer {KEY}")]);
+    assert_eq!(
+        request.body,
+        json!({"model": "tiny", "messages": [{"role": "user", "content": "Why?"}], "max_tokens": 100})
+    );
+    assert_eq!(ask(&scratch).success(), "LLM response: Beca [cut off]\n");
+}
+
+#[test]
+fn the_endpoint_comes_before_sampling_and_its_answer_waits_in_the_state() {
+    let (scratch, heard) = endpoint(vec![completion("Hi", "stop"), completion("Good day,", "stop")], "2m");
+    let config = std::fs::read_to_string(scratch.home().join("config.toml")).unwrap();
+    scratch.config(&config.replace("key_env = 'MODEL_KEY'\n", ""));
+    let mut client = spawn(&scratch, &[]);
+    client.initialize(json!({"sampling": {}}));
+    assert_eq!(client.call_ok("test_sampling", json!({"prompt": "Hello"})), "LLM response: Hi");
+
+    let (mut client, able) = (spawn(&scratch, &[]), json!({"elicitation": {}, "roots": {}}));
+    let mut call = json!({"name": "test_input_required_result_multiple_inputs"});
+    let paused = client.modern("tools/call", call.clone(), &able)["result"].take();
+    assert_eq!(paused["inputRequests"].as_object().unwrap().keys().collect::<Vec<_>>(), ["client_roots", "user_name"]);
+    call["requestState"] = paused["requestState"].clone();
+    call["inputResponses"] = json!({"user_name": accepted(json!({"name": "Ada"})), "client_roots": {"roots": []}});
+    assert_eq!(text_of(&client.modern("tools/call", call, &able)["result"]), "Good day, Ada. Roots: ");
+    assert_eq!(heard.iter().filter(|request| !request.head.contains("authorization")).count(), 2);
+}
+
+#[test]
+fn a_rate_limit_is_waited_out_and_a_renamed_limit_is_followed() {
+    let limited = response("429 Too Many Requests\r\nretry-after: 1", &json!({"error": {"message": "Slow down"}}));
+    let renamed =
+        response("400 Bad Request", &json!({"error": {"param": "max_tokens", "code": "unsupported_parameter"}}));
+    let (scratch, heard) = endpoint(vec![limited, renamed, completion("Now.", "stop")], "2m");
+    assert_eq!(ask(&scratch).success(), "LLM response: Now.\n");
+    let requests: Vec<_> = heard.iter().collect();
+    assert!(requests[1].at - requests[0].at >= Duration::from_secs(1));
+    assert_eq!(
+        (&requests[2].body["max_tokens"], &requests[2].body["max_completion_tokens"]),
+        (&Value::Null, &json!(100))
+    );
+}
+
+#[test]
+fn each_failure_names_its_cause_and_never_the_key() {
+    let error = |status, message: &str, code| response(status, &json!({"error": {"message": message, "code": code}}));
+    let busy = error("503 Service Unavailable\r\nretry-after: Thu, 01 Jan 2026 00:00:00 GMT", "Loading", "");
+    let whole = completion("Because.", "stop");
+    let cases = [
+        (vec![error("401 Unauthorized", &format!("Bad key {KEY}"), "")], &["401", "Bad key [key]", "`key_env`"][..]),
+        (vec![error("404 Not Found", "No such model", "")], &["404", "No such model", "`base_url`"]),
+        (vec![error("429 Too Many Requests\r\nretry-after: 3600", "Slow", "")], &["429", "Try again in 3600 s"]),
+        (vec![error("429 Too Many Requests", "Pay up", "insufficient_quota")], &["Pay up", "quota"]),
+        (vec![busy; 4], &["503", "Loading"]),
+        (vec![response("200 OK", &json!("<html>"))], &["did not answer with a chat completion"]),
+        (vec![completion("", "content_filter")], &["content filter"]),
+        (vec![whole[..whole.len() - 9].into()], &["broke off"]),
+    ];
+    for (responses, parts) in cases {
+        let count = responses.len();
+        let (scratch, heard) = endpoint(responses, "2m");
+        let message = ask(&scratch).failure();
+        assert_has(&message, parts);
+        assert!(!message.contains(KEY));
+        assert_eq!(heard.try_iter().count(), count, "{message}");
+    }
+}
+
+#[test]
+fn silence_a_missing_key_and_a_missing_grant_are_each_explained() {
+    let (scratch, _heard) = endpoint(vec![String::new()], "300ms");
+    assert_has(&ask(&scratch).failure(), &["no answer within 300ms", "`timeout`"]);
+    assert_has(
+        &scratch.run(&["call", "test_sampling", "prompt=a", "--no-bundled"]).failure(),
+        &["MODEL_KEY", "not set"],
+    );
+    let (scratch, heard) = endpoint(vec![completion("Because.", "stop")], "2m");
+    let config = std::fs::read_to_string(scratch.home().join("config.toml")).unwrap();
+    assert_has(
+        &ask(scratch.config(&config.replace("model = true", ""))).failure(),
+        &["cubby grant conformance", "--model"],
+    );
+    assert_eq!(heard.try_iter().count(), 0);
+}
