@@ -26,6 +26,7 @@ mod access;
 pub mod ask;
 mod bindings;
 pub mod call;
+pub mod check;
 mod content;
 mod error;
 pub mod fs;

@@ -30,10 +30,14 @@ pub fn prompt(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Marks a type that the plugin receives: arguments, settings, or a form's values.
 ///
 /// Doc comments become descriptions, and an unknown field is an error. Enum cases are spelled
-/// in `snake_case`. `#[serde(..)]` and `#[schemars(..)]` attributes work as usual.
+/// in `snake_case`. `#[serde(..)]` and `#[schemars(..)]` attributes work as usual. The
+/// `#[default]` case of an enum is published in the schema.
 #[proc_macro_attribute]
 pub fn arguments(_: TokenStream, item: TokenStream) -> TokenStream {
-    with_schema(quote!(Deserialize), quote!(deny_unknown_fields), parse_macro_input!(item))
+    let item = parse_macro_input!(item);
+    // schemars silently leaves out a default that it cannot serialize.
+    let also = has_default_case_to_serialize(&item).then(|| quote!(, ::cubby_sdk::serde::Serialize));
+    with_schema(quote!(Deserialize #also), quote!(deny_unknown_fields), item)
 }
 
 /// Marks a type that a tool returns inside `Structured`. Enum cases are spelled in `snake_case`.
@@ -56,6 +60,14 @@ pub fn output(_: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {
     export::expand(parse_macro_input!(input)).into()
+}
+
+fn has_default_case_to_serialize(item: &syn::DeriveInput) -> bool {
+    let syn::Data::Enum(cases) = &item.data else { return false };
+    let has_default = cases.variants.iter().flat_map(|case| &case.attrs).any(|attr| attr.path().is_ident("default"));
+    let is_plain = cases.variants.iter().all(|case| case.fields.is_empty());
+    let mut derives = item.attrs.iter().filter(|attr| attr.path().is_ident("derive"));
+    has_default && is_plain && !derives.any(|attr| quote!(#attr).to_string().contains("Serialize"))
 }
 
 fn with_schema(
