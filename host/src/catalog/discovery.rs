@@ -137,7 +137,7 @@ pub fn is_bundled(name: &str) -> bool {
 }
 
 /// Hidden files are left out: editors, downloads and macOS put their own beside the real ones.
-fn wasm_files(folder: &Path) -> std::io::Result<Vec<(String, PathBuf)>> {
+pub fn wasm_files(folder: &Path) -> std::io::Result<Vec<(String, PathBuf)>> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();

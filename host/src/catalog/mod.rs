@@ -25,7 +25,7 @@ use tokio::time::timeout_at;
 use tokio_util::task::AbortOnDropHandle;
 
 pub use bundled::record;
-pub use discovery::{Origin, check_name, is_bundled};
+pub use discovery::{Origin, check_name, is_bundled, wasm_files};
 pub use path_watcher::Subscription;
 pub use plugin::{Plugin, Trust};
 pub use prompt::Prompt;

@@ -30,7 +30,7 @@ pub use code::{Code, Source};
 pub use compile::{CompileArgs, compile_in_this_process};
 pub use loading::{LoadLimits, digest};
 pub use profile::Profile;
-pub use store::delete_data;
+pub use store::{delete_data, has_data};
 
 use crate::config::Home;
 use cache::Cache;

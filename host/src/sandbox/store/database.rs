@@ -153,6 +153,11 @@ fn file_stem(owner: &str) -> String {
     "store-".to_owned() + &owner.bytes().map(escape).collect::<String>()
 }
 
+/// Whether a plugin has a store in the data folder.
+pub fn has_data(folder: &Path, plugin: &str) -> bool {
+    folder.join(file_stem(plugin) + ".sqlite").exists()
+}
+
 /// Deletes a plugin's store from the data folder, and says whether there was one.
 pub fn delete_data(folder: &Path, plugin: &str) -> io::Result<bool> {
     let mut found = false;

@@ -2,7 +2,7 @@
 
 mod database;
 
-pub use database::{Database, delete_data};
+pub use database::{Database, delete_data, has_data};
 
 use super::bindings::store::{Host, StoreError};
 use super::guest::Guest;
