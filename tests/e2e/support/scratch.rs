@@ -117,7 +117,10 @@ impl Scratch {
             .env("HOME", self.user())
             .env("USERPROFILE", self.user())
             .env("TZ", "UTC");
-        command.env_remove("XDG_CONFIG_HOME").env_remove("CUBBY_LOG");
+        // Most of these lead to the real user's clients.
+        for name in ["XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "CUBBY_LOG"] {
+            command.env_remove(name);
+        }
         command
     }
 
