@@ -2,10 +2,13 @@
 
 mod support;
 
+mod add;
 mod cli;
 mod client_bugs;
+mod doctor;
 mod http;
 mod http_load;
+mod install;
 mod model_endpoint;
 mod offerings;
 mod questions;

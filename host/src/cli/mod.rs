@@ -1,14 +1,24 @@
 //! The command line. Each command has a file of its own.
 
+mod add;
 mod call;
 mod call_arguments;
+mod client_config;
+mod completions;
+mod doctor;
+mod fetch;
 mod flags;
+mod install;
 mod list;
+mod plugin_files;
 mod questions;
 mod read;
 mod record;
+mod remove;
 mod serve;
 mod terminal;
+mod uninstall;
+mod update;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -44,6 +54,13 @@ enum Command {
     // Access
 
     // Set-up
+    Install(install::Args),
+    Uninstall(uninstall::Args),
+    Doctor(doctor::Args),
+    Add(add::Args),
+    Update(update::Args),
+    Remove(remove::Args),
+    Completions(completions::Args),
 
     // Authoring
     #[command(name = "__compile", hide = true)]
@@ -63,6 +80,13 @@ impl Command {
             // Access
 
             // Set-up
+            Self::Install(args) => install::run(args),
+            Self::Uninstall(args) => uninstall::run(args),
+            Self::Doctor(args) => doctor::run(args),
+            Self::Add(args) => add::run(args),
+            Self::Update(args) => update::run(args),
+            Self::Remove(args) => remove::run(args),
+            Self::Completions(args) => completions::run(args),
 
             // Authoring
             Self::Compile(args) => sandbox::compile_in_this_process(&args),

@@ -1,0 +1,53 @@
+//! What the doctor found in one config file.
+
+use std::io::{self, Write};
+
+use console::{StyledObject, style};
+
+use crate::text::printable;
+
+pub struct Report {
+    heading: String,
+    findings: Vec<(StyledObject<&'static str>, String)>,
+    problems: usize,
+}
+
+impl Report {
+    pub fn new(heading: String) -> Self {
+        Self { heading, findings: Vec::new(), problems: 0 }
+    }
+
+    pub fn fine(&mut self, text: impl Into<String>) {
+        self.findings.push((style("ok").green(), text.into()));
+    }
+
+    /// Something that may be meant, or that only some versions of a client mind.
+    pub fn warning(&mut self, text: impl Into<String>) {
+        self.findings.push((style("warning").yellow(), text.into()));
+    }
+
+    pub fn problem(&mut self, text: impl Into<String>) {
+        self.findings.push((style("problem").red(), text.into()));
+        self.problems += 1;
+    }
+
+    pub fn problems(&self) -> usize {
+        self.problems
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.findings.is_empty()
+    }
+
+    pub fn print(&self) -> io::Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let mut stdout = io::stdout().lock();
+        writeln!(stdout, "{}", printable(&self.heading))?;
+        for (label, text) in &self.findings {
+            writeln!(stdout, "  {label:7}  {}", printable(text).trim_end().replace('\n', "\n           "))?;
+        }
+        writeln!(stdout)
+    }
+}

@@ -1,0 +1,60 @@
+//! Downloads a plugin from a URL.
+
+use anyhow::{Result, ensure};
+use reqwest::redirect::{Action, Attempt, Policy};
+use url::Url;
+
+use super::{PATIENCE, SizeLimit, USER_AGENT, is_loopback, receive};
+
+pub fn parse(text: &str) -> Result<Url> {
+    let url = Url::parse(text)?;
+    ensure!(is_protected(&url), "anyone on the way could change a plugin sent over http://; use https://");
+    ensure!(
+        url.username().is_empty() && url.password().is_none(),
+        "the URL holds a login, which would be recorded in the config; download the file yourself and add that"
+    );
+    Ok(url)
+}
+
+pub async fn download(url: &Url, limit: &SizeLimit) -> Result<Vec<u8>> {
+    let client = crate::tls::client()?;
+    let client = if is_loopback(url) { client.no_proxy() } else { client }
+        .user_agent(USER_AGENT)
+        .connect_timeout(PATIENCE)
+        .read_timeout(PATIENCE)
+        .redirect(Policy::custom(follow))
+        .build()?;
+    let response = client.get(url.clone()).send().await.map_err(reqwest::Error::without_url)?;
+    let status = response.status();
+    ensure!(status.is_success(), "the server answered {status}; check the URL, and that it needs no login");
+    let size = response.content_length();
+    receive(response.bytes_stream(), size, limit).await
+}
+
+fn follow(attempt: Attempt) -> Action {
+    let leaves_tls = attempt.url().scheme() != "https" && attempt.previous().iter().any(|url| url.scheme() == "https");
+    if leaves_tls || !is_protected(attempt.url()) {
+        attempt.error("it redirects to a URL that is not https://")
+    } else {
+        Policy::default().redirect(attempt)
+    }
+}
+
+fn is_protected(url: &Url) -> bool {
+    url.scheme() == "https" || is_loopback(url)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    #[test]
+    fn plain_http_is_for_this_machine_only() {
+        for url in ["https://example.com/a", "http://localhost:1/a", "http://127.0.0.1/a", "http://[::1]:1/a"] {
+            assert!(parse(url).is_ok(), "{url}");
+        }
+        for url in ["http://example.com/a", "http://localhost.example.com/a", "http://127.0.0.1.example.com/a"] {
+            assert!(parse(url).unwrap_err().to_string().contains("use https://"), "{url}");
+        }
+    }
+}
