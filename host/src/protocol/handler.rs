@@ -255,7 +255,11 @@ impl ServerHandler for Handler {
                 fault::<PaginatedRequestParams>
             }
             _ => {
-                return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, format!("Unknown method {method:.100}."), None));
+                return Err(ErrorData::new(
+                    ErrorCode::METHOD_NOT_FOUND,
+                    format!("Unknown method {method:.100}."),
+                    None,
+                ));
             }
         };
         let fault = fault(request.params.unwrap_or_else(|| json!({})));

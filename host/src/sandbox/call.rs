@@ -63,6 +63,11 @@ struct Notes {
 }
 
 impl Call {
+    /// The granted environment variables that are set.
+    pub fn variables(&self) -> impl Iterator<Item = (String, String)> {
+        self.profile.permissions.variables().iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
+    }
+
     pub fn deny(&self, denial: Denial) {
         remember(&mut self.notes.lock().denials, denial, MAX_DENIALS);
     }

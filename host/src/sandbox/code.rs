@@ -54,7 +54,11 @@ impl Code {
         let (name, round) = (name.to_owned(), lower::round(std::mem::take(&mut caller.round)));
         self.run(profile, caller, Duration::MAX, move |store, instance| {
             async move {
-                let tools = exported(&store.data().call.linked.tools)?.clone().load(&mut *store, &instance)?;
+                let linked = store.data().call.linked.clone();
+                if let Some(functions) = &linked.foreign {
+                    return Ok(functions.call(store, &instance, &name, arguments).await?.map(Outcome::Done));
+                }
+                let tools = exported(&linked.tools)?.load(&mut *store, &instance)?;
                 let arguments = serde_json::to_string(&arguments)?;
                 let reply = tools.call_call_tool(&mut *store, &name, &arguments, &round).await?;
                 Lift::result_of(store.data()).reply(reply, Lift::tool_outcome)

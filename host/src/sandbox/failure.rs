@@ -67,7 +67,7 @@ pub fn trapped(call: &Call, error: &wasmtime::Error) -> CallError {
     let exceeded =
         error.downcast_ref().or(cause.contains("too much data is being copied").then_some(&Exceeded::Result));
     let out_of_handles =
-        matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("too many handles");
+        matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("handle limit exceeded");
 
     let what = match (exceeded, error.downcast_ref::<Trap>()) {
         (Some(Exceeded::Memory), _) => return over("was stopped at its memory limit", profile.limits.memory, "memory"),

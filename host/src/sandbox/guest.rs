@@ -11,7 +11,7 @@ use super::engine::Machine;
 use super::files::Files;
 use super::http::Http;
 use super::limiter::{Limiter, MAX_HANDLES};
-use super::{bindings, files, http};
+use super::{bindings, files, foreign, http};
 
 /// The most that a guest can hand the host in one step, unless its result limit is higher.
 const MAX_TRANSFER: u64 = 32 << 20;
@@ -35,6 +35,7 @@ impl Guest {
         wasmtime_wasi::p2::add_to_linker_async(&mut linker)?;
         files::link(&mut linker)?;
         http::link(&mut linker)?;
+        foreign::config::link(&mut linker)?;
         bindings::Plugin::add_to_linker::<_, HasSelf<Self>>(&mut linker, |guest| guest)?;
         Ok(linker)
     }
@@ -44,11 +45,7 @@ impl Guest {
         wasi.stdout(call.output.clone()).stderr(call.output.clone());
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
         wasi.max_random_size(MAX_RANDOM_BYTES).allow_blocking_current_thread(true);
-        for name in call.profile.permissions.variables() {
-            if let Ok(value) = std::env::var(name) {
-                wasi.env(name, value);
-            }
-        }
+        call.variables().for_each(|(name, value)| _ = wasi.env(name, value));
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let transfer = MAX_TRANSFER.max(call.profile.limits.result_size.saturating_mul(2));

@@ -6,6 +6,7 @@ use wasmtime::component::{Component, Instance, InstancePre};
 use super::bindings::{about, completions, pieces, prompts, resources, tools};
 use super::engine::Machine;
 use super::failure::Malformed;
+use super::foreign::Functions;
 use super::guest::Guest;
 use super::lift::Lift;
 use super::values::Manifest;
@@ -16,7 +17,9 @@ const VERSION: &str = "1.0.0";
 
 pub struct Linked {
     pub pre: InstancePre<Guest>,
-    about: about::GuestIndices,
+    about: Option<about::GuestIndices>,
+    /// Set for a component that exports nothing of Cubby's.
+    pub foreign: Option<Functions>,
     pub tools: Option<tools::GuestIndices>,
     pub resources: Option<resources::GuestIndices>,
     pub prompts: Option<prompts::GuestIndices>,
@@ -31,9 +34,11 @@ impl Linked {
         let pre = machine.linker.instantiate_pre(component).map_err(|error| {
             format!("it imports something that Cubby lacks: {}", shorten(&format!("{error:#}"), 400))
         })?;
+        let is_foreign =
+            !component.component_type().exports(&machine.engine).any(|(name, _)| name.starts_with(PACKAGE));
         Ok(Self {
-            about: about::GuestIndices::new(&pre)
-                .map_err(|_| format!("it does not export {PACKAGE}about@{VERSION}"))?,
+            foreign: is_foreign.then(|| Functions::find(&machine.engine, component)),
+            about: about::GuestIndices::new(&pre).ok(),
             tools: tools::GuestIndices::new(&pre).ok(),
             resources: resources::GuestIndices::new(&pre).ok(),
             prompts: prompts::GuestIndices::new(&pre).ok(),
@@ -66,13 +71,18 @@ impl Linked {
         Ok(manifest)
     }
 
+    pub fn describe_foreign(&self, bytes: &[u8]) -> Result<Manifest, String> {
+        let functions = self.foreign.as_ref().ok_or("it describes itself")?;
+        functions.describe(self.pre.engine(), self.pre.component(), bytes)
+    }
+
     fn check_types(&self, store: &mut Store<Guest>, instance: &Instance) -> wasmtime::Result<about::Guest> {
         self.tools.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.resources.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.prompts.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.completions.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.pieces.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
-        self.about.load(store, instance)
+        self.about.as_ref().ok_or_else(|| Malformed("`about` is missing".into()))?.load(store, instance)
     }
 }
 

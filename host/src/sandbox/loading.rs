@@ -112,6 +112,13 @@ impl Sandbox {
     /// The code is dropped afterwards, so that a plugin costs no memory until it is called.
     async fn run_describe(self: &Arc<Self>, code: &Code, limits: &LoadLimits) -> Result<Manifest, CompileError> {
         let linked = self.link(code, &self.slots.compilers).await?;
+        if linked.foreign.is_some() {
+            let (source, digest) = (code.source.clone(), code.digest.clone());
+            return blocking(move || {
+                linked.describe_foreign(&source_bytes(&source, &digest)?).map_err(CompileError::File)
+            })
+            .await;
+        }
         let time_limit = limits.limits.timeout.min(MAX_DESCRIBE_TIME);
         // A lane of its own, so that a busy plugin can still be replaced.
         let profile = Profile::new(self, &limits.name, limits.limits.clone(), limits.config_file.clone());

@@ -9,6 +9,7 @@ mod context;
 mod engine;
 mod failure;
 mod files;
+mod foreign;
 mod guest;
 mod http;
 mod lift;

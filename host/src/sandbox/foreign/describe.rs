@@ -1,0 +1,120 @@
+//! A manifest from a component's types alone. None of its code runs.
+
+use heck::ToSnakeCase;
+use serde_json::json;
+use wasmtime::Engine;
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, Type};
+
+use super::docs::Docs;
+use super::schema::Schemas;
+use super::{Function, Functions};
+use crate::config::AccessRequest;
+use crate::sandbox::values::{Extra, Manifest, Skipped, ToolInfo};
+use crate::text::shorten;
+
+const MAX_FUNCTIONS: usize = 512;
+const MAX_DESCRIPTION: usize = 4000;
+
+/// An import, and the kind of access that it stands for.
+const IMPORTS: [(&str, &str); 6] = [
+    ("wasi:filesystem/preopens", "read"),
+    ("wasi:filesystem/preopens", "write"),
+    ("wasi:http/outgoing-handler", "http"),
+    ("wasi:http/outgoing-handler", "secret"),
+    ("wasi:cli/environment", "env"),
+    ("wasi:config/store", "env"),
+];
+
+impl Functions {
+    /// An error completes "… was not loaded: ".
+    pub fn describe(&self, engine: &Engine, component: &Component, bytes: &[u8]) -> Result<Manifest, String> {
+        if self.0.len() > MAX_FUNCTIONS {
+            return Err(format!("it exports more than {MAX_FUNCTIONS} functions"));
+        }
+        let docs = Docs::read(bytes);
+        let named_types = named_types(engine, component);
+        let mut manifest =
+            Manifest { description: shorten(docs.summary(), MAX_DESCRIPTION).into_owned(), ..Manifest::default() };
+        for function in &self.0 {
+            match tool(function, &docs, &named_types) {
+                Ok(tool) => manifest.tools.push(tool),
+                Err(reason) => {
+                    manifest.skipped.push(Skipped { name: shorten(&function.name, 100).into_owned(), reason })
+                }
+            }
+        }
+        if manifest.tools.is_empty() {
+            let why = manifest.skipped.first().map(|item| format!(" ({}: {})", item.name, item.reason));
+            return Err(format!(
+                "it exports no function that can be a tool{}",
+                why.unwrap_or(", and may be half-copied".into())
+            ));
+        }
+
+        let shape = component.component_type();
+        for (import, kind) in IMPORTS {
+            let imported = shape.imports(engine).any(|(name, _)| name.split('@').next() == Some(import));
+            if imported && manifest.access.iter().all(|request| request.kind != kind) {
+                // Language runtimes import these whether or not the code uses them.
+                let details = [("optional".to_owned(), json!(true))].into_iter();
+                let details = details.chain((kind == "secret").then(|| ("name".to_owned(), json!("*")))).collect();
+                manifest.access.push(AccessRequest {
+                    kind: kind.into(),
+                    reason: format!("It imports {import}"),
+                    details,
+                });
+            }
+        }
+        Ok(manifest)
+    }
+}
+
+fn tool(function: &Function, docs: &Docs, named_types: &[(String, Type)]) -> Result<ToolInfo, String> {
+    if let Some(interface) = function.interface.as_ref().filter(|interface| interface.starts_with("wasi:")) {
+        return Err(format!("it belongs to {}, which is for a runtime to call", shorten(interface, 100)));
+    }
+    if function.name.starts_with('[') {
+        return Err("it belongs to a resource, which cannot outlive a call".into());
+    }
+    let mut schemas = Schemas::new(docs, named_types);
+    let parameters = function.signature.params().map(|(name, ty)| (name, ty, None));
+    let input_schema = schemas.object(parameters, 0)?;
+    let success = match function.signature.results().next() {
+        Some(Type::Result(result)) => {
+            result.err().map(|error| schemas.of(&error, 0)).transpose().map(|_| result.ok())?
+        }
+        other => other,
+    };
+    let output_schema = success.as_ref().map(|ty| schemas.of(ty, 0)).transpose()?;
+
+    let undocumented = || {
+        let parameters: Vec<String> = function.signature.params().map(|(name, _)| name.to_snake_case()).collect();
+        format!("Calls the component's function {}({}).", function.name, parameters.join(", "))
+    };
+    let description =
+        docs.function(function.interface.as_deref(), &function.name).map_or_else(undocumented, str::to_owned);
+    Ok(ToolInfo {
+        name: function.tool.clone(),
+        title: None,
+        description: shorten(&description, MAX_DESCRIPTION).into_owned(),
+        input_schema,
+        output_schema: output_schema.filter(|_| matches!(success, Some(Type::Record(_)))),
+        extra: Extra::new(),
+    })
+}
+
+/// A type does not know its own name, and the docs go by name.
+fn named_types(engine: &Engine, component: &Component) -> Vec<(String, Type)> {
+    let shape = component.component_type();
+    let outer = shape.imports(engine).chain(shape.exports(engine)).filter(|(name, _)| !name.starts_with("wasi:"));
+    let items = outer.flat_map(|(name, item)| match item.ty {
+        ComponentItem::ComponentInstance(interface) => {
+            interface.exports(engine).map(|(name, item)| (name.to_owned(), item.ty)).collect()
+        }
+        other => vec![(name.to_owned(), other)],
+    });
+    let types =
+        items.filter_map(|(name, item)| if let ComponentItem::Type(ty) = item { Some((name, ty)) } else { None });
+    types.take(MAX_FUNCTIONS).collect()
+}
