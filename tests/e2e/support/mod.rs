@@ -1,7 +1,10 @@
 //! A scratch Cubby, and a raw MCP client for it.
 
 mod client;
+pub mod components;
 pub mod mcp;
+#[cfg(target_os = "linux")]
+mod process;
 mod scratch;
 pub mod web;
 
@@ -9,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use client::{Client, text_of};
+#[cfg(target_os = "linux")]
+pub use process::Usage;
 pub use scratch::{Ran, Scratch};
 
 /// Only a broken test waits this long. It is generous because the machine may be busy.

@@ -110,7 +110,18 @@ impl Scratch {
 
     /// `cubby ARGUMENTS`, in the scratch folder and in UTC.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cubby"));
+        self.prepare(Command::new(env!("CARGO_BIN_EXE_cubby")), arguments)
+    }
+
+    /// The same, after a line of shell such as `ulimit -f 100`.
+    #[cfg(unix)]
+    pub fn command_under(&self, shell: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new("sh");
+        command.args(["-c", &format!(r#"{shell}; exec "$0" "$@""#), env!("CARGO_BIN_EXE_cubby")]);
+        self.prepare(command, arguments)
+    }
+
+    fn prepare(&self, mut command: Command, arguments: &[&str]) -> Command {
         command.args(arguments).current_dir(&self.root).stdin(Stdio::null());
         command
             .env("CUBBY_HOME", self.home())
