@@ -4,13 +4,15 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "\
 usage: cargo xtask plugins [--all | NAME...]   rebuild the stale plugins, all, or those named
-       cargo xtask sdk                         pack the Rust SDK for `cubby new`";
+       cargo xtask sdk                         pack the Rust SDK for `cubby new`
+       cargo xtask bench [calls | logs] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.split_first() {
         Some((task, rest)) if task == "plugins" => xtask::plugins::rebuild(rest),
         Some((task, [])) if task == "sdk" => xtask::sdk_archive::write(),
+        Some((task, rest)) if task == "bench" => xtask::bench::run(rest),
         _ => bail!(USAGE),
     }
 }

@@ -6,6 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use sha2::{Digest, Sha256};
+
 use crate::{root, sources};
 
 const TARGET: &str = "wasm32-wasip2";
@@ -54,15 +56,16 @@ impl Plugin {
 
     /// One package at a time, so that no plugin gets the features that another turned on.
     fn build(&self) -> Result<()> {
-        let target_folder = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), PathBuf::from);
-        let status = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-            .current_dir(root())
+        let status = crate::cargo()
             .args(["build", "--profile", "plugin", "--target", TARGET, "--package", &self.package])
             .env("CARGO_ENCODED_RUSTFLAGS", rust_flags()?.join("\x1f"))
             .status()?;
         ensure!(status.success(), "{} did not build. It needs `rustup target add {TARGET}`.", self.name);
-        let built =
-            target_folder.join(TARGET).join("plugin").join(self.package.replace('-', "_")).with_extension("wasm");
+        let built = crate::target_folder()
+            .join(TARGET)
+            .join("plugin")
+            .join(self.package.replace('-', "_"))
+            .with_extension("wasm");
         let bytes = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
         fs::write(&self.output, &bytes)?;
         fs::write(self.record_path(), format!("{}\n", self.sources_digest))?;
@@ -95,7 +98,7 @@ pub fn all() -> Result<Vec<Plugin>> {
 }
 
 /// Rebuilds the plugins named, every one for `--all`, or else the stale ones. Unless some are
-/// named, it packs the SDK too.
+/// named, it packs the SDK and records the descriptions too.
 pub fn rebuild(names: &[String]) -> Result<()> {
     let plugins = all()?;
     for name in names {
@@ -108,5 +111,27 @@ pub fn rebuild(names: &[String]) -> Result<()> {
         [] => plugin.is_stale(),
         _ => names.iter().any(|name| name == "--all" || *name == plugin.name),
     };
-    plugins.iter().filter(wanted).try_for_each(Plugin::build)
+    plugins.iter().filter(wanted).try_for_each(Plugin::build)?;
+    if names.iter().all(|name| name == "--all") {
+        record_descriptions(&plugins)?;
+    }
+    Ok(())
+}
+
+/// Has Cubby note what each new bundled plugin says of itself. `$CUBBY` may name a binary to use.
+fn record_descriptions(plugins: &[Plugin]) -> Result<()> {
+    let mut files = Vec::new();
+    for plugin in plugins.iter().filter(|plugin| plugin.output.starts_with(root().join("plugins"))) {
+        let digest = hex::encode(Sha256::digest(fs::read(&plugin.output)?));
+        if !fs::read_to_string(plugin.output.with_extension("json")).is_ok_and(|record| record.contains(&digest)) {
+            files.push(&plugin.output);
+        }
+    }
+    let mut cubby = std::env::var_os("CUBBY").map(Command::new).unwrap_or_else(|| {
+        let mut cargo = crate::cargo();
+        cargo.args(["run", "--quiet", "--"]);
+        cargo
+    });
+    ensure!(files.is_empty() || cubby.arg("__record").args(files).status()?.success(), "a plugin did not load");
+    Ok(())
 }

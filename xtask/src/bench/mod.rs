@@ -1,0 +1,101 @@
+//! `cargo xtask bench`: Cubby beside its peers, in turns, in one run. It needs Linux.
+
+mod calls;
+mod generator;
+mod queries;
+mod report;
+mod server;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::root;
+
+struct Bench {
+    cubby: PathBuf,
+    /// Holds the generated logs between runs.
+    folder: PathBuf,
+    rounds: usize,
+    log_mib: u64,
+}
+
+/// The arguments are `[calls | logs] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]`.
+pub fn run(arguments: &[String]) -> Result<()> {
+    let mut bench =
+        Bench { cubby: PathBuf::new(), folder: crate::target_folder().join("bench"), rounds: 5, log_mib: 1024 };
+    let (mut only, mut chart) = (None, None);
+    let mut arguments = arguments.iter();
+    while let Some(argument) = arguments.next() {
+        let mut value = || arguments.next().with_context(|| format!("{argument} needs a value"));
+        match argument.as_str() {
+            "calls" | "logs" => only = Some(argument.as_str()),
+            "--cubby" => bench.cubby = std::path::absolute(value()?)?,
+            "--rounds" => bench.rounds = value()?.parse::<usize>()?.max(1),
+            "--mib" => bench.log_mib = value()?.parse::<u64>()?.max(1),
+            "--chart" => chart = Some(value()?),
+            _ => bail!("unknown argument {argument}"),
+        }
+    }
+    if bench.cubby.as_os_str().is_empty() {
+        output(crate::cargo().args(["build", "--release"]))?;
+        bench.cubby = crate::target_folder().join("release/cubby");
+    }
+    fs::create_dir_all(&bench.folder)?;
+
+    let mut rows = Vec::new();
+    if only != Some("logs") {
+        rows.extend(calls::measure(&bench)?);
+    }
+    if only != Some("calls") {
+        rows.extend(queries::measure(&bench)?);
+    }
+    println!("{}", report::table(&rows));
+    chart.map_or(Ok(()), |file| fs::write(root().join(file), report::chart(&rows)))?;
+    Ok(())
+}
+
+impl Bench {
+    /// A new, empty folder of this name.
+    fn fresh(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.folder.join(name);
+        if folder.exists() {
+            fs::remove_dir_all(&folder)?;
+        }
+        fs::create_dir_all(&folder)?;
+        Ok(folder)
+    }
+
+    fn serve(&self, home: &std::path::Path) -> Command {
+        let mut command = Command::new(&self.cubby);
+        command.arg("serve").env("CUBBY_HOME", home);
+        command
+    }
+}
+
+/// Runs two contenders in turns, after one turn each to warm the caches. It gives the medians of
+/// each of their figures.
+fn alternate<const N: usize>(
+    rounds: usize,
+    mut first: impl FnMut() -> Result<[f64; N]>,
+    mut second: impl FnMut() -> Result<[f64; N]>,
+) -> Result<[[f64; 2]; N]> {
+    let turns = (0..=rounds).map(|_| Ok([first()?, second()?])).collect::<Result<Vec<_>>>()?;
+    let median_of = |figure: usize, who: usize| median(turns[1..].iter().map(|turn| turn[who][figure]).collect());
+    Ok(std::array::from_fn(|figure| [median_of(figure, 0), median_of(figure, 1)]))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
+
+fn output(command: &mut Command) -> Result<String> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let output =
+        command.output().with_context(|| format!("cannot run {program}; docs/performance.md says how to get it"))?;
+    ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}

@@ -1,0 +1,147 @@
+//! `query_logs` on large logs, beside ripgrep, lnav and angle-grinder. Every answer is checked.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::generator::{self, Layout, Log, RARE_KEYWORD, WINDOW};
+use super::report::{Row, Unit};
+use super::server::Server;
+use super::{Bench, alternate, output};
+use crate::root;
+
+const LNAV_MEMORY_CAP: u64 = 8 << 30;
+
+struct Cubby<'a> {
+    bench: &'a Bench,
+    home: PathBuf,
+}
+
+#[derive(Clone, Copy)]
+enum Question {
+    Rare,
+    Errors,
+    Window,
+}
+
+pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
+    let log = |layout, mib| generator::log(&bench.folder, layout, mib);
+    let (json, text, large) =
+        (log(Layout::Json, bench.log_mib)?, log(Layout::Text, bench.log_mib)?, log(Layout::Json, 10 * bench.log_mib)?);
+    let cubby = Cubby { bench, home: bench.fresh("logs-home")? };
+    fs::write(cubby.home.join("config.toml"), "[plugins.logs]\ntimeout = \"10m\"\n")?;
+    let first = |log: &Log, question| cubby.first(log, question, None).map(|[seconds, _]| [seconds]);
+    let (rounds, slow_rounds) = (bench.rounds, bench.rounds.div_ceil(2));
+
+    let [rare_json] = alternate(rounds, || first(&json, Question::Rare), || ripgrep(&json))?;
+    let [rare_text] = alternate(rounds, || first(&text, Question::Rare), || ripgrep(&text))?;
+    let [errors_text] = alternate(slow_rounds, || first(&text, Question::Errors), || lnav(bench, &text))?;
+    let [errors_json] = alternate(rounds, || first(&json, Question::Errors), || angle_grinder(&json))?;
+    let window_after = |question| {
+        let again = || first(&json, question).and_then(|_| cubby.again(&json));
+        alternate(rounds, again, || first(&json, Question::Window))
+    };
+    let ([window_after_errors], [window_after_rare]) = (window_after(Question::Errors)?, window_after(Question::Rare)?);
+    let on_cores = |cores| cubby.first(&json, Question::Errors, Some(cores));
+    let [cores, _] = alternate(rounds, || on_cores("0,1"), || on_cores("0"))?;
+    let [scale, memory] = alternate(
+        slow_rounds,
+        || cubby.first(&large, Question::Errors, None),
+        || cubby.first(&json, Question::Errors, None),
+    )?;
+
+    let (ripgrep, smaller) = ("`rg -i -c`", "Cubby on a tenth of it");
+    Ok(vec![
+        Row::new("Rare keyword, JSON lines", ripgrep, Unit::Seconds, rare_json, 1.0 / 1.5),
+        Row::new("Rare keyword, text", ripgrep, Unit::Seconds, rare_text, 1.0 / 1.5),
+        Row::new("All errors with summary, text", "lnav", Unit::Seconds, errors_text, 5.0),
+        Row::new("All errors with summary, JSON lines", "angle-grinder", Unit::Seconds, errors_json, 1.0),
+        Row::new("Five minutes, after all errors", "Cubby's first query", Unit::Seconds, window_after_errors, 20.0),
+        Row::new("Five minutes, after a rare keyword", "Cubby's first query", Unit::Seconds, window_after_rare, 20.0),
+        Row::new("All errors, two cores", "Cubby on one core", Unit::Seconds, cores, 1.7),
+        Row::new("All errors, ten times the log", smaller, Unit::Seconds, scale, 1.0 / 11.0),
+        Row::new("Peak memory, ten times the log", smaller, Unit::Mebibytes, memory, 1.0 / 1.2),
+    ])
+}
+
+impl Cubby<'_> {
+    /// A new process with no stored summaries: the seconds from its spawn, and its peak memory.
+    fn first(&self, log: &Log, question: Question, cores: Option<&str>) -> Result<[f64; 2]> {
+        let data = self.home.join("data");
+        if data.exists() {
+            fs::remove_dir_all(data)?;
+        }
+        let begun = Instant::now();
+        let mut server = self.start(log, cores)?;
+        ask(&mut server, log, question)?;
+        Ok([begun.elapsed().as_secs_f64(), server.memory_mib("VmHWM")?])
+    }
+
+    /// The same for the window, with the summaries that the last query stored.
+    fn again(&self, log: &Log) -> Result<[f64; 1]> {
+        let begun = Instant::now();
+        let mut server = self.start(log, None)?;
+        ask(&mut server, log, Question::Window)?;
+        Ok([begun.elapsed().as_secs_f64()])
+    }
+
+    fn start(&self, log: &Log, cores: Option<&str>) -> Result<Server> {
+        let mut command = self.bench.serve(&self.home);
+        if let Some(cores) = cores {
+            command = Command::new("taskset");
+            command.args(["-c", cores]).arg(&self.bench.cubby).arg("serve").env("CUBBY_HOME", &self.home);
+        }
+        Server::start(command.arg("--logs").arg(&log.path))
+    }
+}
+
+fn ask(server: &mut Server, log: &Log, question: Question) -> Result<()> {
+    let (arguments, expected) = match question {
+        Question::Rare => (json!({ "keyword": RARE_KEYWORD }), log.rare),
+        Question::Errors => (json!({ "log_levels": ["error"] }), log.errors),
+        Question::Window => (json!({ "start": WINDOW[0], "end": WINDOW[1] }), log.in_window),
+    };
+    let result = server.request("tools/call", json!({ "name": "query_logs", "arguments": arguments }))?;
+    let answer = &result["structuredContent"];
+    ensure!(
+        answer["total"] == expected && answer["summary"].is_object(),
+        "Cubby counted {}, not {expected}",
+        answer["total"]
+    );
+    Ok(())
+}
+
+fn timed(command: &mut Command, expected: u64, count: impl Fn(&str) -> Option<u64>) -> Result<[f64; 1]> {
+    let begun = Instant::now();
+    let (printed, seconds) = (output(command)?, begun.elapsed().as_secs_f64());
+    ensure!(count(&printed) == Some(expected), "{command:?} did not count {expected}: {printed}");
+    Ok([seconds])
+}
+
+fn ripgrep(log: &Log) -> Result<[f64; 1]> {
+    timed(Command::new("rg").args(["-i", "-c", RARE_KEYWORD]).arg(&log.path), log.rare, |printed| {
+        printed.trim().parse().ok()
+    })
+}
+
+/// It only counts. Cubby also mines patterns and builds a histogram.
+fn lnav(bench: &Bench, log: &Log) -> Result<[f64; 1]> {
+    let mut command = Command::new("prlimit");
+    command.arg(format!("--data={LNAV_MEMORY_CAP}")).args(["lnav", "-n", "-I"]).arg(root().join("tests/bench/lnav"));
+    command.args(["-c", ";SELECT count(*) FROM bench_log WHERE log_level = 'error'"]).arg(&log.path);
+    command.env("HOME", bench.fresh("lnav-home")?).env_remove("XDG_CONFIG_HOME");
+    timed(&mut command, log.errors, |printed| printed.split_whitespace().last()?.parse().ok())
+}
+
+fn angle_grinder(log: &Log) -> Result<[f64; 1]> {
+    let mut command = Command::new("agrind");
+    command.args([r#""error" | json | where level == "error" | count by service"#, "-o", "json", "-f"]).arg(&log.path);
+    timed(&mut command, log.errors, |printed| {
+        let rows: Vec<Value> = serde_json::from_str(printed).ok()?;
+        rows.iter().map(|row| row["_count"].as_u64()).sum()
+    })
+}

@@ -1,0 +1,88 @@
+//! The figures as a Markdown table and as a chart.
+
+use std::fmt::Write;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Seconds,
+    CallsPerSecond,
+    Mebibytes,
+}
+
+pub struct Row {
+    work: &'static str,
+    peer: &'static str,
+    unit: Unit,
+    /// Cubby's, then the peer's.
+    figures: [f64; 2],
+    /// The least advantage that meets the target.
+    target: f64,
+}
+
+impl Row {
+    pub fn new(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2], target: f64) -> Self {
+        Self { work, peer, unit, figures, target }
+    }
+
+    /// Above 1, Cubby's figure is the better.
+    fn advantage(&self) -> f64 {
+        let [cubby, peer] = self.figures;
+        if self.unit == Unit::CallsPerSecond { cubby / peer } else { peer / cubby }
+    }
+
+    fn show(&self, figure: f64) -> String {
+        match self.unit {
+            Unit::Seconds if figure < 0.001 => format!("{:.0} µs", figure * 1e6),
+            Unit::Seconds if figure < 0.1 => format!("{:.1} ms", figure * 1e3),
+            Unit::Seconds if figure < 1.0 => format!("{:.0} ms", figure * 1e3),
+            Unit::Seconds => format!("{figure:.2} s"),
+            Unit::CallsPerSecond => format!("{figure:.0} calls/s"),
+            Unit::Mebibytes => format!("{figure:.1} MiB"),
+        }
+    }
+}
+
+pub fn table(rows: &[Row]) -> String {
+    let mut table =
+        String::from("| Work | Cubby | Beside | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|\n");
+    for row in rows {
+        let ([cubby, peer], ratio) = (row.figures.map(|figure| row.show(figure)), row.advantage());
+        let verdict = if ratio >= row.target { "met" } else { "**missed**" };
+        _ = writeln!(
+            table,
+            "| {} | {cubby} | {} | {peer} | {ratio:.2} | {:.2}, {verdict} |",
+            row.work, row.peer, row.target
+        );
+    }
+    table
+}
+
+/// A pair of bars for each row whose peer is another program, each pair to its own scale.
+pub fn chart(rows: &[Row]) -> String {
+    const BAR: f64 = 300.0;
+    let mut shapes = String::new();
+    let mut y = 12;
+    for row in rows.iter().filter(|row| !row.peer.starts_with("Cubby")) {
+        let better = if row.unit == Unit::CallsPerSecond { "more" } else { "less" };
+        _ = writeln!(shapes, r#"<text x="12" y="{}" font-weight="bold">{}</text>"#, y + 12, row.work.replace('`', ""));
+        _ = writeln!(shapes, r##"<text x="12" y="{}" fill="#57606a">{better} is better</text>"##, y + 30);
+        for (figure, name, colour) in [(row.figures[0], "Cubby", "#0969da"), (row.figures[1], row.peer, "#afb8c1")] {
+            let width = BAR * figure / row.figures[0].max(row.figures[1]);
+            _ = writeln!(shapes, r#"<rect x="290" y="{y}" width="{width:.1}" height="15" fill="{colour}"/>"#);
+            _ = writeln!(
+                shapes,
+                r#"<text x="{:.1}" y="{}">{}, {}</text>"#,
+                296.0 + width,
+                y + 12,
+                row.show(figure),
+                name.replace('`', "")
+            );
+            y += 18;
+        }
+        y += 12;
+    }
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"880\" height=\"{y}\" font-family=\"sans-serif\" font-size=\"12\">\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{shapes}</svg>\n"
+    )
+}
