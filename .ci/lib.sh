@@ -53,3 +53,13 @@ ignored_tests() {
     cargo test ${CUBBY_CI_TESTS:---workspace --tests} --quiet -- --ignored "$@" 2>&1 | tee "$log"
     grep -Eq 'ok\. [1-9][0-9]* passed' "$log"
 }
+
+# Where rustup cannot download, a script beside the checkout may supply the target.
+use_wasm_target() {
+    compgen -G "$(rustc --print target-libdir --target wasm32-wasip2)/libstd-*.rlib" >/dev/null && return
+    if [[ -x ../shared/tools/wasm-target ]]; then
+        ../shared/tools/wasm-target
+    else
+        rustup target add wasm32-wasip2
+    fi
+}
