@@ -65,8 +65,10 @@ impl Request {
 
     /// Adds a query parameter, escaped.
     pub fn query(mut self, key: &str, value: impl ToString) -> Self {
-        let separator = if self.url.contains('?') { '&' } else { '?' };
-        self.url = format!("{}{separator}{}={}", self.url, escape(key), escape(&value.to_string()));
+        // A fragment is never sent, and would swallow the parameter.
+        let url = self.url.split('#').next().unwrap_or_default();
+        let separator = if url.contains('?') { '&' } else { '?' };
+        self.url = format!("{url}{separator}{}={}", escape(key), escape(&value.to_string()));
         self
     }
 

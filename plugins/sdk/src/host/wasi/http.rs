@@ -1,3 +1,4 @@
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use wasip2::http::outgoing_handler;
 use wasip2::http::types::{
     ErrorCode, Fields, IncomingResponse, Method, OutgoingBody, OutgoingRequest, RequestOptions, Scheme,
@@ -10,6 +11,7 @@ use crate::{Error, Result};
 /// The most that `blocking-write-and-flush` takes.
 const WRITE_CHUNK: usize = 4096;
 const READ_CHUNK: u64 = 64 * 1024;
+const NEVER_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 pub fn send(request: &Request) -> Result<Response> {
     let (outgoing, authority) = head(request)?;
@@ -43,11 +45,14 @@ fn head(request: &Request) -> Result<(OutgoingRequest, &str)> {
     };
     let rest = rest.split('#').next().unwrap_or(rest);
     let (authority, path) = rest.split_at(rest.find(['/', '?']).unwrap_or(rest.len()));
-    let path = if path.starts_with('/') { path.to_owned() } else { format!("/{path}") };
+    let path = format!("/{}", utf8_percent_encode(path.strip_prefix('/').unwrap_or(path), NEVER_IN_URL));
 
     let headers = Fields::new();
-    let length = (!request.body.is_empty()).then(|| ("content-length".to_owned(), request.body.len().to_string()));
-    for (name, value) in request.headers.iter().chain(&length) {
+    // Some servers refuse an empty POST that does not state its length.
+    let has_body = !request.body.is_empty() || matches!(request.method.as_str(), "POST" | "PUT" | "PATCH");
+    let length = has_body.then(|| ("content-length".to_owned(), request.body.len().to_string()));
+    let others = request.headers.iter().filter(|(name, _)| !name.eq_ignore_ascii_case("content-length"));
+    for (name, value) in others.chain(&length) {
         headers.append(name, value.as_bytes()).map_err(|_| invalid(&format!("header {name}")))?;
     }
     let outgoing = OutgoingRequest::new(headers);
@@ -93,6 +98,10 @@ fn explain(host: &str, code: ErrorCode) -> Error {
         ErrorCode::TlsCertificateError => "its certificate is not trusted".into(),
         ErrorCode::HttpResponseBodySize(_) => "the response is too large".into(),
         ErrorCode::HttpRequestBodySize(_) => "the request is too large".into(),
+        ErrorCode::ConnectionLimitReached => "the call has made too many requests".into(),
+        ErrorCode::HttpRequestUriInvalid => "the URL is invalid".into(),
+        ErrorCode::HttpRequestMethodInvalid => "Cubby does not send that method".into(),
+        ErrorCode::ConfigurationError => "Cubby's settings for it are at fault".into(),
         ErrorCode::HttpResponseIncomplete => "the response was cut short".into(),
         ErrorCode::InternalError(Some(message)) => message,
         other => other.to_string(),
