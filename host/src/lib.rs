@@ -3,6 +3,7 @@
 //! The layers depend one way: `cli` → `protocol` → `catalog` → `sandbox` → `config`.
 //! The stable interfaces are the command line and the WIT, so this library exports only [`run`].
 
+mod audit;
 mod catalog;
 mod cli;
 mod config;

@@ -9,6 +9,7 @@ use tokio::time::Instant;
 
 use super::Snapshot;
 use super::path_watcher::PathWatcher;
+use crate::audit::Audit;
 use crate::config::Options;
 use crate::sandbox::Sandbox;
 use crate::sandbox::values::Change;
@@ -19,6 +20,7 @@ const DENIALS_KEPT: usize = 20;
 pub struct Hub {
     pub options: Options,
     pub sandbox: Arc<Sandbox>,
+    pub audit: Arc<Audit>,
     pub started: Instant,
     pub snapshots: watch::Sender<Arc<Snapshot>>,
     pub changes: broadcast::Sender<Change>,
@@ -27,13 +29,14 @@ pub struct Hub {
 }
 
 impl Hub {
-    pub fn new(options: Options, sandbox: Arc<Sandbox>, first: Snapshot) -> Self {
+    pub fn new(options: Options, sandbox: Arc<Sandbox>, audit: Audit, first: Snapshot) -> Self {
         let changes = broadcast::Sender::new(CHANGES_BACKLOG);
         Self {
             started: Instant::now(),
             snapshots: watch::Sender::new(Arc::new(first)),
             paths: PathWatcher::new(changes.clone()),
             denials: Mutex::default(),
+            audit: Arc::new(audit),
             changes,
             sandbox,
             options,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
@@ -11,9 +11,10 @@ use tokio::time::{sleep, timeout};
 
 use super::bundled::Bundled;
 use super::discovery::{self, Candidate, Found, Origin, Stamp};
-use super::plugin::Version;
+use super::plugin::{Trust, Version};
 use super::snapshot::{Ingredients, Snapshot};
 use super::{Hub, Problem, STARTUP_WAIT, Watch};
+use crate::audit::{Ending, Trail};
 use crate::config::{Config, paths};
 use crate::sandbox::{LoadLimits, Source};
 
@@ -40,6 +41,7 @@ struct Entry {
     /// Goes on serving while a newer file loads, and if that fails.
     good: Option<(Origin, Arc<Version>)>,
     loading: Option<AbortHandle>,
+    began: Instant,
     fault: Option<String>,
 }
 
@@ -154,6 +156,7 @@ impl Loader {
             candidate: candidate.clone(),
             good: old.and_then(|old| old.good),
             loading: Some(loading),
+            began: Instant::now(),
             fault: None,
         };
         self.entries.insert(name.to_owned(), entry);
@@ -162,6 +165,17 @@ impl Loader {
     fn finish(&mut self, (name, candidate, outcome): Loaded) {
         let Some(entry) = self.entries.get_mut(&name).filter(|entry| entry.candidate == candidate) else { return };
         entry.loading = None;
+        let code = outcome.as_ref().ok().map(|version| &version.code);
+        let ending =
+            code.map_or(Ending::Error, |code| match Trust::of(&name, &code.digest, self.config.plugin(&name)) {
+                Trust::Unapproved => Ending::Unapproved,
+                _ => Ending::Ok,
+            });
+        Trail::new(&self.hub.audit, &name, code.map_or("", |code| &code.digest)).loaded(
+            ending,
+            entry.began.elapsed(),
+            code,
+        );
         match outcome {
             Ok(version) => {
                 tracing::debug!("loaded {name} ({}), {}", candidate.origin, version.code.digest);

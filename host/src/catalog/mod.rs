@@ -33,6 +33,7 @@ pub use resources::Resource;
 pub use snapshot::{Problem, Snapshot};
 pub use tool::Tool;
 
+use crate::audit::Audit;
 use crate::config::Options;
 use crate::sandbox::Sandbox;
 pub use crate::sandbox::values::*;
@@ -72,7 +73,8 @@ impl Catalog {
         }
         let stamp = Stamp::of(&options.config_file);
         let config = Arc::new(options.load_config()?);
-        let hub = Arc::new(Hub::new(options, sandbox, Snapshot::empty(config.clone())));
+        let audit = Audit::open(options.home.audit())?;
+        let hub = Arc::new(Hub::new(options, sandbox, audit, Snapshot::empty(config.clone())));
         let loader = tokio::spawn(Loader::new(hub.clone(), config, stamp).run(watch));
         Ok(Self { hub, watch, _loader: Arc::new(AbortOnDropHandle::new(loader)) })
     }
@@ -95,7 +97,9 @@ impl Catalog {
     }
 
     /// Call this before the process exits.
-    pub fn close(&self) {}
+    pub fn close(&self) {
+        self.hub.audit.close();
+    }
 
     pub async fn tool(&self, name: &str) -> Result<Arc<Tool>, CallError> {
         // Nothing that loads later can take a name from a bundled plugin.

@@ -13,8 +13,9 @@ use super::tool::Checked;
 use super::{
     CallError, Change, CompletionRequest, Hub, Manifest, Origin, Outcome, Problem, PromptInfo, Question, Skipped,
 };
+use crate::audit::{Ending, Trail};
 use crate::config::{Config, Denial, Limits, Permissions, PluginConfig, Protected, shell_word};
-use crate::sandbox::{Code, Profile, Report};
+use crate::sandbox::{Code, Observer, Profile, Report};
 
 /// What is worked out once for each file, whatever the config says.
 pub struct Version {
@@ -53,7 +54,7 @@ pub enum Trust {
 }
 
 impl Trust {
-    fn of(name: &str, digest: &str, config: &PluginConfig) -> Self {
+    pub(super) fn of(name: &str, digest: &str, config: &PluginConfig) -> Self {
         match (Bundled::find(name), &config.sha256) {
             (Some(bundled), _) if bundled.digest == digest => Self::Bundled,
             (_, Some(pin)) if pin == digest => Self::Pinned,
@@ -69,6 +70,7 @@ pub struct Plugin {
     pub trust: Trust,
     pub(super) version: Arc<Version>,
     pub(super) profile: Arc<Profile>,
+    pub(super) trail: Arc<Trail>,
     pub(super) prefix: String,
     pub(super) hidden: Vec<String>,
     pub(super) hub: Weak<Hub>,
@@ -109,9 +111,11 @@ impl Plugin {
 
         let settings = Value::Object(granted.settings.clone());
         let data_owner = if approved { name.clone() } else { format!("{name}@{}", code.digest) };
+        let trail = Arc::new(Trail::new(&hub.audit, &name, &code.digest));
         let profile = Profile::new(&hub.sandbox, &name, Limits::of(table), config.path.clone());
         let profile = profile
             .with_permissions(permissions)
+            .with_observer(trail.clone())
             .with_settings(&settings)
             .with_data(&hub.options.home.data(), &data_owner);
         Self {
@@ -121,6 +125,7 @@ impl Plugin {
             hidden: table.hide.clone(),
             hub: Arc::downgrade(hub),
             listed: Mutex::default(),
+            trail,
             warnings,
             origin,
             trust,
@@ -175,9 +180,16 @@ impl Plugin {
         (result, notes)
     }
 
-    /// Like [`Self::run`], where notes can travel only in an error.
-    pub(super) async fn run_plainly<T>(&self, call: impl Future<Output = Report<T>>) -> Result<T, CallError> {
+    /// Like [`Self::run`], where notes can travel only in an error. `action` and `name` are for the audit log.
+    pub(super) async fn run_plainly<T>(
+        &self,
+        action: &'static str,
+        name: Option<&str>,
+        call: impl Future<Output = Report<T>>,
+    ) -> Result<T, CallError> {
+        let begun = self.trail.begin(action, name);
         let (result, notes) = self.run(call).await;
+        begun.end(if result.is_ok() { Ending::Ok } else { Ending::Error });
         let with_notes = |text: String| [text].into_iter().chain(notes).collect::<Vec<_>>().join("\n\n");
         result.map_err(|error| match error {
             CallError::NotFound(text) => CallError::NotFound(with_notes(text)),
@@ -194,6 +206,7 @@ impl Plugin {
             && let Err(denial) = self.permissions().model()
         {
             report.result = Err(CallError::Failed(format!("The plugin {} needs a model for this.", self.name())));
+            self.trail.denied(&denial);
             report.denials.push(denial);
         }
         report
@@ -203,7 +216,7 @@ impl Plugin {
         if !self.manifest().has_completions {
             return Ok(Vec::new());
         }
-        self.run_plainly(self.code().complete(&self.profile, request)).await
+        self.run_plainly("complete", None, self.code().complete(&self.profile, request)).await
     }
 
     fn explain(&self, denial: &Denial) -> String {

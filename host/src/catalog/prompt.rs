@@ -50,7 +50,11 @@ impl Prompt {
         }
         let plugin = &self.plugin;
         plugin
-            .run_plainly(plugin.vetted(plugin.code().get_prompt(&plugin.profile, &self.own_name, arguments, caller)))
+            .run_plainly(
+                "prompt",
+                Some(&self.own_name),
+                plugin.vetted(plugin.code().get_prompt(&plugin.profile, &self.own_name, arguments, caller)),
+            )
             .await
     }
 

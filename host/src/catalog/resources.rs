@@ -71,7 +71,9 @@ impl Resource {
 
     pub async fn read(&self, caller: Caller) -> Result<Outcome<ReadResult>, CallError> {
         let plugin = &self.plugin;
-        plugin.run_plainly(plugin.vetted(plugin.code().read_resource(&plugin.profile, &self.uri, caller))).await
+        plugin
+            .run_plainly("read", None, plugin.vetted(plugin.code().read_resource(&plugin.profile, &self.uri, caller)))
+            .await
     }
 
     /// Reads the resource once, to learn which files it comes from.
@@ -170,7 +172,7 @@ fn owner<'a>(plugins: &'a [Arc<Plugin>], claim: &dyn Fn(&Listed) -> Option<Claim
 }
 
 async fn refresh(plugin: &Plugin) {
-    let listing = plugin.run_plainly(plugin.code().list_resources(&plugin.profile)).await;
+    let listing = plugin.run_plainly("list", None, plugin.code().list_resources(&plugin.profile)).await;
     match listing.map_err(|error| error.to_string()).and_then(within_limits) {
         Ok(listing) => {
             let watch = watch(plugin, listing.depends_on.clone(), Change::Resources).await;

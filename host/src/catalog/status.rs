@@ -54,6 +54,9 @@ fn summary(plugin: &Plugin, tools: &[&str]) -> String {
     for grant in plugin.permissions().paths() {
         _ = write!(line, "\nmay {} {}", if grant.writable { "write" } else { "read" }, grant.path.display());
     }
+    for host in plugin.permissions().network().hosts() {
+        _ = write!(line, "\nmay reach {host}");
+    }
     line
 }
 

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::plugin::{Plugin, Trust};
 use super::schema::Schema;
 use super::{Caller, Content, Hub, Object, Outcome, ToolInfo, ToolResult, status};
+use crate::audit::Ending;
 
 /// A tool whose schemas passed their checks.
 pub(super) struct Checked {
@@ -87,7 +88,17 @@ impl Tool {
     /// Every failure is a result with `is_error`, so that a model can read it and try again.
     pub async fn call(&self, arguments: Object, caller: Caller) -> Outcome<ToolResult> {
         match &self.owner {
-            Owner::Plugin { plugin, index } => call(plugin, &plugin.version.tools[*index], arguments, caller).await,
+            Owner::Plugin { plugin, index } => {
+                let tool = &plugin.version.tools[*index];
+                let begun = plugin.trail.begin("tool", Some(&tool.info.name));
+                let outcome = call(plugin, tool, arguments, caller).await;
+                begun.end(match &outcome {
+                    Outcome::Done(result) if result.is_error => Ending::Error,
+                    Outcome::Done(_) => Ending::Ok,
+                    Outcome::NeedsInput(_) => Ending::NeedsInput,
+                });
+                outcome
+            }
             Owner::Host(hub) => Outcome::Done(match hub.upgrade() {
                 Some(hub) => ToolResult::text(status::report(&hub, &hub.current()).await),
                 None => ToolResult::error("Cubby is shutting down."),

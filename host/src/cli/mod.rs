@@ -1,6 +1,7 @@
 //! The command line. Each command has a file of its own.
 
 mod add;
+mod audit;
 mod call;
 mod call_arguments;
 mod client_config;
@@ -8,13 +9,18 @@ mod completions;
 mod doctor;
 mod fetch;
 mod flags;
+mod grant;
+mod inspect;
 mod install;
+mod installed;
 mod list;
+mod offer;
 mod plugin_files;
 mod questions;
 mod read;
 mod record;
 mod remove;
+mod revoke;
 mod serve;
 mod terminal;
 mod uninstall;
@@ -52,6 +58,10 @@ enum Command {
     List(list::Args),
 
     // Access
+    Inspect(inspect::Args),
+    Grant(grant::Args),
+    Revoke(revoke::Args),
+    Audit(audit::Args),
 
     // Set-up
     Install(install::Args),
@@ -78,6 +88,10 @@ impl Command {
             Self::List(args) => list::run(args),
 
             // Access
+            Self::Inspect(args) => inspect::run(args),
+            Self::Grant(args) => grant::run(args),
+            Self::Revoke(args) => revoke::run(args),
+            Self::Audit(args) => audit::run(args),
 
             // Set-up
             Self::Install(args) => install::run(args),

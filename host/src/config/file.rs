@@ -167,10 +167,14 @@ impl Config {
         }
     }
 
-    /// Every file that holds a secret.
-    pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
+    /// Every place that holds a secret.
+    pub fn secret_sources(&self) -> impl Iterator<Item = &SecretSource> {
         let grants = self.plugins.values().flat_map(|plugin| plugin.secrets.values().map(|grant| &grant.source));
-        grants.chain(self.model.iter().flat_map(|model| &model.key)).filter_map(|source| match source {
+        grants.chain(self.model.iter().flat_map(|model| &model.key))
+    }
+
+    pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
+        self.secret_sources().filter_map(|source| match source {
             SecretSource::File(file) => Some(file.as_path()),
             SecretSource::Env(_) => None,
         })

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::paths;
+use super::{Config, PluginConfig, SecretSource, paths};
 
 /// `$CUBBY_HOME`, else `~/.cubby`.
 #[derive(Clone, Debug)]
@@ -44,6 +44,32 @@ impl Home {
 
     pub fn cache(&self) -> PathBuf {
         self.0.join("cache")
+    }
+
+    pub fn audit(&self) -> PathBuf {
+        self.0.join("audit")
+    }
+
+    /// Holds the secrets that were typed into `cubby grant`.
+    pub fn secrets(&self) -> PathBuf {
+        self.0.join("secrets")
+    }
+
+    /// Each value gets a new name, so that no config ever pairs a new secret with an old host.
+    pub fn new_secret_file(&self) -> Result<PathBuf> {
+        Ok(self.secrets().join(format!("{:016x}", getrandom::u64()?)))
+    }
+
+    /// Deletes the values that Cubby stored for `old` and that `config` no longer names.
+    pub fn delete_unused_secrets(&self, old: &PluginConfig, config: &Config) {
+        for grant in old.secrets.values() {
+            if let SecretSource::File(file) = &grant.source
+                && file.parent() == Some(&self.secrets())
+                && config.secret_files().all(|used| used != file)
+            {
+                _ = fs::remove_file(file);
+            }
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use url::{Host, Url};
 
 /// Ends a pattern whose names may resolve to loopback, private or link-local addresses.
 const PRIVATE: &str = "+private";
+const MAX_NAME_BYTES: usize = 253;
 const EXAMPLES: &str = "api.example.com, *.example.com, example.com:9200 or http://localhost:8080";
 
 /// Where a request goes: a scheme, a host and a port, each in its one canonical spelling.
@@ -20,18 +21,33 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// The origin of an `http` or `https` URL.
+    /// The origin of an `http` or `https` URL, if a grant could name it.
     pub fn of(url: &Url) -> Option<Self> {
         let tls = match url.scheme() {
             "https" => true,
             "http" => false,
             _ => return None,
         };
-        Some(Self { tls, host: without_root_dot(url.host()?.to_owned()), port: url.port_or_known_default()? })
+        let host = without_root_dot(url.host()?.to_owned());
+        let port = url.port_or_known_default().filter(|port| *port != 0)?;
+        is_plain(&host).then_some(Self { tls, host, port })
     }
 
     pub fn host(&self) -> &Host {
         &self.host
+    }
+
+    pub fn is_tls(&self) -> bool {
+        self.tls
+    }
+
+    /// Whether it is this machine by its very spelling.
+    pub fn is_loopback(&self) -> bool {
+        match &self.host {
+            Host::Domain(name) => is_localhost(name),
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.is_loopback(),
+        }
     }
 }
 
@@ -68,13 +84,13 @@ impl HostPattern {
 
     /// Whether this matches every origin that `other` matches.
     pub fn covers(&self, other: &Self) -> bool {
-        let hosts = match (&self.hosts, &other.hosts) {
-            (Hosts::Any, _) => true,
-            (Hosts::Below(outer), Hosts::Below(inner)) => inner.ends_with(outer),
-            (hosts, Hosts::One(host)) => hosts.include(host),
-            _ => false,
-        };
-        hosts && self.tls == other.tls && (self.port.is_none() || self.port == other.port)
+        self.tls == other.tls && (self.port.is_none() || self.port == other.port) && self.hosts.cover(&other.hosts)
+    }
+
+    /// Whether some origin matches both.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let ports = self.port.zip(other.port).is_none_or(|(ours, theirs)| ours == theirs);
+        self.tls == other.tls && ports && (self.hosts.cover(&other.hosts) || other.hosts.cover(&self.hosts))
     }
 
     /// The one origin that this matches, unless it has a wildcard.
@@ -106,10 +122,19 @@ impl Hosts {
         }
     }
 
+    fn cover(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Any, _) => true,
+            (Self::Below(outer), Self::Below(inner)) => inner.ends_with(outer),
+            (_, Self::One(host)) => self.include(host),
+            _ => false,
+        }
+    }
+
     fn name_their_address(&self) -> bool {
         match self {
             Self::Any => false,
-            Self::Below(name) | Self::One(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Self::Below(name) | Self::One(Host::Domain(name)) => is_localhost(name),
             Self::One(_) => true,
         }
     }
@@ -120,11 +145,8 @@ impl Hosts {
         }
         let below = text.strip_prefix("*.");
         let host = without_root_dot(Host::parse(below.unwrap_or(text))?);
-        if let Host::Domain(name) = &host {
-            ensure!(!name.contains('*'), "a wildcard is a whole first label");
-            let allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
-            ensure!(name.split('.').all(|label| !label.is_empty() && label.chars().all(allowed)), "invalid name");
-        }
+        ensure!(!below.unwrap_or(text).contains('*'), "a wildcard is a whole first label");
+        ensure!(is_plain(&host), "invalid name");
         match (below, host) {
             (None, host) => Ok(Self::One(host)),
             (Some(_), Host::Domain(name)) => Ok(Self::Below(format!(".{name}"))),
@@ -199,6 +221,17 @@ fn default_port(tls: bool) -> u16 {
     if tls { 443 } else { 80 }
 }
 
+fn is_localhost(name: &str) -> bool {
+    name == "localhost" || name.ends_with(".localhost")
+}
+
+/// URLs allow `*`, `+` and quotes in a name, and a plugin picks the name that a denial offers to grant.
+fn is_plain(host: &Host) -> bool {
+    let Host::Domain(name) = host else { return true };
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
+    name.len() <= MAX_NAME_BYTES && name.split('.').all(|label| !label.is_empty() && label.chars().all(allowed))
+}
+
 fn without_root_dot(host: Host) -> Host {
     match host {
         Host::Domain(name) => Host::Domain(name.strip_suffix('.').unwrap_or(&name).to_owned()),
@@ -207,78 +240,4 @@ fn without_root_dot(host: Host) -> Host {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn pattern(text: &str) -> HostPattern {
-        text.parse().unwrap()
-    }
-
-    #[test]
-    fn spellings_of_one_host_are_equal() {
-        for (text, canonical) in [
-            (" HTTPS://API.Example.com.:443/ ", "api.example.com"),
-            ("http://example.com:80", "http://example.com"),
-            ("bücher.example", "xn--bcher-kva.example"),
-            ("[0::1]:9200", "[::1]:9200"),
-            ("http://localhost:*+private", "http://localhost:*"),
-            ("*.Corp.example:9200+private", "*.corp.example:9200+private"),
-        ] {
-            assert_eq!(pattern(text).to_string(), canonical);
-            assert_eq!(pattern(text), pattern(canonical));
-        }
-    }
-
-    #[test]
-    fn a_pattern_matches_its_scheme_host_and_port_only() {
-        for (text, url, expected) in [
-            ("example.com", "https://EXAMPLE.com./a", true),
-            ("example.com", "http://example.com", false),
-            ("example.com", "http://example.com:443", false),
-            ("example.com", "https://example.com:8443", false),
-            ("example.com", "https://www.example.com", false),
-            ("example.com", "https://example.com@other.example", false),
-            ("example.com:*", "https://example.com:8443", true),
-            ("*.example.com", "https://a.b.example.com", true),
-            ("*.example.com", "https://example.com", false),
-            ("*.example.com", "https://badexample.com", false),
-            ("*", "https://example.org", true),
-            ("*", "http://example.org", false),
-            ("http://127.0.0.1", "http://2130706433", true),
-        ] {
-            let origin = Origin::of(&url.parse().unwrap()).unwrap();
-            assert_eq!(pattern(text).matches(&origin), expected, "{text} and {url}");
-            assert_eq!(pattern(text).covers(&origin.into()), expected, "{text} and {url}");
-        }
-        assert!(pattern("*.example.com").covers(&pattern("*.eu.example.com")));
-        assert!(!pattern("*.eu.example.com").covers(&pattern("*.example.com")));
-        assert!(!pattern("example.com").covers(&pattern("example.com:*")));
-    }
-
-    #[test]
-    fn private_addresses_are_opt_in() {
-        for text in ["localhost", "app.localhost", "10.0.0.1", "[::1]", "db.example+private", "*+private"] {
-            assert!(pattern(text).allows_private(), "{text}");
-        }
-        for text in ["*", "db.example", "*.example", "localhost.example", "notlocalhost"] {
-            assert!(!pattern(text).allows_private(), "{text}");
-        }
-    }
-
-    #[test]
-    fn a_mistake_is_named() {
-        for (text, cause) in [
-            ("", "empty host"),
-            ("ftp://example.com", "https or http"),
-            ("example.com/api", "no path"),
-            ("example.com:0", "1 to 65535"),
-            ("api*.example.com", "whole first label"),
-            ("::1", "brackets"),
-            ("a.example,b.example", "invalid name"),
-            ("https://ann:hunter2@example.com", "as a secret"),
-        ] {
-            let error = text.parse::<HostPattern>().unwrap_err().to_string();
-            assert!(error.contains(cause) && !error.contains("hunter2"), "{text}: {error}");
-        }
-    }
-}
+mod tests;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{AccessRequest, Denial, PluginConfig, Protected, paths};
+use super::{AccessRequest, Denial, Network, PluginConfig, Protected, paths};
 
 /// The default allows nothing.
 #[derive(Clone, Debug, Default)]
@@ -13,6 +13,7 @@ pub struct Permissions {
     paths: Vec<PathGrant>,
     variables: Vec<String>,
     model: bool,
+    network: Network,
     refusals: Vec<String>,
 }
 
@@ -45,7 +46,9 @@ impl Permissions {
             }
         }
         for name in &granted.env {
-            if this.asks("env").any(|request| request.detail("name").is_none_or(|asked| asked == name)) {
+            if protected.holds_a_secret(name) {
+                this.refuse(&format!("see the variable {name}"), "it holds a secret, which no plugin may see");
+            } else if this.asks("env").any(|request| request.detail("name").is_none_or(|asked| asked == name)) {
                 this.variables.push(name.clone());
             } else {
                 this.refuse(&format!("see the variable {name}"), UNASKED);
@@ -55,7 +58,27 @@ impl Permissions {
         if granted.model && !this.model {
             this.refuse("ask a model", UNASKED);
         }
+        this.network = Network::new(asked, granted, |action, reason| this.refuse(action, reason));
         this
+    }
+
+    /// The grants that have an effect.
+    pub fn held(&self) -> PluginConfig {
+        let paths =
+            |write| self.paths.iter().filter(move |grant| grant.writable == write).map(|grant| grant.path.clone());
+        PluginConfig {
+            read: paths(false).collect(),
+            write: paths(true).collect(),
+            hosts: self.network.hosts().to_vec(),
+            secrets: self.network.secrets().iter().cloned().collect(),
+            env: self.variables.clone(),
+            model: self.model,
+            ..PluginConfig::default()
+        }
+    }
+
+    pub fn network(&self) -> &Network {
+        &self.network
     }
 
     /// Each grant that has no effect, and why.

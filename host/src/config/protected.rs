@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use super::clients::{PROJECT_CONFIG_FILES, user_config_files};
-use super::{Config, Options, paths};
+use super::{Config, Options, SecretSource, paths};
 
 const CLIENT_CONFIG: &str = "an MCP client's config";
 
 #[derive(Debug, Default)]
-pub struct Protected(Vec<Guard>);
+pub struct Protected {
+    guards: Vec<Guard>,
+    secrets: Vec<SecretSource>,
+}
 
 #[derive(Debug)]
 struct Guard {
@@ -29,6 +32,7 @@ impl Protected {
         };
         guard(options.home.root(), "Cubby's own folder", false);
         guard(&options.home.data(), "plugins' data", false);
+        guard(&options.home.audit(), "the audit log", false);
         guard(&options.home.cache(), "Cubby's cache", false);
         guard(&options.home.config(), "Cubby's config", false);
         guard(&options.config_file, "Cubby's config", false);
@@ -41,13 +45,20 @@ impl Protected {
         std::env::current_exe().iter().for_each(|binary| guard(binary, "Cubby's binary", true));
         options.plugin_folders.iter().for_each(|folder| guard(folder, "a plugins folder", true));
         user_config_files().iter().for_each(|file| guard(file, CLIENT_CONFIG, true));
-        Self(guards)
+        Self { guards, secrets: config.secret_sources().cloned().collect() }
+    }
+
+    /// Letter case is ignored, as Windows ignores it.
+    pub fn holds_a_secret(&self, variable: &str) -> bool {
+        self.secrets
+            .iter()
+            .any(|source| matches!(source, SecretSource::Env(name) if name.eq_ignore_ascii_case(variable)))
     }
 
     /// Says why a grant of this real path is refused, if it is.
     pub fn check(&self, path: &Path, write: bool) -> Result<(), String> {
         let overlaps = |guard: &&Guard| guard.path.starts_with(path) || path.starts_with(&guard.path);
-        if let Some(guard) = self.0.iter().filter(|guard| write || !guard.writes_only).find(overlaps) {
+        if let Some(guard) = self.guards.iter().filter(|guard| write || !guard.writes_only).find(overlaps) {
             return Err(format!("it overlaps {} ({})", guard.what, guard.path.display()));
         }
         if write {

@@ -25,6 +25,18 @@ pub struct SecretGrant {
     pub source: SecretSource,
 }
 
+impl SecretGrant {
+    pub fn value(&self) -> Result<String> {
+        self.placement.accept(&self.source.read()?, &self.source)
+    }
+}
+
+impl fmt::Display for SecretGrant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sent to {} as {}, from {}", self.host, self.placement, self.source)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
@@ -75,6 +87,12 @@ impl Placement {
         })
     }
 
+    /// The secret in `text`, if it can be sent this way. An error names `source`, and never quotes the text.
+    pub fn accept(&self, text: &str, source: &dyn fmt::Display) -> Result<String> {
+        ensure!(*self != Self::Basic || text.contains(':'), "{source} must have the form user:password");
+        tidy(text, source)
+    }
+
     /// The config's `scheme` and `key`.
     pub fn parts(&self) -> (&'static str, Option<&str>) {
         match self {
@@ -121,11 +139,7 @@ impl SecretSource {
                 .map_err(|_| anyhow!("{self} is not UTF-8 text"))?,
             Self::File(path) => read_private(path).map_err(|cause| anyhow!("cannot use {self}: {cause}"))?,
         };
-        let value = text.trim_start_matches('\u{feff}').trim();
-        ensure!(!value.is_empty(), "{self} is empty");
-        ensure!(value.len() as u64 <= MAX_SECRET_BYTES, "{self} holds more than {MAX_SECRET_BYTES} bytes");
-        ensure!(!value.contains(char::is_control), "{self} must hold the secret alone, on one line");
-        Ok(value.into())
+        tidy(&text, self)
     }
 }
 
@@ -136,6 +150,14 @@ impl fmt::Display for SecretSource {
             Self::File(path) => write!(f, "the file {}", path.display()),
         }
     }
+}
+
+fn tidy(text: &str, source: &dyn fmt::Display) -> Result<String> {
+    let value = text.trim_start_matches('\u{feff}').trim();
+    ensure!(!value.is_empty(), "{source} is empty");
+    ensure!(value.len() as u64 <= MAX_SECRET_BYTES, "{source} holds more than {MAX_SECRET_BYTES} bytes");
+    ensure!(!value.contains(char::is_control), "{source} must hold the secret alone, on one line");
+    Ok(value.into())
 }
 
 fn read_private(path: &Path) -> Result<String> {

@@ -14,6 +14,7 @@ use wasmtime::component::Instance;
 use super::context::Reporter;
 use super::engine::Machine;
 use super::guest::Guest;
+use super::http::Traffic;
 use super::linked::Linked;
 use super::output::Output;
 use super::slots::Slot;
@@ -51,6 +52,7 @@ pub struct Call {
     pub memory: Budget,
     pub written: Budget,
     pub open_files: Budget,
+    pub traffic: Traffic,
     notes: Mutex<Notes>,
 }
 
@@ -69,7 +71,8 @@ impl Call {
     }
 
     pub fn deny(&self, denial: Denial) {
-        remember(&mut self.notes.lock().denials, denial, MAX_DENIALS);
+        let is_new = remember(&mut self.notes.lock().denials, denial.clone(), MAX_DENIALS);
+        self.profile.observer.iter().filter(|_| is_new).for_each(|observer| observer.denied(&denial));
     }
 
     pub fn deny_probe(&self, denial: Denial) {
@@ -85,15 +88,30 @@ impl Call {
         let Notes { mut denials, mut probes, changes } = std::mem::take(&mut *self.notes.lock());
         if result.is_err() && denials.is_empty() {
             denials.extend(probes.pop());
+            self.profile.observer.iter().zip(&denials).for_each(|(observer, denial)| observer.denied(denial));
         }
+        self.report_traffic();
         Report { result, denials, changes }
+    }
+
+    fn report_traffic(&self) {
+        if let Some(observer) = &self.profile.observer {
+            self.traffic.take_contacts().into_iter().for_each(|contact| observer.contacted(contact));
+        }
     }
 }
 
-fn remember<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) {
-    if list.len() < most && !list.contains(&item) {
-        list.push(item);
+/// A cancelled call gives no report.
+impl Drop for Call {
+    fn drop(&mut self) {
+        self.report_traffic();
     }
+}
+
+fn remember<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) -> bool {
+    let is_new = list.len() < most && !list.contains(&item);
+    list.extend(is_new.then_some(item));
+    is_new
 }
 
 /// An amount that a call's instances draw on together.
@@ -172,6 +190,7 @@ impl Order {
             memory: Budget::new(profile.limits.memory),
             written: Budget::new(profile.limits.write_size),
             open_files: Budget::new(machine.files_per_call as u64),
+            traffic: Traffic::default(),
             notes: Mutex::default(),
             sandbox,
             linked,

@@ -30,7 +30,7 @@ pub use call::Report;
 pub use code::{Code, Source};
 pub use compile::{CompileArgs, compile_in_this_process};
 pub use loading::{LoadLimits, digest};
-pub use profile::Profile;
+pub use profile::{Observer, Profile};
 pub use store::{delete_data, has_data};
 
 use crate::config::Home;
@@ -42,13 +42,20 @@ use values::CallError;
 pub struct Sandbox {
     cache: Cache,
     slots: Slots,
+    /// Answers HTTP requests in place of the network.
+    responder: OnceLock<http::Responder>,
     /// Started by the first call or compilation, so that listing cached tools stays quick.
     machine: OnceLock<Result<Machine, String>>,
 }
 
 impl Sandbox {
     pub fn new(home: &Home) -> Arc<Self> {
-        Arc::new(Self { cache: Cache::new(home.cache()), slots: Slots::new(), machine: OnceLock::new() })
+        Arc::new(Self {
+            cache: Cache::new(home.cache()),
+            slots: Slots::new(),
+            responder: OnceLock::new(),
+            machine: OnceLock::new(),
+        })
     }
 
     fn machine(&self) -> Result<&Machine, CallError> {

@@ -4,9 +4,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::Sandbox;
+use super::http::Clients;
 use super::slots::Lane;
 use super::store::Database;
-use crate::config::{Limits, Permissions};
+use super::values::Contact;
+use crate::config::{Denial, Limits, Permissions};
+
+/// Hears of what a plugin's calls do, those that are cancelled too.
+pub trait Observer: Send + Sync {
+    fn denied(&self, denial: &Denial);
+    fn contacted(&self, contact: Contact);
+}
 
 /// What each of a plugin's calls is given.
 pub struct Profile {
@@ -19,6 +27,8 @@ pub struct Profile {
     pub(super) config_file: PathBuf,
     pub(super) database: Option<Arc<Database>>,
     pub(super) lane: Arc<Lane>,
+    pub(super) clients: Clients,
+    pub(super) observer: Option<Arc<dyn Observer>>,
 }
 
 impl Profile {
@@ -32,11 +42,17 @@ impl Profile {
             settings: "{}".into(),
             config_file,
             database: None,
+            clients: Clients::default(),
+            observer: None,
         }
     }
 
     pub fn with_permissions(self, permissions: Permissions) -> Self {
         Self { permissions, ..self }
+    }
+
+    pub fn with_observer(self, observer: Arc<dyn Observer>) -> Self {
+        Self { observer: Some(observer), ..self }
     }
 
     pub fn with_settings(self, settings: &serde_json::Value) -> Self {

@@ -1,8 +1,11 @@
 //! Who is calling, what they hear while a call runs, and how it can fail.
 
+use std::time::Duration;
+
 use tokio::sync::mpsc;
 
 use super::{Askable, Round};
+use crate::config::Origin;
 
 /// The caller's side of one round of a call. Dropping the call's future stops its guest.
 #[derive(Clone, Debug, Default)]
@@ -39,6 +42,17 @@ pub enum LogLevel {
     Critical,
     Alert,
     Emergency,
+}
+
+/// One call's requests to one host.
+#[derive(Clone, Debug)]
+pub struct Contact {
+    pub origin: Origin,
+    pub requests: u32,
+    /// The last one's status, or why it had none.
+    pub outcome: String,
+    /// For the responses to begin.
+    pub waited: Duration,
 }
 
 /// Something that every client may want to hear of.

@@ -1,0 +1,58 @@
+//! What the last few files under a plugin's name said of themselves, to compare a new one with.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::record::FORMAT;
+use crate::sandbox::values::Manifest;
+
+const KEPT: usize = 4;
+
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    format: u32,
+    /// The latest first.
+    files: Vec<Seen>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Seen {
+    pub sha256: String,
+    pub manifest: Manifest,
+}
+
+pub struct History {
+    path: PathBuf,
+    files: Vec<Seen>,
+}
+
+impl History {
+    /// A missing or damaged history is an empty one.
+    pub fn read(folder: &Path, plugin: &str) -> Self {
+        let path = folder.join(format!("seen-{plugin}.json"));
+        let stored = fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Stored>(&bytes).ok());
+        let files = stored.filter(|stored| stored.format == FORMAT).map(|stored| stored.files).unwrap_or_default();
+        Self { path, files }
+    }
+
+    pub fn latest(&self) -> Option<&Seen> {
+        self.files.first()
+    }
+
+    /// The caller holds the folder's lock.
+    pub fn save_with(self, sha256: &str, manifest: &Manifest) -> io::Result<()> {
+        let latest = Seen { sha256: sha256.into(), manifest: manifest.clone() };
+        let earlier = self.files.into_iter().filter(|seen| seen.sha256 != sha256);
+        let stored = Stored { format: FORMAT, files: [latest].into_iter().chain(earlier).take(KEPT).collect() };
+        let draft = self.path.with_extension("new");
+        fs::write(&draft, serde_json::to_vec(&stored)?)?;
+        fs::rename(draft, self.path)
+    }
+}
+
+/// The manifest of a file that was lately loaded under this name.
+pub fn manifest(folder: &Path, plugin: &str, sha256: &str) -> Option<Manifest> {
+    History::read(folder, plugin).files.into_iter().find(|seen| seen.sha256 == sha256).map(|seen| seen.manifest)
+}

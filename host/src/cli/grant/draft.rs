@@ -1,0 +1,151 @@
+//! The grants of one command. Each is checked as it is added, and all are saved together or not at all.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::{Map, Value};
+
+use crate::catalog::Trust;
+use crate::cli::installed::Installed;
+use crate::cli::offer;
+use crate::config::{
+    self, AccessRequest, Config, HostPattern, Permissions, PluginConfig, Protected, Scope, SecretGrant, grants, paths,
+};
+
+pub struct Draft<'a> {
+    pub installed: &'a Installed,
+    new: PluginConfig,
+    /// Secrets that were typed, and the files that will hold them.
+    typed: Vec<(PathBuf, String)>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(installed: &'a Installed) -> Self {
+        let plugin = &installed.plugin;
+        let sha256 = (plugin.trust != Trust::Bundled).then(|| plugin.digest().to_owned());
+        Self { installed, new: PluginConfig { sha256, ..PluginConfig::default() }, typed: Vec::new() }
+    }
+
+    pub fn add_path(&mut self, path: &Path, write: bool) -> Result<()> {
+        let mut path = paths::from_command_line(path)?;
+        if path.components().any(|part| part == Component::ParentDir) {
+            path = paths::real(&path);
+        }
+        self.add(|new| push(if write { &mut new.write } else { &mut new.read }, path))
+    }
+
+    pub fn add_host(&mut self, host: HostPattern) -> Result<()> {
+        self.add(|new| push_host(new, host))
+    }
+
+    pub fn add_variable(&mut self, name: &str) -> Result<()> {
+        ensure!(
+            !name.is_empty() && !name.contains('='),
+            "give a variable's name alone; its value comes from Cubby's own"
+        );
+        self.add(|new| push(&mut new.env, name.into()))
+    }
+
+    pub fn add_model(&mut self) -> Result<()> {
+        self.add(|new| new.model = true)
+    }
+
+    /// Grants the secret's host too.
+    pub fn add_secret(&mut self, name: &str, grant: SecretGrant) -> Result<()> {
+        self.add(|new| {
+            push_host(new, grant.host.clone().into());
+            new.secrets.insert(name.into(), grant);
+        })
+    }
+
+    pub fn keep_in_file(&mut self, file: PathBuf, secret: String) {
+        self.typed.push((file, secret));
+    }
+
+    pub fn set(&mut self, setting: &str, value: Value) {
+        self.new.settings.insert(setting.into(), value);
+    }
+
+    /// The settings as they will be.
+    pub fn settings(&self) -> Map<String, Value> {
+        self.installed.config().settings.clone().into_iter().chain(self.new.settings.clone()).collect()
+    }
+
+    /// The hosts as they will be.
+    pub fn hosts(&self) -> impl Iterator<Item = &HostPattern> {
+        self.installed.config().hosts.iter().chain(&self.new.hosts)
+    }
+
+    /// The hosts that a request speaks of, where a setting that is not set has its default.
+    pub fn scope(&self, request: &AccessRequest) -> Scope {
+        let fields = self.installed.plugin.manifest().settings_schema.iter().flat_map(offer::fields);
+        let defaults = fields.filter_map(|field| Some((field.name.into(), field.schema["default"].as_str()?.into())));
+        Scope::of(request, &defaults.chain(self.settings()).collect())
+    }
+
+    fn add(&mut self, change: impl FnOnce(&mut PluginConfig)) -> Result<()> {
+        let mut new = self.new.clone();
+        change(&mut new);
+        // With the new secrets in it, so that their files and variables are protected from the other new grants.
+        let mut config = self.installed.options.load_config()?;
+        config.plugins.entry(self.installed.plugin.name().into()).or_default().secrets.extend(new.secrets.clone());
+        let alone = PluginConfig { settings: self.settings(), ..new.clone() };
+        if let Some(refusal) = self.refusals(&alone, &config).first() {
+            bail!("{refusal} It was not made.");
+        }
+        self.new = new;
+        Ok(())
+    }
+
+    fn refusals(&self, granted: &PluginConfig, config: &Config) -> Vec<String> {
+        let protected = Arc::new(Protected::new(&self.installed.options, config));
+        Permissions::new(&self.installed.plugin.manifest().access, granted, &protected).refusals().to_vec()
+    }
+
+    /// Gives a report for the user.
+    pub fn save(self) -> Result<String> {
+        let (options, name) = (&self.installed.options, self.installed.plugin.name());
+        let saved = config::edit(&options.config_file, |document| {
+            let before = Config::parse(document.to_string(), &options.config_file)?;
+            let held = before.plugin(name);
+            ensure!(
+                held.sha256 == self.installed.config().sha256 || held.sha256 == self.new.sha256,
+                "another file was pinned as {name} meanwhile; run the command again"
+            );
+            for (file, secret) in &self.typed {
+                config::create_private(&options.home.secrets())?;
+                config::write_atomically(file, secret.as_bytes())?;
+            }
+            grants::add(document, name, held, &self.new)?;
+            Ok((held.clone(), Config::parse(document.to_string(), &options.config_file)?))
+        });
+        let (before, after) =
+            saved.inspect_err(|_| self.typed.iter().for_each(|(file, _)| _ = std::fs::remove_file(file)))?;
+        options.home.delete_unused_secrets(&before, &after);
+
+        let mut report = match offer::section(&format!("{name} may now"), offer::grants(&self.new)) {
+            granted if granted.is_empty() => "No grant was added.\n".into(),
+            granted => granted.trim_start().to_owned(),
+        };
+        if let Some(digest) = self.new.sha256.as_ref().filter(|_| self.new.sha256 != before.sha256) {
+            report += &format!("Pinned {name} to SHA-256 {digest}.\n");
+        }
+        if before != *after.plugin(name) {
+            report += &format!("Saved in {}.\n", options.config_file.display());
+        }
+        Ok(report + &offer::section("Problems", self.refusals(after.plugin(name), &after)))
+    }
+}
+
+fn push<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+fn push_host(config: &mut PluginConfig, host: HostPattern) {
+    if !config.hosts.iter().any(|held| grants::includes(held, &host)) {
+        config.hosts.push(host);
+    }
+}

@@ -1,0 +1,130 @@
+//! Works out where a secret goes and where its value comes from. A value is never an argument, as shells keep those.
+
+use std::io::{IsTerminal, Read, stdin};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::draft::Draft;
+use super::prompt;
+use crate::cli::{offer, terminal};
+use crate::config::{AccessRequest, HostPattern, Origin, Placement, Scope, SecretGrant, SecretSource, paths};
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Secrets")]
+pub struct SecretFlags {
+    /// Add this secret to its requests to one host. The value is asked for, or read from stdin, and kept in a
+    /// private file
+    #[arg(long, value_name = "NAME")]
+    secret: Option<String>,
+
+    /// Take the value from this variable of the server's
+    #[arg(long, value_name = "VARIABLE", requires = "secret", conflicts_with = "from_file")]
+    from_env: Option<String>,
+
+    /// Take the value from this private file
+    #[arg(long, value_name = "FILE", requires = "secret")]
+    from_file: Option<PathBuf>,
+
+    /// How to send it, if not as the plugin says
+    #[arg(long, requires = "secret", value_parser = ["bearer", "basic", "header", "query"])]
+    scheme: Option<String>,
+
+    /// The header or query key to send it under
+    #[arg(long, requires = "scheme")]
+    key: Option<String>,
+}
+
+impl SecretFlags {
+    pub fn is_given(&self) -> bool {
+        self.secret.is_some()
+    }
+
+    /// `hosts` are those on the same command line.
+    pub fn add_to(&self, draft: &mut Draft, hosts: &[HostPattern]) -> Result<()> {
+        self.secret.as_ref().map_or(Ok(()), |name| self.add_named(draft, name, hosts))
+    }
+
+    pub fn add_named(&self, draft: &mut Draft, name: &str, hosts: &[HostPattern]) -> Result<()> {
+        ensure!(!name.is_empty() && !name.contains('='), "give a secret's name alone; Cubby then asks for its value");
+        let installed = draft.installed;
+        let mut secrets = installed.plugin.manifest().access.iter().filter(|request| request.kind == "secret");
+        let Some(request) = secrets.find(|request| request.names(name)) else {
+            bail!("the plugin asks for no secret of that name.\n{}", offer::requests(installed.plugin.manifest()));
+        };
+        let earlier = installed.config().secrets.get(name);
+        let host = host(draft, request, hosts, earlier)?;
+        let placement = self.placement(request, earlier)?;
+        let typed_file = installed.options.home.new_secret_file()?;
+        let source = match (&self.from_env, &self.from_file) {
+            (Some(variable), _) => SecretSource::variable(variable)?,
+            (_, Some(file)) => SecretSource::File(paths::from_command_line(file)?),
+            _ => SecretSource::File(typed_file.clone()),
+        };
+        let grant = SecretGrant { host, placement, source };
+        let value = match &grant.source {
+            SecretSource::File(file) if *file == typed_file => Some(ask_value(name, &grant)?),
+            SecretSource::File(_) => grant.value().map(|_| None)?,
+            // The server may well have another environment than this shell.
+            SecretSource::Env(_) => {
+                grant.value().inspect_err(|cause| terminal::warn(&format!("Note: here, {cause}."))).ok();
+                None
+            }
+        };
+        draft.add_secret(name, grant)?;
+        value.into_iter().for_each(|value| draft.keep_in_file(typed_file.clone(), value));
+        Ok(())
+    }
+
+    fn placement(&self, request: &AccessRequest, earlier: Option<&SecretGrant>) -> Result<Placement> {
+        match (&self.scheme, earlier, request.detail("scheme")) {
+            (Some(scheme), ..) => Placement::new(scheme, self.key.as_deref()),
+            (None, Some(earlier), _) => Ok(earlier.placement.clone()),
+            (None, None, Some(scheme)) => Placement::new(scheme, request.detail("key")),
+            _ if !stdin().is_terminal() => bail!("say how the secret is sent: --scheme bearer, basic, header or query"),
+            _ => prompt::until_valid("Send it as (bearer, basic, header NAME or query KEY)", |answer| {
+                let (scheme, key) = answer.split_once(' ').unwrap_or((answer, ""));
+                Placement::new(scheme, Some(key.trim()))
+            }),
+        }
+    }
+}
+
+/// The host on the command line, else the one it went to before, else the only one that it could be.
+fn host(
+    draft: &Draft,
+    request: &AccessRequest,
+    given: &[HostPattern],
+    earlier: Option<&SecretGrant>,
+) -> Result<Origin> {
+    let scope = draft.scope(request);
+    let asked = if let Scope::Only(host) = &scope { host.origin() } else { None };
+    let mut granted: Vec<_> = draft.hosts().filter(|host| scope.overlaps(host)).map(HostPattern::origin).collect();
+    granted.dedup();
+    let only = if let [host] = &granted[..] { host.clone() } else { None };
+    let known = match given {
+        [] => earlier.map(|earlier| earlier.host.clone()).or(asked).or(only),
+        [host] => host.origin().or(asked),
+        _ => asked,
+    };
+    match known {
+        Some(host) => Ok(host),
+        None if !stdin().is_terminal() => bail!("say where the secret goes, with one --host that has no wildcard"),
+        None => prompt::until_valid("The host that it goes to", |answer| {
+            answer.parse::<HostPattern>()?.origin().context("a secret goes to one host, with no wildcard")
+        }),
+    }
+}
+
+fn ask_value(name: &str, grant: &SecretGrant) -> Result<String> {
+    let mut text = String::new();
+    if stdin().is_terminal() {
+        let form = if grant.placement == Placement::Basic { ", as user:password" } else { "" };
+        let clear = if grant.host.is_tls() || grant.host.is_loopback() { "" } else { ", unencrypted" };
+        terminal::warn(&format!("  It is sent only to {}, as {}{clear}.", grant.host, grant.placement));
+        text = rpassword::prompt_password(format!("  Type {}{form} (it is not shown): ", offer::one_line(name)))?;
+    } else {
+        stdin().take(1 << 20).read_to_string(&mut text).context("cannot read the secret from stdin")?;
+    }
+    grant.placement.accept(&text, &"the value that was given")
+}

@@ -1,0 +1,161 @@
+//! Takes a person through a plugin's settings and requests, one at a time.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use serde_json::Value;
+
+use super::draft::Draft;
+use super::prompt;
+use super::secret::SecretFlags;
+use crate::catalog::Trust;
+use crate::catalog::schema::Schema;
+use crate::cli::installed::Installed;
+use crate::cli::offer::{self, Field};
+use crate::cli::terminal::warn;
+use crate::config::{AccessRequest, Scope, grants, paths};
+
+/// Gives false if the person turned the file down.
+pub fn walk(draft: &mut Draft) -> Result<bool> {
+    let (installed, plugin) = (draft.installed, &draft.installed.plugin);
+    warn(offer::heading(plugin.name(), plugin.manifest(), &plugin.origin.to_string(), plugin.digest()).trim_end());
+    if plugin.trust == Trust::Unapproved {
+        warn(&format!("\n{}", inheritance(installed)));
+        if !prompt::confirm("Approve this file?")? {
+            return Ok(false);
+        }
+    }
+    if let Some(schema) = &plugin.manifest().settings_schema {
+        ask_settings(draft, schema)?;
+    }
+    // A secret's host is settled by then.
+    let mut requests: Vec<_> = plugin.manifest().access.iter().collect();
+    requests.sort_by_key(|request| request.kind == "secret");
+    for request in requests {
+        warn(offer::section("It asks to", [offer::request(request)]).trim_end());
+        ask(draft, request)?;
+    }
+    warn("");
+    Ok(true)
+}
+
+/// What approving a new file means.
+pub fn inheritance(installed: &Installed) -> String {
+    let manifest = installed.plugin.manifest();
+    let changes = match installed.pinned_manifest() {
+        Some(pinned) => offer::changes(&pinned, manifest),
+        None => offer::requests(manifest),
+    };
+    let held = offer::section("Its grants are to", offer::grants(installed.config()));
+    format!(
+        "This is not the file that was approved. Approval gives it that file's grants, settings and data.\n{changes}{held}"
+    )
+}
+
+fn ask_settings(draft: &mut Draft, schema: &Value) -> Result<()> {
+    let checker = Schema::new(schema).map_err(|reason| anyhow!("its settings schema is at fault: {reason}"))?;
+    let access = &draft.installed.plugin.manifest().access;
+    for field in offer::fields(schema) {
+        let names_a_host = access.iter().any(|request| request.detail("setting") == Some(field.name));
+        let needed = field.required || (names_a_host && field.schema["default"].is_null());
+        if !needed || draft.settings().contains_key(field.name) {
+            continue;
+        }
+        warn(offer::section("Setting", [field.describe()]).trim_end());
+        let value = prompt::until_valid(field.name, |answer| {
+            ensure!(!answer.is_empty() || !field.required, "It is required.");
+            let value = (!answer.is_empty()).then(|| setting(draft, &checker, &field, answer)).transpose()?;
+            ensure!(!names_a_host || value.is_none() || Scope::host_in_setting(answer).is_some(), "It must be a URL.");
+            Ok(value)
+        })?;
+        value.into_iter().for_each(|value| draft.set(field.name, value));
+    }
+    Ok(())
+}
+
+/// The answer as text if the schema takes that, and otherwise as JSON.
+fn setting(draft: &Draft, checker: &Schema, field: &Field, answer: &str) -> Result<Value> {
+    let fault_in = |value: &Value| {
+        let mut settings = draft.settings();
+        settings.insert(field.name.into(), value.clone());
+        let faults = checker.check(&settings.into()).err().unwrap_or_default();
+        faults.into_iter().find(|fault| fault.path.first().is_some_and(|key| key == field.name))
+    };
+    let text = Value::from(answer);
+    let json = serde_json::from_str::<Value>(answer).ok().filter(|json| !json.is_null());
+    let value = json.filter(|_| fault_in(&text).is_some()).unwrap_or(text);
+    match fault_in(&value) {
+        Some(fault) => bail!("{fault}"),
+        None => Ok(value),
+    }
+}
+
+fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
+    let held = draft.installed.config();
+    match (request.kind.as_str(), request.detail("name")) {
+        ("read" | "write", _) => ask_path(draft, request),
+        ("http", _) => match draft.scope(request) {
+            Scope::Only(host) => {
+                let is_held = draft.hosts().any(|held| grants::includes(held, &host));
+                offer_one(is_held, &format!("Let it reach {host}?"), || draft.add_host(host.clone()))
+            }
+            Scope::Picked => {
+                list_held(held.hosts.iter().map(ToString::to_string));
+                prompt::each("A host", |host| draft.add_host(host.parse()?))
+            }
+            Scope::Invalid(what) => skip(&format!("It cannot be granted, as that is {what}.")),
+        },
+        ("env", Some(name)) => offer_one(held.env.iter().any(|one| one == name), "Allow?", || draft.add_variable(name)),
+        ("env", None) => prompt::each("A variable", |name| draft.add_variable(name)),
+        ("model", _) => offer_one(held.model, "Allow? It may cost money.", || draft.add_model()),
+        ("secret", Some(name)) if !name.ends_with('*') => {
+            offer_one(held.secrets.contains_key(name), "Allow?", || SecretFlags::default().add_named(draft, name, &[]))
+        }
+        ("secret", Some(_)) => {
+            list_held(held.secrets.keys().filter(|name| request.names(name)).cloned());
+            prompt::each("A name for a secret", |name| SecretFlags::default().add_named(draft, name, &[]))
+        }
+        _ => skip("This Cubby cannot grant that."),
+    }
+}
+
+fn ask_path(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
+    let (config, write) = (draft.installed.config(), request.kind == "write");
+    let mut held = config.write.iter().chain(config.read.iter().filter(|_| !write));
+    let Some(path) = request.detail("path") else {
+        list_held(held.map(|path| path.display().to_string()));
+        // A terminal puts quotes around a folder that is dropped on it.
+        return prompt::each("A folder or file", |path| {
+            draft.add_path(Path::new(path.trim_matches(['\'', '"'])), write)
+        });
+    };
+    match paths::expand(Path::new(path)) {
+        Ok(path) if path.is_absolute() => {
+            offer_one(held.any(|held| path.starts_with(held)), "Allow?", || draft.add_path(&path, write))
+        }
+        _ => skip("It cannot be granted, as that is not a full path."),
+    }
+}
+
+/// A grant that fails is offered again, so that a slip in typing a secret costs nothing.
+fn offer_one(is_held: bool, question: &str, mut grant: impl FnMut() -> Result<()>) -> Result<()> {
+    if is_held {
+        return skip("Granted already.");
+    }
+    while prompt::confirm(question)? {
+        match grant() {
+            Ok(()) => break,
+            Err(fault) => warn(&format!("  {fault:#}")),
+        }
+    }
+    Ok(())
+}
+
+fn list_held(held: impl Iterator<Item = String>) {
+    held.for_each(|item| warn(&format!("  Granted already: {item}")));
+}
+
+fn skip(reason: &str) -> Result<()> {
+    warn(&format!("  {reason}"));
+    Ok(())
+}

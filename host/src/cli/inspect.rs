@@ -1,0 +1,83 @@
+//! `cubby inspect`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use serde_json::{Value, json};
+
+use super::flags::LocationFlags;
+use super::installed::Installed;
+use super::{block_on, offer, terminal};
+use crate::catalog::{Manifest, Trust};
+use crate::config::{Options, paths};
+use crate::sandbox::{LoadLimits, Sandbox};
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby inspect logs
+  cubby inspect ~/Downloads/tracker.wasm";
+
+/// Show what a plugin offers, what it asks for and why, and what it holds
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// An installed plugin's name, or the path of a .wasm file
+    plugin: String,
+
+    /// Print JSON, with the tools' schemas
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    location: LocationFlags,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (options, path) = (args.location.resolve()?, Path::new(&args.plugin));
+    let is_file = args.plugin.contains(std::path::is_separator) || args.plugin.to_lowercase().ends_with(".wasm");
+    let (text, json) = if is_file {
+        file(&options, &paths::from_command_line(path)?)?
+    } else {
+        installed(&Installed::load(options, &args.plugin)?)
+    };
+    if args.json { terminal::print_json(&json) } else { terminal::print(&text) }?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The file describes itself in the sandbox, with no grants.
+fn file(options: &Options, path: &Path) -> Result<(String, Value)> {
+    let limits = LoadLimits::new(&path.file_stem().unwrap_or_default().to_string_lossy(), &options.load_config()?);
+    let code = block_on(async {
+        let loaded = Sandbox::new(&options.home).load(path, &limits).await;
+        loaded.map_err(|reason| anyhow!("{} was not loaded: {reason}", path.display()))
+    })?;
+    Ok(describe(&code.manifest.name, &code.manifest, &path.to_string_lossy(), &code.digest))
+}
+
+fn installed(installed: &Installed) -> (String, Value) {
+    let plugin = &installed.plugin;
+    let (mut text, mut json) = describe(plugin.name(), plugin.manifest(), &plugin.origin.to_string(), plugin.digest());
+    let holds = offer::grants(&plugin.permissions().held());
+    let (trust, note) = match plugin.trust {
+        Trust::Bundled => ("bundled", ""),
+        Trust::Pinned => ("pinned", "\nThis file is pinned: no other gets its grants, settings or data.\n"),
+        Trust::Unpinned => ("unpinned", "\nThis file is not pinned. `cubby grant` pins it.\n"),
+        Trust::Unapproved => ("unapproved", "\nThis is not the file that was approved.\n"),
+    };
+    text += &if holds.is_empty() { "\nIt holds no grants.\n".into() } else { offer::section("It may", holds.clone()) };
+    text += note;
+    if let Some(pinned) = installed.pinned_manifest().filter(|_| plugin.trust == Trust::Unapproved) {
+        text += &offer::changes(&pinned, plugin.manifest());
+    }
+    text += &offer::section("Problems", installed.problems());
+    json["trust"] = trust.into();
+    json["holds"] = holds.into();
+    json["problems"] = installed.problems().collect();
+    (text, json)
+}
+
+fn describe(name: &str, manifest: &Manifest, place: &str, sha256: &str) -> (String, Value) {
+    let text = [offer::heading(name, manifest, place, sha256), offer::offers(manifest), offer::requests(manifest)];
+    (text.concat(), json!({ "name": name, "origin": place, "sha256": sha256, "manifest": manifest }))
+}

@@ -1,0 +1,50 @@
+//! Loads one installed plugin, for the commands that are about one.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::block_on;
+use crate::audit;
+use crate::catalog::{Catalog, Manifest, Plugin, Snapshot, Watch};
+use crate::config::{Options, PluginConfig};
+
+pub struct Installed {
+    pub plugin: Arc<Plugin>,
+    pub options: Options,
+    snapshot: Arc<Snapshot>,
+}
+
+impl Installed {
+    pub fn load(options: Options, name: &str) -> Result<Self> {
+        let snapshot = block_on(async {
+            let catalog = Catalog::start(Options { only: vec![name.into()], ..options.clone() }, Watch::No)?;
+            let snapshot = catalog.snapshot().await;
+            catalog.close();
+            Ok(snapshot)
+        })?;
+        if let Some(plugin) = snapshot.plugin(name).cloned() {
+            return Ok(Self { plugin, options, snapshot });
+        }
+        let switch = snapshot.config.place(&["plugins", name, "enabled"]);
+        ensure!(snapshot.config.plugin(name).enabled != Some(false), "the plugin {name} is switched off: {switch}");
+        match snapshot.problems.iter().find(|problem| problem.plugin.is_some()) {
+            Some(problem) => bail!("{}", problem.text),
+            None => bail!("there is no plugin named {name}. `cubby list` shows those that are installed"),
+        }
+    }
+
+    /// Its table in the config.
+    pub fn config(&self) -> &PluginConfig {
+        self.snapshot.config.plugin(self.plugin.name())
+    }
+
+    pub fn problems(&self) -> impl Iterator<Item = String> {
+        self.snapshot.problems.iter().filter(|problem| problem.plugin.is_some()).map(|problem| problem.text.clone())
+    }
+
+    /// What the pinned file said of itself, if that is still on record.
+    pub fn pinned_manifest(&self) -> Option<Manifest> {
+        audit::seen_manifest(&self.options.home.audit(), self.plugin.name(), self.config().sha256.as_ref()?)
+    }
+}

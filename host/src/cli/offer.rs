@@ -1,0 +1,111 @@
+//! Shows a person what a plugin offers, asks for and holds, and what changed in it.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use crate::audit::changes;
+use crate::catalog::{Manifest, ToolInfo};
+use crate::config::{AccessRequest, PluginConfig};
+use crate::text::printable;
+
+/// A title and its items, or nothing if there are none. An item's later lines are indented further, so that a
+/// plugin's text cannot pass for another item.
+pub fn section(title: &str, items: impl IntoIterator<Item = String>) -> String {
+    let items = items.into_iter().map(|item| format!("  {}\n", printable(item.trim()).replace('\n', "\n      ")));
+    match items.collect::<String>() {
+        items if items.is_empty() => items,
+        items => format!("\n{title}:\n{items}"),
+    }
+}
+
+/// Its name and version, and where it is.
+pub fn heading(name: &str, manifest: &Manifest, place: &str, sha256: &str) -> String {
+    let mut text = format!("{}\n", one_line(&format!("{name} {} ({place})", manifest.version)));
+    if !manifest.description.is_empty() {
+        _ = writeln!(text, "  {}", one_line(&manifest.description));
+    }
+    text + &format!("  SHA-256 {sha256}\n")
+}
+
+/// Descriptions are shown whole, as a model reads them whole.
+pub fn offers(manifest: &Manifest) -> String {
+    let prompts = manifest.prompts.iter().map(|prompt| format!("{}\n{}", prompt.name, prompt.description));
+    let also = [(manifest.has_resources, "resources"), (manifest.has_completions, "completions")];
+    [
+        section("Tools", manifest.tools.iter().map(tool)),
+        section("Prompts", prompts),
+        section("Also serves", also.into_iter().filter(|(has, _)| *has).map(|(_, what)| what.to_owned())),
+        section("Left out", manifest.skipped.iter().map(|item| format!("{}: {}", item.name, item.reason))),
+        section("Settings", manifest.settings_schema.iter().flat_map(fields).map(|field| field.describe())),
+    ]
+    .concat()
+}
+
+pub fn requests(manifest: &Manifest) -> String {
+    match manifest.access.as_slice() {
+        [] => "\nIt asks for no access.\n".into(),
+        access => section("It asks to", access.iter().map(request)),
+    }
+}
+
+pub fn request(request: &AccessRequest) -> String {
+    let optional = if request.is_optional() { " (optional)" } else { "" };
+    let mut text = format!("{}{optional}\nWhy: {}", one_line(&request.to_string()), one_line(&request.reason));
+    if let Some(url) = request.detail("url") {
+        _ = write!(text, "\nGet one at {}", one_line(url));
+    }
+    text
+}
+
+pub fn changes(old: &Manifest, new: &Manifest) -> String {
+    match changes::between(old, new) {
+        changes if changes.is_empty() => "\nIts tools and requests are the same.\n".into(),
+        changes => section("What changed", changes.iter().map(|change| one_line(change))),
+    }
+}
+
+/// One line for each grant, to follow "may".
+pub fn grants(config: &PluginConfig) -> Vec<String> {
+    let mut lines: Vec<String> = config.read.iter().map(|path| format!("read {}", path.display())).collect();
+    lines.extend(config.write.iter().map(|path| format!("write {}", path.display())));
+    lines.extend(config.hosts.iter().map(|host| format!("reach {host}")));
+    lines.extend(config.secrets.iter().map(|(name, grant)| format!("have the secret {name} {grant}")));
+    lines.extend(config.env.iter().map(|name| format!("see the variable {name}")));
+    lines.extend(config.model.then(|| "ask a model".into()));
+    lines
+}
+
+pub fn one_line(text: &str) -> String {
+    printable(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn tool(tool: &ToolInfo) -> String {
+    let argument = |field: Field| format!("{}{}", field.name, if field.required { "" } else { "?" });
+    let arguments: Vec<String> = fields(&tool.input_schema).map(argument).collect();
+    format!("{}({})\n{}", tool.name, arguments.join(", "), tool.description)
+}
+
+/// One property of an object's schema.
+pub struct Field<'a> {
+    pub name: &'a str,
+    pub required: bool,
+    pub schema: &'a Value,
+}
+
+pub fn fields(schema: &Value) -> impl Iterator<Item = Field<'_>> {
+    let required = |name: &str| schema["required"].as_array().is_some_and(|names| names.iter().any(|one| one == name));
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    properties.map(move |(name, schema)| Field { name, required: required(name), schema })
+}
+
+impl Field<'_> {
+    pub fn describe(&self) -> String {
+        let note = match &self.schema["default"] {
+            _ if self.required => " (required)".into(),
+            Value::Null => String::new(),
+            default => format!(" (default {default})"),
+        };
+        format!("{}{note}\n{}", self.name, self.schema["description"].as_str().unwrap_or_default())
+    }
+}

@@ -1,0 +1,128 @@
+//! `cubby revoke`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::flags::LocationFlags;
+use super::{offer, terminal};
+use crate::config::{self, Config, HostPattern, PluginConfig, grants, paths};
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby revoke tracker --host api.example.com --secret token
+  cubby revoke tracker --all
+
+The plugin keeps its pin, its settings and its data.";
+
+/// Take access away from a plugin
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// A plugin's name. Its file need not be there
+    plugin: String,
+
+    #[command(flatten)]
+    grants: Grants,
+
+    #[command(flatten)]
+    location: LocationFlags,
+}
+
+#[derive(clap::Args)]
+#[group(required = true)]
+struct Grants {
+    /// A folder or file that it may read (repeatable)
+    #[arg(long, value_name = "PATH")]
+    read: Vec<PathBuf>,
+
+    /// A folder or file that it may write (repeatable)
+    #[arg(long, value_name = "PATH")]
+    write: Vec<PathBuf>,
+
+    /// A host that it may reach (repeatable)
+    #[arg(long, value_name = "HOST")]
+    host: Vec<String>,
+
+    /// A variable that it may see (repeatable)
+    #[arg(long, value_name = "NAME")]
+    env: Vec<String>,
+
+    /// A secret. A value that Cubby stored is deleted (repeatable)
+    #[arg(long, value_name = "NAME")]
+    secret: Vec<String>,
+
+    /// Asking a language model
+    #[arg(long)]
+    model: bool,
+
+    /// Every grant
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let (options, name) = (args.location.resolve()?, &args.plugin);
+    let path = &options.config_file;
+    let (gone, after) = config::edit(path, |document| {
+        let before = Config::parse(document.to_string(), path)?;
+        ensure!(before.plugins.contains_key(name), "{} grants nothing to a plugin named {name}", path.display());
+        let gone = args.grants.among(before.plugin(name))?;
+        grants::remove(document, name, before.plugin(name), &gone)?;
+        Ok((gone, Config::parse(document.to_string(), path)?))
+    })?;
+    options.home.delete_unused_secrets(&gone, &after);
+
+    let revoked = offer::section(&format!("Revoked from {name} the grants to"), offer::grants(&gone));
+    terminal::print((revoked + &holdings(after.plugin(name))).trim_start())?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A wider grant may still cover what was revoked, so the rest is always shown.
+fn holdings(config: &PluginConfig) -> String {
+    match offer::grants(config) {
+        held if held.is_empty() => "\nIt holds no grants.\n".into(),
+        held => offer::section("It may still", held),
+    }
+}
+
+impl Grants {
+    /// The grants that the flags name. Naming one that is not held is an error, as the user is mistaken about it.
+    fn among(&self, held: &PluginConfig) -> Result<PluginConfig> {
+        if self.all {
+            return Ok(held.clone());
+        }
+        let not_held = |flag: &str| format!("no grant matches {flag}, so nothing was changed.\n{}", holdings(held));
+        let mut gone = PluginConfig { model: self.model, ..PluginConfig::default() };
+        ensure!(held.model || !self.model, not_held("--model"));
+        for (flag, named, held, gone) in
+            [("--read", &self.read, &held.read, &mut gone.read), ("--write", &self.write, &held.write, &mut gone.write)]
+        {
+            for path in named {
+                let real = paths::real(&paths::from_command_line(path)?);
+                let found = pick(held, gone, |held| paths::real(held) == real);
+                ensure!(found, not_held(&format!("{flag} {}", path.display())));
+            }
+        }
+        for host in &self.host {
+            let host: HostPattern = host.parse()?;
+            let found = pick(&held.hosts, &mut gone.hosts, |held| held.covers(&host) && host.covers(held));
+            ensure!(found, not_held(&format!("--host {host}")));
+        }
+        for name in &self.env {
+            ensure!(pick(&held.env, &mut gone.env, |held| held == name), not_held(&format!("--env {name}")));
+        }
+        for name in &self.secret {
+            ensure!(held.secrets.contains_key(name), not_held(&format!("--secret {name}")));
+            gone.secrets.insert(name.clone(), held.secrets[name].clone());
+        }
+        Ok(gone)
+    }
+}
+
+fn pick<T: Clone>(held: &[T], gone: &mut Vec<T>, is_meant: impl Fn(&T) -> bool) -> bool {
+    let before = gone.len();
+    gone.extend(held.iter().filter(|item| is_meant(item)).cloned());
+    gone.len() > before
+}

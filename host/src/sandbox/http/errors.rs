@@ -1,0 +1,81 @@
+//! Turns the client's errors into `wasi:http`'s.
+
+use std::error::Error as StdError;
+use std::io::{self, ErrorKind};
+
+use wasmtime_wasi_http::Error;
+
+use super::clients::LookupError;
+use super::credentials::Credentials;
+use super::traffic::Turn;
+use crate::config::{Denial, Network};
+use crate::text::shorten;
+use crate::tls::CA_FILE_VARIABLE;
+
+type Cause<'a> = &'a (dyn StdError + 'static);
+
+pub fn translate(turn: &Turn, error: reqwest::Error, credentials: &Credentials) -> Error {
+    // The URL may hold a secret.
+    let error = error.without_url();
+    let causes = || std::iter::successors(Some(&error as Cause), |cause| below(*cause));
+    if let Some(known) = causes().find_map(|cause| recognise(turn, cause)) {
+        return known;
+    }
+    if error.is_timeout() {
+        return Error::ConnectionTimeout;
+    }
+    let root = causes().last().map(ToString::to_string).unwrap_or_default();
+    Error::InternalError(Some(shorten(&credentials.scrub(&root), 300).into_owned()))
+}
+
+/// An I/O error's `source` skips the error that it wraps.
+fn below(cause: Cause<'_>) -> Option<Cause<'_>> {
+    match cause.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as Cause),
+        None => cause.source(),
+    }
+}
+
+fn recognise(turn: &Turn, cause: Cause<'_>) -> Option<Error> {
+    match cause.downcast_ref() {
+        Some(LookupError::NotFound) => return Some(Error::DnsError { rcode: None, info_code: None }),
+        Some(LookupError::Private) => {
+            turn.call.deny(Network::private_denial(&turn.origin));
+            return Some(Error::DestinationIpProhibited);
+        }
+        None => {}
+    }
+    match cause.downcast_ref() {
+        Some(rustls::Error::InvalidCertificate(fault)) => {
+            let reason = match fault {
+                rustls::CertificateError::UnknownIssuer => {
+                    format!("an unknown CA signed its certificate; to trust the CA, set {CA_FILE_VARIABLE} to its file")
+                }
+                fault => format!("its certificate is not valid: {}", shorten(&fault.to_string(), 300)),
+            };
+            turn.call.deny(Denial::absolute(format!("reach {}", turn.origin), reason));
+            return Some(Error::TlsCertificateError);
+        }
+        Some(rustls::Error::InvalidMessage(_)) => {
+            return Some(Error::InternalError(Some("it does not speak TLS; is it an http:// server?".into())));
+        }
+        Some(_) => return Some(Error::TlsProtocolError),
+        None => {}
+    }
+    if let Some(Error::HttpRequestBodySize(limit)) = cause.downcast_ref() {
+        return Some(Error::HttpRequestBodySize(*limit));
+    }
+    (cause.downcast_ref::<io::Error>()?.kind() == ErrorKind::ConnectionRefused).then_some(Error::ConnectionRefused)
+}
+
+/// For the audit log, so it holds nothing of the request.
+pub fn outcome(error: &Error) -> &'static str {
+    match error {
+        Error::ConnectionTimeout | Error::ConnectionReadTimeout => "timed out",
+        Error::ConnectionRefused => "refused",
+        Error::DnsError { .. } => "not found",
+        Error::DestinationIpProhibited | Error::ConfigurationError => "not sent",
+        Error::TlsCertificateError => "not trusted",
+        _ => "failed",
+    }
+}
