@@ -3,6 +3,7 @@
 mod support;
 
 mod add;
+mod audit;
 mod cli;
 mod client_bugs;
 mod doctor;
@@ -23,3 +24,6 @@ mod stdio;
 mod store;
 mod surroundings;
 mod walls;
+mod grant_commands;
+mod network;
+mod secrets;

@@ -6,6 +6,7 @@ pub mod mcp;
 #[cfg(target_os = "linux")]
 mod process;
 mod scratch;
+mod site;
 pub mod web;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ pub use client::{Client, text_of};
 #[cfg(target_os = "linux")]
 pub use process::Usage;
 pub use scratch::{Ran, Scratch};
+pub use site::Site;
 
 /// Only a broken test waits this long. It is generous because the machine may be busy.
 pub const PATIENCE: Duration = Duration::from_secs(120);
