@@ -202,8 +202,14 @@ impl Loader {
             }));
         }
         let (hub, old) = (self.hub.clone(), self.hub.current());
-        let ingredients =
-            Ingredients { config: self.config.clone(), versions, loading, problems, starting: old.starting };
+        let ingredients = Ingredients {
+            config: self.config.clone(),
+            config_stamp: self.config_stamp.clone(),
+            versions,
+            loading,
+            problems,
+            starting: old.starting,
+        };
         let Ok(new) = spawn_blocking(move || Arc::new(Snapshot::new(&hub, ingredients))).await else { return };
         self.hub.snapshots.send_replace(new.clone());
 

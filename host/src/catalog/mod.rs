@@ -21,7 +21,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::sync::broadcast;
-use tokio::time::timeout_at;
+use tokio::time::{timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 pub use bundled::record;
@@ -45,6 +45,9 @@ use loader::Loader;
 /// How long after the start a client's request waits for plugins that are still compiling. The
 /// least patient clients give a server ten seconds.
 const STARTUP_WAIT: Duration = Duration::from_secs(8);
+
+/// How long a request waits for a config that has changed to be read. The loader looks about once a second.
+const RELOAD_WAIT: Duration = Duration::from_secs(5);
 
 /// Whether the plugins folders and the config are watched for changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,7 +144,16 @@ impl Catalog {
         status::report(&self.hub, &*self.snapshot().await).await
     }
 
+    /// A grant or a revocation holds from the next request, however late the watcher reports it.
+    async fn catch_up_with_config(&self) {
+        let is_fresh = |snapshot: &Arc<Snapshot>| snapshot.config_stamp == Stamp::of(&self.hub.options.config_file);
+        if self.watch == Watch::Yes {
+            _ = timeout(RELOAD_WAIT, self.hub.snapshots.subscribe().wait_for(is_fresh)).await;
+        }
+    }
+
     async fn once(&self, enough: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
+        self.catch_up_with_config().await;
         let current = self.current();
         if !current.starting {
             return current;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::discovery::Stamp;
 use super::plugin::{Plugin, Trust, Version};
 use super::{Change, Hub, Origin, Prompt, Tool, naming, status};
 use crate::config::{Config, Protected};
@@ -32,6 +33,7 @@ impl Problem {
 
 pub(super) struct Ingredients {
     pub config: Arc<Config>,
+    pub config_stamp: Stamp,
     pub versions: Vec<(String, Origin, Arc<Version>)>,
     pub loading: Vec<String>,
     pub problems: Vec<Problem>,
@@ -47,18 +49,29 @@ pub struct Snapshot {
     pub loading: Vec<String>,
     /// True until everything that was found at the start has loaded or failed.
     pub(super) starting: bool,
+    /// Of the config that was last read, even if that was broken.
+    pub(super) config_stamp: Stamp,
     tools: BTreeMap<String, Arc<Tool>>,
     prompts: BTreeMap<String, Arc<Prompt>>,
 }
 
 impl Snapshot {
     pub(super) fn empty(config: Arc<Config>) -> Self {
-        let (tools, prompts) = Default::default();
-        Self { config, plugins: Vec::new(), problems: Vec::new(), loading: Vec::new(), starting: true, tools, prompts }
+        let (tools, prompts, config_stamp) = Default::default();
+        Self {
+            config,
+            plugins: Vec::new(),
+            problems: Vec::new(),
+            loading: Vec::new(),
+            starting: true,
+            config_stamp,
+            tools,
+            prompts,
+        }
     }
 
     pub(super) fn new(hub: &Arc<Hub>, ingredients: Ingredients) -> Self {
-        let Ingredients { config, versions, loading, mut problems, starting } = ingredients;
+        let Ingredients { config, config_stamp, versions, loading, mut problems, starting } = ingredients;
         let protected = Arc::new(Protected::new(&hub.options, &config));
         let install = |(name, origin, version)| Arc::new(Plugin::new(hub, &config, &protected, name, origin, version));
         let mut plugins: Vec<Arc<Plugin>> = versions.into_iter().map(install).collect();
@@ -89,7 +102,16 @@ impl Snapshot {
             .map(|(name, (plugin, index))| (name.clone(), Arc::new(Prompt::new(name, plugin, index))))
             .collect();
 
-        Self { starting: starting && !loading.is_empty(), config, plugins, problems, loading, tools, prompts }
+        Self {
+            starting: starting && !loading.is_empty(),
+            config,
+            config_stamp,
+            plugins,
+            problems,
+            loading,
+            tools,
+            prompts,
+        }
     }
 
     /// In order of name.
