@@ -94,7 +94,7 @@ fn several_servers_share_one_log() {
 #[test]
 fn a_log_that_cannot_be_written_fails_no_call() {
     let scratch = Scratch::new();
-    scratch.install("echo").write("user/.cubby/audit", "a file where the folder belongs");
+    scratch.install("echo").write("user/.cubby/data/audit", "a file where the folder belongs");
     let ran = scratch.run(&["call", "--no-bundled", "echo", "text=hi"]);
     assert_has(&ran.stderr, &["cannot write the audit log"]);
     assert_eq!(ran.success(), "hi\n");

@@ -157,7 +157,7 @@ fn a_kill_or_a_refused_write_loses_no_acknowledged_grant() {
         shell.arg(cubby.get_program()).args(cubby.get_args()).stdin(fs::File::open(&typed).unwrap());
         shell.envs(cubby.get_envs().filter_map(|(name, value)| Some((name, value?)))).output().unwrap()
     };
-    let stored_secrets = || fs::read_dir(scratch.home().join("secrets")).unwrap().count();
+    let stored_secrets = || fs::read_dir(scratch.home().join("data/secrets")).unwrap().count();
 
     let refused = limited("trap '' XFSZ");
     assert_has(&String::from_utf8_lossy(&refused.stderr), &["cannot write", "config.toml"]);

@@ -25,5 +25,7 @@ mod store;
 mod surroundings;
 mod walls;
 mod grant_commands;
+#[cfg(unix)]
+mod grant_walk;
 mod network;
 mod secrets;

@@ -126,7 +126,7 @@ fn following_each_denial_leads_to_a_working_plugin() {
     assert!(!fs::read_to_string(scratch.home().join("config.toml")).unwrap().contains("hunter2"));
     assert_kept(&scratch, &scratch.run(&["inspect", "tickets"]));
 
-    let stored = || fs::read_dir(scratch.home().join("secrets")).unwrap().count();
+    let stored = || fs::read_dir(scratch.home().join("data/secrets")).unwrap().count();
     let rotated = scratch.write("typed", "hunter3");
     Ran::of(scratch.command(&["grant", "tickets", "--secret", "token"]).stdin(fs::File::open(rotated).unwrap()))
         .success();

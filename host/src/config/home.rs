@@ -47,12 +47,12 @@ impl Home {
     }
 
     pub fn audit(&self) -> PathBuf {
-        self.0.join("audit")
+        self.data().join("audit")
     }
 
     /// Holds the secrets that were typed into `cubby grant`.
     pub fn secrets(&self) -> PathBuf {
-        self.0.join("secrets")
+        self.data().join("secrets")
     }
 
     /// Each value gets a new name, so that no config ever pairs a new secret with an old host.

@@ -32,7 +32,6 @@ impl Protected {
         };
         guard(options.home.root(), "Cubby's own folder", false);
         guard(&options.home.data(), "plugins' data", false);
-        guard(&options.home.audit(), "the audit log", false);
         guard(&options.home.cache(), "Cubby's cache", false);
         guard(&options.home.config(), "Cubby's config", false);
         guard(&options.config_file, "Cubby's config", false);
