@@ -1,4 +1,5 @@
 //! `cubby grant` with no flag, on a real terminal.
+#![cfg(unix)]
 
 use std::fs;
 use std::process::Command;

@@ -75,11 +75,12 @@ fn write_body(body: OutgoingBody, bytes: &[u8]) -> Result<(), Option<ErrorCode>>
 fn read_body(response: &IncomingResponse) -> Result<Vec<u8>, ErrorCode> {
     let body = response.consume().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
     let stream = body.stream().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
-    let mut bytes = Vec::new();
+    // Joined at the end, since a buffer that doubles can take four times the body from the memory limit.
+    let mut chunks = Vec::new();
     loop {
         match stream.blocking_read(READ_CHUNK) {
-            Ok(chunk) => bytes.extend(chunk),
-            Err(StreamError::Closed) => return Ok(bytes),
+            Ok(chunk) => chunks.push(chunk),
+            Err(StreamError::Closed) => return Ok(chunks.concat()),
             Err(StreamError::LastOperationFailed(error)) => {
                 return Err(wasip2::http::types::http_error_code(&error).unwrap_or(ErrorCode::HttpResponseIncomplete));
             }
