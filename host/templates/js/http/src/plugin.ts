@@ -47,8 +47,9 @@ async function listIssues({ owner, repo }: Repository): Promise<string> {
 export default definePlugin({
   tools: { list_issues: listIssues },
   settings,
+  // The host is the one in the setting, or else the one named here.
   access: [
-    access.http("Looks up issues", { setting: "base_url" }),
-    access.secret("token", "Signs in to the API", { scheme: "bearer", setting: "base_url" }),
+    access.http("Looks up issues", { host: "api.github.com", setting: "base_url" }),
+    access.secret("token", "Signs in to the API", { scheme: "bearer", host: "api.github.com", setting: "base_url" }),
   ],
 });

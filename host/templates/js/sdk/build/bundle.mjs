@@ -40,6 +40,8 @@ function sourceLines(chunk) {
 /** @type {import("rolldown").RolldownOptions} */
 export default {
   external: [/^cubby:plugin\//],
+  // An older target would rewrite async functions, and with them the names in a stack.
+  transform: { target: "es2023" },
   output: {
     sourcemap: "hidden",
     sourcemapPathTransform: (source, mapPath) =>

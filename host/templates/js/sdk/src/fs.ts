@@ -4,7 +4,7 @@ import { type Descriptor, type Flags, getDirectories } from "wasi:filesystem/pre
 
 import { Failed, NotFound } from "./errors.ts";
 
-const READ_CHUNK = BigInt(1 << 20);
+const READ_CHUNK = 1n << 20n;
 
 export interface Entry {
   name: string;

@@ -18,9 +18,10 @@ class Settings:
 
 plugin = Plugin(
     settings=Settings,
+    # The host is the one in the setting, or else the one named here.
     access=[
-        Access.http("Looks up issues", setting="base_url"),
-        Access.secret("token", "Signs in to the API", scheme="bearer", setting="base_url"),
+        Access.http("Looks up issues", host="api.github.com", setting="base_url"),
+        Access.secret("token", "Signs in to the API", scheme="bearer", host="api.github.com", setting="base_url"),
     ],
 )
 

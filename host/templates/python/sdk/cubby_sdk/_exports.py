@@ -26,6 +26,7 @@ _plugin: Plugin[Any]
 _manifest: about.Manifest
 
 
+@_snapshot.building()
 def load(name: str, version: str, description: str) -> None:
     """Imports the author's code. It runs once, during the build, so a call pays for none of it."""
     global _plugin, _manifest
@@ -45,7 +46,6 @@ def load(name: str, version: str, description: str) -> None:
         [about.AccessRequest(access.kind, access.reason, dump(access.details)) for access in _plugin.access],
         None,
     )
-    _snapshot.seal(main)
 
 
 def _reporting_errors(function: Callable[P, R]) -> Callable[P, R]:

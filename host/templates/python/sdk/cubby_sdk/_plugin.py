@@ -11,7 +11,6 @@ from wit_world.imports import call
 from . import _docs
 from ._access import Access
 from ._content import BLOCKS
-from ._errors import Failed
 from ._types import Schema, Shape, fields_of, is_record, shape_of
 
 F = TypeVar("F", bound=Callable[..., object])
@@ -77,11 +76,7 @@ class Plugin(Generic[S]):
         """The user's settings. Call it inside a tool: there are none while the plugin is built."""
         if self.settings_shape is None:
             raise TypeError("declare the settings first, with Plugin(settings=YourDataclass)")
-        values = json.loads(call.settings())
-        for name in self.settings_shape.schema["required"]:
-            if name not in values:
-                raise Failed(f"The plugin needs the setting `{name}` in config.toml.")
-        return typing.cast(S, self.settings_shape.load(values))
+        return typing.cast(S, self.settings_shape.load(json.loads(call.settings())))
 
     @overload
     def tool(self, function: F, /) -> F: ...

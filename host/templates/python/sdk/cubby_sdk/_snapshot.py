@@ -1,11 +1,13 @@
 """Prepares the interpreter to be frozen. No Python file can be opened after the build."""
 
 import importlib
+import importlib.util
 import linecache
 import os
 import sys
 import traceback
-from types import ModuleType
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 # The standard library imports these only when they are first used.
 _LATE_IMPORTS = (
@@ -13,7 +15,12 @@ _LATE_IMPORTS = (
     "encodings.latin_1 encodings.unicode_escape encodings.utf_16 encodings.utf_16_be encodings.utf_16_le "
     "encodings.utf_8_sig"
 )
-_SDK_FOLDER = os.path.dirname(__file__)
+_PLUMBING = (
+    os.path.dirname(__file__),
+    os.path.dirname(importlib.__file__),
+    contextmanager.__code__.co_filename,
+    "<frozen",
+)
 _MAX_FRAMES = 20
 
 # For each of the author's files, its name in the project and its lines.
@@ -26,14 +33,29 @@ class _NoMoreImports:
         raise ModuleNotFoundError(advice, name=name)
 
 
-def seal(main: ModuleType) -> None:
+@contextmanager
+def building() -> Iterator[None]:
+    """Runs the author's top-level code, and shows only their own frames if it fails."""
+    main = importlib.util.find_spec("plugin")
+    folder = os.path.dirname(main.origin) if main and main.origin else "src"
+    for parent, _, names in os.walk(folder):
+        for path in (f"{parent}/{name}" for name in names if name.endswith(".py")):
+            _sources[path] = ("src" + path.removeprefix(folder), linecache.getlines(path))
+    try:
+        yield
+    except Exception as error:
+        sys.tracebacklimit = 0
+        for line in _describe(error)[1:]:
+            error.add_note(line)
+        if isinstance(error, SyntaxError) and error.filename in _sources:
+            error.filename = _sources[error.filename][0]
+        raise
+    _seal()
+
+
+def _seal() -> None:
     for name in _LATE_IMPORTS.split():
         importlib.import_module(name)
-    folder = os.path.dirname(main.__file__ or "") + "/"
-    for module in list(sys.modules.values()):
-        path = vars(module).get("__file__") or ""
-        if path.startswith(folder):
-            _sources[path] = ("src/" + path.removeprefix(folder), linecache.getlines(path))
     sys.meta_path[:] = [finder for finder in sys.meta_path if getattr(finder, "__name__", "") != "PathFinder"]
     sys.meta_path.append(_NoMoreImports())
     # `logging` and `warnings` quote source lines too, and each attempt would be reported as a denial.
@@ -52,7 +74,7 @@ def explain(error: BaseException) -> str:
 
 def _describe(error: BaseException) -> list[str]:
     frames = [(frame.f_code, number) for frame, number in traceback.walk_tb(error.__traceback__)]
-    frames = [(code, number) for code, number in frames if not code.co_filename.startswith(_SDK_FOLDER)]
+    frames = [(code, number) for code, number in frames if not code.co_filename.startswith(_PLUMBING)]
     lines = [f"{type(error).__name__}: {error}"]
     if frames:
         lines.append("Traceback (most recent call last):")

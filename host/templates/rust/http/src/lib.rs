@@ -56,8 +56,9 @@ pub fn list_issues(Repository { owner, repo }: Repository) -> Result<String> {
 cubby_sdk::export!(
     tools: [list_issues],
     settings: Settings,
+    // The host is the one in the setting, or else the one named here.
     access: [
-        Access::http("Looks up issues").setting("base_url"),
-        Access::secret("token", "Signs in to the API").bearer().setting("base_url"),
+        Access::http("Looks up issues").host("api.github.com").setting("base_url"),
+        Access::secret("token", "Signs in to the API").bearer().host("api.github.com").setting("base_url"),
     ],
 );
