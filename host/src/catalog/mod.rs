@@ -27,7 +27,7 @@ use tokio_util::task::AbortOnDropHandle;
 pub use bundled::record;
 pub use discovery::{Origin, check_name, is_bundled, wasm_files};
 pub use path_watcher::Subscription;
-pub use plugin::{Plugin, Trust};
+pub use plugin::{Plugin, Trust, Version};
 pub use prompt::Prompt;
 pub use resources::Resource;
 pub use snapshot::{Problem, Snapshot};

@@ -37,6 +37,10 @@ impl Version {
         Self { settings_schema: code.manifest.settings_schema.as_ref().map(Schema::new), tools, skipped, code }
     }
 
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.skipped
+    }
+
     pub fn prompts(&self) -> &[PromptInfo] {
         &self.code.manifest.prompts
     }
