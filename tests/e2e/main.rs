@@ -5,6 +5,7 @@ mod support;
 mod add;
 mod audit;
 mod catalog;
+mod authoring;
 mod cli;
 mod client_bugs;
 mod doctor;

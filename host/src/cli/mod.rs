@@ -2,10 +2,14 @@
 
 mod add;
 mod audit;
+mod authoring;
+mod build;
 mod call;
 mod call_arguments;
+mod check;
 mod client_config;
 mod completions;
+mod dev;
 mod doctor;
 mod fetch;
 mod flags;
@@ -14,6 +18,7 @@ mod inspect;
 mod install;
 mod installed;
 mod list;
+mod new;
 mod offer;
 mod plugin_files;
 mod questions;
@@ -23,6 +28,7 @@ mod remove;
 mod revoke;
 mod serve;
 mod terminal;
+mod test;
 mod uninstall;
 mod update;
 
@@ -73,6 +79,11 @@ enum Command {
     Completions(completions::Args),
 
     // Authoring
+    New(new::Args),
+    Build(build::Args),
+    Dev(dev::Args),
+    Check(check::Args),
+    Test(test::Args),
     #[command(name = "__compile", hide = true)]
     Compile(sandbox::CompileArgs),
     #[command(name = "__record", hide = true)]
@@ -103,6 +114,11 @@ impl Command {
             Self::Completions(args) => completions::run(args),
 
             // Authoring
+            Self::New(args) => new::run(args),
+            Self::Build(args) => build::run(args),
+            Self::Dev(args) => dev::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Test(args) => test::run(args),
             Self::Compile(args) => sandbox::compile_in_this_process(&args),
             Self::Record(args) => record::run(args),
         }

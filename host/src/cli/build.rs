@@ -1,0 +1,27 @@
+//! `cubby build`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::authoring::Project;
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby build
+  cubby add \"$(cubby build weather)\"";
+
+/// Build a plugin with cargo, componentize-py or jco, and print the component's path
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    println!("{}", Project::open(&args.dir)?.build()?.display());
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,44 @@
+//! `cubby check`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::authoring::Loader;
+use super::authoring::lint::{self, Finding, Severity};
+use super::flags::LocationFlags;
+use super::{block_on, terminal};
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby check dist/weather.wasm
+  cubby check --strict \"$(cubby build)\"";
+
+/// Report what in a plugin would break a client or puzzle a model
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The component
+    file: PathBuf,
+
+    /// Fail on a warning too
+    #[arg(long)]
+    strict: bool,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let loader = Loader::new(&LocationFlags::default().resolve()?)?;
+    let findings = block_on(async {
+        match loader.load(&args.file).await {
+            Ok(code) => lint::examine(&loader, &code, &args.file).await,
+            Err(error) => Ok(vec![Finding::error(error.to_string())]),
+        }
+    })?;
+    findings.iter().try_for_each(|finding| terminal::print(&finding.to_string()))?;
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error).count();
+    let warnings = findings.len() - errors;
+    let count = |number: usize, noun: &str| format!("{number} {noun}{}", if number == 1 { "" } else { "s" });
+    terminal::print(&format!("{}: {}, {}", args.file.display(), count(errors, "error"), count(warnings, "warning")))?;
+    Ok(if errors > 0 || (args.strict && warnings > 0) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}

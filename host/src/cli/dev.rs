@@ -1,0 +1,94 @@
+//! `cubby dev`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::authoring::{Loader, Project, Sources, lint};
+use super::flags::LocationFlags;
+use super::{block_on, terminal};
+use crate::catalog::{check_name, is_bundled};
+use crate::config::{self, Options};
+
+/// Polling a small source tree costs little, and sees saves on every file system.
+const POLL: Duration = Duration::from_millis(200);
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby dev
+  cubby dev weather --plugins ~/my-plugins
+
+A build goes into the first --plugins folder, or else Cubby's own. It keeps the plugin's grants.";
+
+/// Rebuild a plugin on each save, and install it so that a connected editor sees it
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+
+    #[command(flatten)]
+    location: LocationFlags,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let project = Project::open(&args.dir)?;
+    let options = args.location.resolve()?;
+    let loader = Loader::new(&options)?;
+    let sources = || Sources::of(&project.folder);
+    loop {
+        // Taken first, so that a save during the build starts another.
+        let built_from = sources();
+        match project.build().and_then(|component| block_on(install(&component, &loader, &options))) {
+            Ok(report) => terminal::print(&report)?,
+            Err(error) => terminal::warn(&format!("error: {error:#}")),
+        }
+        terminal::warn("Watching for changes. Ctrl-C stops.");
+        let mut seen = sources();
+        loop {
+            thread::sleep(POLL);
+            let before = std::mem::replace(&mut seen, sources());
+            if seen != built_from && seen == before {
+                break;
+            }
+        }
+    }
+}
+
+/// Loading it first keeps a broken build out, and leaves its compiled code in the cache for the server.
+async fn install(component: &Path, loader: &Loader, options: &Options) -> Result<String> {
+    let code = loader.load(component).await?;
+    lint::examine(loader, &code, component).await?.iter().for_each(|finding| terminal::warn(&finding.to_string()));
+    let name = &code.manifest.name;
+    check_name(name).map_err(|reason| anyhow!("{name:?}: {reason}"))?;
+    ensure!(!name.contains(['/', '\\', ':']), "{name:?} cannot be a file's name. Rename the plugin");
+    let config = options.load_config()?;
+    let table = config.plugin(name);
+    ensure!(
+        !is_bundled(name) || table.replace,
+        "a bundled plugin is named {name}. Rename yours, or set `replace = true` under [plugins.{name}] in {}",
+        config.path.display()
+    );
+
+    let folder = &options.plugin_folders[0];
+    config::create_private(folder)?;
+    let installed = folder.join(format!("{name}.wasm"));
+    config::write_atomically(&installed, &fs::read(component)?)?;
+    if table.sha256.as_ref().is_some_and(|pin| *pin != code.digest) {
+        config::edit(&options.config_file, |document| {
+            if let Some(pin) = document["plugins"][name]["sha256"].as_value_mut() {
+                let comments = pin.decor().clone();
+                *pin = code.digest.as_str().into();
+                *pin.decor_mut() = comments;
+            }
+            Ok(())
+        })?;
+    }
+    let tools: Vec<&str> = code.manifest.tools.iter().map(|tool| tool.name.as_str()).collect();
+    let tools = if tools.is_empty() { "no tools".into() } else { tools.join(", ") };
+    Ok(format!("Installed {} with {tools}", installed.display()))
+}

@@ -1,0 +1,36 @@
+//! `cubby new`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::authoring::{Language, Template, scaffold};
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby new weather
+  cubby new weather --lang python
+  cubby new issues --lang js --template http";
+
+/// Start a plugin: a project with a working tool, its tests and the SDK
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder to create. Its name is the plugin's
+    name: PathBuf,
+    /// The language to write it in
+    #[arg(long, value_enum, ignore_case = true, default_value = "rust")]
+    lang: Language,
+    /// What to start from
+    #[arg(long, value_enum, ignore_case = true, default_value = "basic")]
+    template: Template,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    scaffold::create(&args.name, args.lang, args.template)?;
+    let folder = args.name.display();
+    println!("Created {folder}. Its tool is in {}.", args.name.join(args.lang.main_source()).display());
+    println!("\n  cd {folder}\n  cubby test    # build it and run its tests\n  cubby dev     # use it while you edit");
+    Ok(ExitCode::SUCCESS)
+}

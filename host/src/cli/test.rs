@@ -1,0 +1,87 @@
+//! `cubby test`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use super::authoring::Project;
+use super::authoring::suite::{self, Runner, Suite};
+use super::{block_on, terminal};
+use crate::config::paths;
+use crate::text::shorten;
+
+const QUOTED_CHARACTERS: usize = 3000;
+
+const EXAMPLES: &str = r#"Examples:
+  cubby test
+  cubby test weather --only "second page"
+  cubby test --wasm build/weather.wasm
+
+tests.toml, with every key:
+  settings = { base_url = "https://api.example.com" }
+  secrets = { token = "made-up" }
+  read = ["fixtures"]              # also write, env, timeout and memory, as in config.toml
+
+  [[test]]
+  name = "finds an issue"
+  call = "find"                    # or prompt = "NAME", or resource = "URI"
+  arguments = { path = "${project}/fixtures/a.txt" }
+  settings = { limit = 1 }         # for this test only
+  answers = { confirm = true }     # true, false, a form's values, or a model's text
+  expect.text = "the whole text"   # or expect.contains and expect.lacks: a string or a list
+  expect.structured = { id = 1 }   # the result may hold more keys
+  expect.error = "part of it"      # without this, the call must succeed
+
+  [[test.http]]                    # each answers one request, and must be used
+  request = "POST https://api.example.com/search?page=1"
+  expect.headers = { authorization = "Bearer made-up" }
+  expect.json = { text = "slow" }  # or expect.body
+  status = 200
+  headers = { etag = "1" }
+  json = { id = 1 }                # or body = "text", or fail = "connection reset""#;
+
+/// Build a plugin and run its tests.toml in the real sandbox, with no network
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder that holds tests.toml
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+
+    /// Test this component, and build nothing
+    #[arg(long, value_name = "FILE")]
+    wasm: Option<PathBuf>,
+
+    /// Run only the tests whose names hold this text
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    only: String,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let folder = paths::real(&paths::from_command_line(&args.dir)?);
+    let suite = Suite::load(&folder.join(suite::FILE_NAME), &folder)?;
+    let tests: Vec<_> = suite.tests.iter().filter(|test| test.name().contains(&args.only)).collect();
+    ensure!(!tests.is_empty(), "no test's name holds {:?}", args.only);
+    let component = match args.wasm {
+        Some(file) => file,
+        None => Project::open(&folder)?.build_if_changed()?,
+    };
+    block_on(async {
+        let mut runner = Runner::new(&component, &suite, &folder).await?;
+        let mut failed = 0;
+        for test in &tests {
+            let (faults, text) = runner.run(test).await?;
+            terminal::print(&format!("{} {}", if faults.is_empty() { "ok    " } else { "FAILED" }, test.name()))?;
+            if !faults.is_empty() {
+                failed += 1;
+                faults.iter().try_for_each(|fault| terminal::print(&format!("       {fault}")))?;
+                shorten(&text, QUOTED_CHARACTERS)
+                    .lines()
+                    .try_for_each(|line| terminal::print(&format!("       | {line}")))?;
+            }
+        }
+        terminal::print(&format!("\n{} passed, {failed} failed", tests.len() - failed))?;
+        Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    })
+}
