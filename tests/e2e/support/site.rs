@@ -116,6 +116,7 @@ fn tls_file(name: &str) -> PathBuf {
 fn with_tls(socket: TcpStream) -> impl Read + Write {
     let certificate = CertificateDer::from_pem_file(tls_file("server.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(tls_file("server.key")).unwrap();
+    #[allow(deprecated, reason = "ring is the one provider that is built")]
     let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap();
     StreamOwned::new(ServerConnection::new(Arc::new(config)).unwrap(), socket)
 }
