@@ -1,0 +1,31 @@
+//! Converts between timestamps, dates and time zones.
+
+mod epoch;
+mod moment;
+mod report;
+#[cfg(test)]
+mod tests;
+
+use cubby_sdk::{Result, arguments, call, check, tool};
+
+const MAX_INPUT: usize = 256;
+
+#[arguments]
+pub struct Convert {
+    /// Epoch s/ms/us/ns, RFC 3339 or 2822, a local date-time, or "now"
+    input: String,
+    /// IANA zone or offset; default the user's
+    timezone: Option<String>,
+}
+
+/// Converts a timestamp or date, or tells the time now. Returns local, UTC and epoch forms, naming DST gaps and folds.
+#[tool(read_only)]
+pub fn time_convert(Convert { input, timezone }: Convert) -> Result<String> {
+    check::filled("input", &input, MAX_INPUT)?;
+    let timezone = timezone.filter(|name| !name.is_empty()).unwrap_or_else(call::time_zone);
+    check::size("timezone", &timezone, MAX_INPUT)?;
+    let zone = moment::zone(timezone.trim())?;
+    Ok(report::write(&moment::read(input.trim(), &zone)?, &zone))
+}
+
+cubby_sdk::export!(tools: [time_convert]);
