@@ -30,7 +30,7 @@ fn a_read_grant_shows_its_folder_at_the_hosts_path() {
         assert_eq!(client.call_ok("files", act(&scratch, action, "shared/深 处/../a.txt", "")), "alpha");
     }
     assert_eq!(client.call_ok("files", act(&scratch, "list", "shared", "")), "a.txt 深 处");
-    assert_eq!(client.call_ok("files", act(&scratch, "list", "", "")), "shared");
+    assert!(client.call_ok("files", act(&scratch, "list", "", "")).starts_with("shared\nNote from Cubby:"));
 }
 
 #[test]
@@ -42,7 +42,9 @@ fn a_file_grant_shows_no_sibling() {
     assert_eq!(client.call_ok("files", act(&scratch, "read", "notes/mine.txt", "")), "mine");
     client.call_ok("files", act(&scratch, "write", "notes/new.txt", "made"));
     assert_eq!(fs::read_to_string(scratch.path("notes/new.txt")).unwrap(), "made");
-    assert_eq!(client.call_ok("files", act(&scratch, "list", "notes", "")), "mine.txt new.txt");
+    assert!(
+        client.call_ok("files", act(&scratch, "list", "notes", "")).starts_with("mine.txt new.txt\nNote from Cubby:")
+    );
     assert_has(&client.call_error("files", act(&scratch, "read", "notes/yours.txt", "")), &["may not read"]);
     client.call_error("files", act(&scratch, "rename", "notes/new.txt", &scratch.arg("notes/yours.txt")));
     assert_eq!(fs::read_to_string(scratch.path("notes/yours.txt")).unwrap(), "yours");

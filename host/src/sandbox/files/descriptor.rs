@@ -42,8 +42,8 @@ impl Guest {
                     type_: if is_folder { DescriptorType::Directory } else { DescriptorType::RegularFile },
                 })
             };
-            // The listing looks complete, so say why it is not if the call fails.
-            self.call.deny_probe(self.call.profile.permissions.path_denial(path, false));
+            // The listing looks complete, so the result has to say that it is not.
+            self.call.deny(self.call.profile.permissions.path_denial(path, false));
             return Ok(Listing(Box::new(ways.into_iter().map(entry))));
         }
         let target = self.resolve(path, Intent::Read, FOLLOW)?;
