@@ -40,7 +40,16 @@ impl Server {
     }
 
     /// Does a request's work, and drops it, guest and all, once nobody waits for the reply.
-    pub(super) async fn attend<T>(
+    pub(super) fn attend<T>(
+        &self,
+        context: &RequestContext<RoleServer>,
+        work: impl Future<Output = Result<T, ErrorData>>,
+    ) -> impl Future<Output = Result<T, ErrorData>> {
+        // rmcp gives each request a future as large as its largest handler's, and moves it several times.
+        self.supervise(context, Box::pin(work))
+    }
+
+    async fn supervise<T>(
         &self,
         context: &RequestContext<RoleServer>,
         work: impl Future<Output = Result<T, ErrorData>>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
+use futures::future::BoxFuture;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
 use wasmtime::component::Instance;
@@ -21,6 +22,9 @@ use super::{Profile, Sandbox, lower};
 
 /// A client waits on every plugin's listing, and a person on each completion.
 const MAX_QUICK_TIME: Duration = Duration::from_secs(5);
+
+/// Boxed, since each layer above would otherwise copy the whole future into its own.
+type Pending<'a, T> = BoxFuture<'a, Report<T>>;
 
 #[derive(Clone)]
 pub enum Source {
@@ -44,13 +48,13 @@ impl Code {
         Self { digest, manifest: Manifest::default(), source, compile_timeout, sandbox, linked: OnceCell::new() }
     }
 
-    pub async fn call_tool(
-        self: &Arc<Self>,
-        profile: &Arc<Profile>,
+    pub fn call_tool<'a>(
+        self: &'a Arc<Self>,
+        profile: &'a Arc<Profile>,
         name: &str,
         arguments: Object,
         mut caller: Caller,
-    ) -> Report<Outcome<ToolResult>> {
+    ) -> Pending<'a, Outcome<ToolResult>> {
         let (name, round) = (name.to_owned(), lower::round(std::mem::take(&mut caller.round)));
         self.run(profile, caller, Duration::MAX, move |store, instance| {
             async move {
@@ -65,10 +69,9 @@ impl Code {
             }
             .boxed()
         })
-        .await
     }
 
-    pub async fn list_resources(self: &Arc<Self>, profile: &Arc<Profile>) -> Report<Listing> {
+    pub fn list_resources<'a>(self: &'a Arc<Self>, profile: &'a Arc<Profile>) -> Pending<'a, Listing> {
         self.run(profile, Caller::default(), MAX_QUICK_TIME, |store, instance| {
             async move {
                 let resources = exported(&store.data().call.linked.resources)?.clone().load(&mut *store, &instance)?;
@@ -77,15 +80,14 @@ impl Code {
             }
             .boxed()
         })
-        .await
     }
 
-    pub async fn read_resource(
-        self: &Arc<Self>,
-        profile: &Arc<Profile>,
+    pub fn read_resource<'a>(
+        self: &'a Arc<Self>,
+        profile: &'a Arc<Profile>,
         uri: &str,
         mut caller: Caller,
-    ) -> Report<Outcome<ReadResult>> {
+    ) -> Pending<'a, Outcome<ReadResult>> {
         let (uri, round) = (uri.to_owned(), lower::round(std::mem::take(&mut caller.round)));
         self.run(profile, caller, Duration::MAX, move |store, instance| {
             async move {
@@ -95,16 +97,15 @@ impl Code {
             }
             .boxed()
         })
-        .await
     }
 
-    pub async fn get_prompt(
-        self: &Arc<Self>,
-        profile: &Arc<Profile>,
+    pub fn get_prompt<'a>(
+        self: &'a Arc<Self>,
+        profile: &'a Arc<Profile>,
         name: &str,
         arguments: Vec<(String, String)>,
         mut caller: Caller,
-    ) -> Report<Outcome<PromptResult>> {
+    ) -> Pending<'a, Outcome<PromptResult>> {
         let (name, round) = (name.to_owned(), lower::round(std::mem::take(&mut caller.round)));
         self.run(profile, caller, Duration::MAX, move |store, instance| {
             async move {
@@ -114,10 +115,13 @@ impl Code {
             }
             .boxed()
         })
-        .await
     }
 
-    pub async fn complete(self: &Arc<Self>, profile: &Arc<Profile>, request: CompletionRequest) -> Report<Vec<String>> {
+    pub fn complete<'a>(
+        self: &'a Arc<Self>,
+        profile: &'a Arc<Profile>,
+        request: CompletionRequest,
+    ) -> Pending<'a, Vec<String>> {
         self.run(profile, Caller::default(), MAX_QUICK_TIME, move |store, instance| {
             async move {
                 let completions =
@@ -127,31 +131,32 @@ impl Code {
             }
             .boxed()
         })
-        .await
     }
 
-    async fn run<T, W>(
-        self: &Arc<Self>,
-        profile: &Arc<Profile>,
+    fn run<'a, T, W>(
+        self: &'a Arc<Self>,
+        profile: &'a Arc<Profile>,
         caller: Caller,
         longest: Duration,
         work: W,
-    ) -> Report<T>
+    ) -> Pending<'a, T>
     where
         T: Send + 'static,
-        W: for<'a> FnOnce(&'a mut Store<Guest>, Instance) -> Attempt<'a, T> + Send + 'static,
+        W: for<'s> FnOnce(&'s mut Store<Guest>, Instance) -> Attempt<'s, T> + Send + 'static,
     {
-        match self.linked().await {
-            Ok(linked) => {
-                let time_limit = profile.limits.timeout.min(longest);
-                Order { sandbox: self.sandbox.clone(), linked, profile: profile.clone(), caller, time_limit }
-                    .run(work)
-                    .await
-            }
-            Err(reason) => {
-                CallError::Failed(format!("The plugin {} could not be started: {reason}.", profile.name)).into()
-            }
-        }
+        Box::pin(async move {
+            let linked = match self.linked().await {
+                Ok(linked) => linked,
+                Err(reason) => {
+                    return CallError::Failed(format!("The plugin {} could not be started: {reason}.", profile.name))
+                        .into();
+                }
+            };
+            let time_limit = profile.limits.timeout.min(longest);
+            Order { sandbox: self.sandbox.clone(), linked, profile: profile.clone(), caller, time_limit }
+                .run(work)
+                .await
+        })
     }
 
     async fn linked(self: &Arc<Self>) -> Result<Arc<Linked>, String> {
