@@ -134,4 +134,8 @@ fn following_each_denial_leads_to_a_working_plugin() {
     assert_eq!((site.last().header("authorization"), stored()), (vec!["Bearer hunter3"], 1));
     scratch.run(&["revoke", "tickets", "--secret", "token"]).success();
     assert_eq!(stored(), 0);
+    Ran::of(scratch.command(&["grant", "tickets", "--secret", "token"]).stdin(fs::File::open(typed).unwrap()))
+        .success();
+    scratch.run(&["remove", "tickets"]).success();
+    assert_eq!(stored(), 0);
 }

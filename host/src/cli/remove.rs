@@ -56,6 +56,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             }
             Ok(())
         })?;
+        shelf.home.delete_unused_secrets(shelf.config.plugin(name), &config::Config::load(&shelf.config.path)?);
         terminal::print(&format!("It has no grants or settings left in {}", shelf.config.path.display()))?;
     }
 
