@@ -4,8 +4,8 @@ mod support;
 
 mod add;
 mod audit;
-mod catalog;
 mod authoring;
+mod catalog;
 mod cli;
 mod client_bugs;
 mod doctor;

@@ -154,7 +154,7 @@ fn write(path: &Path, Batch { mut records, loaded, dropped }: Batch) -> io::Resu
         match history.latest() {
             Some(latest) if *latest.sha256 == *subject.sha256 => continue,
             Some(latest) => {
-                let mut changes = changes::between(&latest.manifest, &code.manifest);
+                let mut changes = changes::between(&latest.manifest().unwrap_or_default(), &code.manifest);
                 if changes.len() > MAX_CHANGES {
                     let more = changes.drain(MAX_CHANGES..).len();
                     changes.push(format!("and {more} more"));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::{RawValue, to_raw_value};
 
 use super::record::FORMAT;
 use crate::sandbox::values::Manifest;
@@ -20,7 +21,14 @@ struct Stored {
 #[derive(Serialize, Deserialize)]
 pub struct Seen {
     pub sha256: String,
-    pub manifest: Manifest,
+    /// Left as text, since every start reads this and nearly always needs only the digest.
+    manifest: Box<RawValue>,
+}
+
+impl Seen {
+    pub fn manifest(&self) -> Option<Manifest> {
+        serde_json::from_str(self.manifest.get()).ok()
+    }
 }
 
 pub struct History {
@@ -43,7 +51,7 @@ impl History {
 
     /// The caller holds the folder's lock.
     pub fn save_with(self, sha256: &str, manifest: &Manifest) -> io::Result<()> {
-        let latest = Seen { sha256: sha256.into(), manifest: manifest.clone() };
+        let latest = Seen { sha256: sha256.into(), manifest: to_raw_value(manifest)? };
         let earlier = self.files.into_iter().filter(|seen| seen.sha256 != sha256);
         let stored = Stored { format: FORMAT, files: [latest].into_iter().chain(earlier).take(KEPT).collect() };
         let draft = self.path.with_extension("new");
@@ -54,5 +62,5 @@ impl History {
 
 /// The manifest of a file that was lately loaded under this name.
 pub fn manifest(folder: &Path, plugin: &str, sha256: &str) -> Option<Manifest> {
-    History::read(folder, plugin).files.into_iter().find(|seen| seen.sha256 == sha256).map(|seen| seen.manifest)
+    History::read(folder, plugin).files.into_iter().find(|seen| seen.sha256 == sha256)?.manifest()
 }
