@@ -51,6 +51,7 @@ def load(name: str, version: str, description: str) -> None:
 def _reporting_errors(function: Callable[P, R]) -> Callable[P, R]:
     @functools.wraps(function)
     def run(*arguments: P.args, **keywords: P.kwargs) -> R:
+        _snapshot.seal()
         failure: wit.Error
         try:
             return function(*arguments, **keywords)

@@ -50,12 +50,12 @@ def building() -> Iterator[None]:
         if isinstance(error, SyntaxError) and error.filename in _sources:
             error.filename = _sources[error.filename][0]
         raise
-    _seal()
-
-
-def _seal() -> None:
     for name in _LATE_IMPORTS.split():
         importlib.import_module(name)
+
+
+def seal() -> None:
+    """Runs as a call starts. componentize-py imports modules of its own after the author's."""
     sys.meta_path[:] = [finder for finder in sys.meta_path if getattr(finder, "__name__", "") != "PathFinder"]
     sys.meta_path.append(_NoMoreImports())
     # `logging` and `warnings` quote source lines too, and each attempt would be reported as a denial.
