@@ -70,6 +70,12 @@ fn check_fails_on_errors_and_with_strict_on_warnings() {
     assert!(!report.contains("access"), "{report}");
     assert!(!scratch.run(&["check", "--strict", echo.to_str().unwrap()]).ok);
 
+    let report = scratch.run(&["check", fixture("foreign").to_str().unwrap()]).stdout;
+    assert!(report.lines().filter(|line| line.starts_with("error")).all(|line| line.contains("left out")), "{report}");
+    assert_has(&report, &["error: visit is left out"]);
+    let report = scratch.run(&["check", fixture("awkward").to_str().unwrap()]).stdout;
+    assert_has(&report, &["remote `$ref`", "\"news.broadcast.watch\" breaks clients"]);
+
     scratch.write("core.wasm", b"\0asm\x01\0\0\0");
     let ran = scratch.run(&["check", "core.wasm"]);
     assert!(!ran.ok);

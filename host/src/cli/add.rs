@@ -74,7 +74,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// A stranger chose the name, and it becomes a file's on any system.
-fn check_file_name(name: &str) -> Result<()> {
+pub(super) fn check_file_name(name: &str) -> Result<()> {
     let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
     let is_windows_device = matches!(
         stem.as_bytes(),

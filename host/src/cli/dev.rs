@@ -5,12 +5,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 use std::{fs, thread};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
+use super::add::check_file_name;
 use super::authoring::{Loader, Project, Sources, lint};
 use super::flags::LocationFlags;
 use super::{block_on, terminal};
-use crate::catalog::{check_name, is_bundled};
+use crate::catalog::is_bundled;
 use crate::config::{self, Options};
 
 /// Polling a small source tree costs little, and sees saves on every file system.
@@ -63,9 +64,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
 async fn install(component: &Path, loader: &Loader, options: &Options) -> Result<String> {
     let code = loader.load(component).await?;
     lint::examine(loader, &code, component).await?.iter().for_each(|finding| terminal::warn(&finding.to_string()));
-    let name = &code.manifest.name;
-    check_name(name).map_err(|reason| anyhow!("{name:?}: {reason}"))?;
-    ensure!(!name.contains(['/', '\\', ':']), "{name:?} cannot be a file's name. Rename the plugin");
+    let stem = component.file_stem().unwrap_or_default().to_string_lossy();
+    let name = if code.manifest.name.is_empty() { &*stem } else { &code.manifest.name };
+    ensure!(check_file_name(name).is_ok(), "{name:?} cannot be a plugin's name. Use ASCII letters, digits, - and _");
     let config = options.load_config()?;
     let table = config.plugin(name);
     ensure!(

@@ -89,7 +89,7 @@ fn fault_in(request: &AccessRequest, manifest: &Manifest) -> Option<String> {
         return Some(format!("{error:#}"));
     }
     match request.kind.as_str() {
-        "secret" | "env" if request.detail("name").is_none() => Some("it has no name".into()),
+        "secret" if request.detail("name").is_none() => Some("it has no name".into()),
         "secret" if manifest.access.iter().all(|other| other.kind != "http") => {
             Some("a secret travels only in a request, so ask for `http` access too".into())
         }

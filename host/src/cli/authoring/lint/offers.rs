@@ -51,7 +51,8 @@ pub fn in_listing(listing: &Listing) -> Vec<Finding> {
 
 fn about_the_plugin(manifest: &Manifest) -> Vec<Finding> {
     let (name, mut found) = (&manifest.name, Vec::new());
-    if let Err(reason) = check_name(name) {
+    // A component that knows nothing of Cubby declares no name, and goes by its file's.
+    if let (Err(reason), false) = (check_name(name), name.is_empty()) {
         found.push(Finding::error(format!("The plugin cannot be installed as {name:?}: {reason}.")));
     }
     if is_bundled(name) {
