@@ -2,6 +2,7 @@
 
 use super::Arrival;
 use crate::catalog::Manifest;
+use crate::cli::offer::{self, one_line};
 use crate::config::{AccessRequest, PluginConfig};
 use crate::text::shorten;
 
@@ -18,7 +19,7 @@ pub fn whole(name: &str, arrival: &Arrival) -> String {
     }
     lines.extend(new.has_resources.then(|| "It serves resources.".to_owned()));
     lines.extend(new.skipped.iter().map(|item| one_line(&format!("{} is left out: {}.", item.name, item.reason))));
-    lines.push(if new.access.is_empty() { "It asks for no access." } else { "It asks for:" }.to_owned());
+    lines.push(if new.access.is_empty() { "It asks for no access." } else { "It asks to:" }.to_owned());
     lines.extend(new.access.iter().map(|request| format!("  {}", asked(request))));
     lines.join("\n")
 }
@@ -50,7 +51,7 @@ fn differences(old: &Manifest, new: &Manifest) -> Vec<String> {
     }
     for (sign, these, those) in [('-', old, new), ('+', new, old)] {
         let only_here = these.access.iter().filter(|request| !those.access.contains(request));
-        lines.extend(only_here.map(|request| format!("{sign} asks for: {}", asked(request))));
+        lines.extend(only_here.map(|request| format!("{sign} asks to {}", asked(request))));
     }
     lines
 }
@@ -81,14 +82,7 @@ fn compare<T: PartialEq>(
 
 /// What the config gives to whichever file is approved under a name.
 pub fn held(table: &PluginConfig) -> Vec<String> {
-    let read = table.read.iter().map(|path| format!("read {}", path.display()));
-    read.chain(table.write.iter().map(|path| format!("write {}", path.display())))
-        .chain(table.hosts.iter().map(|host| format!("host {host}")))
-        .chain(table.env.iter().map(|name| format!("variable {name}")))
-        .chain(table.secrets.keys().map(|name| format!("secret {name}")))
-        .chain(table.model.then(|| "the model".to_owned()))
-        .chain(table.settings.keys().map(|name| format!("setting {name}")))
-        .collect()
+    offer::grants(table).into_iter().chain(table.settings.keys().map(|name| format!("setting {name}"))).collect()
 }
 
 fn provenance(arrival: &Arrival) -> [String; 2] {
@@ -96,10 +90,5 @@ fn provenance(arrival: &Arrival) -> [String; 2] {
 }
 
 fn asked(request: &AccessRequest) -> String {
-    one_line(&format!("{} {}: {}", request.kind, serde_json::json!(request.details), request.reason))
-}
-
-/// So that a plugin's text cannot pass for a line of Cubby's.
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    one_line(&format!("{request}: {}", request.reason))
 }
