@@ -12,6 +12,7 @@ use super::{block_on, offer, terminal};
 use crate::catalog::{Manifest, Trust};
 use crate::config::{Options, paths};
 use crate::sandbox::{LoadLimits, Sandbox};
+use crate::text::size;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -67,6 +68,10 @@ fn installed(installed: &Installed) -> (String, Value) {
     };
     text += &if holds.is_empty() { "\nIt holds no grants.\n".into() } else { offer::section("It may", holds.clone()) };
     text += note;
+    let limits = plugin.limits();
+    let (time, memory, result) =
+        (humantime::format_duration(limits.timeout), size(limits.memory), size(limits.result_size));
+    text += &format!("\nA call gets {time}, {memory} of memory and a result of {result}.\n");
     if let Some(pinned) = installed.pinned_manifest().filter(|_| plugin.trust == Trust::Unapproved) {
         text += &offer::changes(&pinned, plugin.manifest());
     }
