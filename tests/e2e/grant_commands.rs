@@ -31,7 +31,10 @@ fn inspect_shows_a_file_or_an_installed_plugin() {
     assert!(!shown.contains(['\u{1b}', '\r']), "{shown}");
 
     scratch.install("tickets").run(&["grant", "tickets", "--env", "TZ"]).success();
-    assert_has(&scratch.run(&["inspect", "tickets"]).success(), &["It may:\n  see the variable TZ", "is pinned"]);
+    assert_has(
+        &scratch.run(&["inspect", "tickets"]).success(),
+        &["It may:\n  see the variable TZ", "is pinned", "gets 30s, 256 MiB"],
+    );
     let json: Value = serde_json::from_str(&scratch.run(&["inspect", "tickets", "--json"]).success()).unwrap();
     assert_eq!((&json["sha256"], &json["trust"]), (&json!(digest("tickets")), &json!("pinned")));
 
@@ -168,4 +171,16 @@ fn a_kill_or_a_refused_write_loses_no_acknowledged_grant() {
     assert!(config(&scratch) == acknowledged);
     scratch.run(&["grant", "fetch", "--host", "third.test"]).success();
     assert!(config(&scratch).contains(r#"hosts = ["first.test", "third.test"]"#));
+}
+
+#[test]
+fn a_denials_command_works_for_another_config_and_plugins_folder() {
+    let (scratch, site) = (Scratch::new(), Site::start());
+    scratch.write("other/fetch.wasm", fs::read(fixture("fetch")).unwrap());
+    scratch.write("other.toml", "");
+    let url = format!("url={}", site.origin());
+    let call = ["call", "--no-bundled", "--plugins", "other", "--config", "other.toml", "fetch", &url];
+    let error = scratch.run(&call).failure();
+    scratch.run(&error.split_once("with: cubby ").unwrap().1.split_whitespace().collect::<Vec<_>>()).success();
+    assert_has(&scratch.run(&call).success(), &["hello"]);
 }

@@ -105,7 +105,8 @@ impl Plugin {
         let permissions = Permissions::new(&code.manifest.access, &granted, protected);
         let mut warnings = permissions.refusals().to_vec();
         if !approved && config.plugins.contains_key(&name) {
-            let words: Vec<String> = [name.clone(), "--approve".into()].into_iter().chain(hub.config_flag()).collect();
+            let words: Vec<String> =
+                [name.clone(), "--approve".into()].into_iter().chain(hub.location_flags(&origin)).collect();
             warnings.push(format!(
                 "This is not the file that was approved under that name, so it has none of its grants, settings or data. \
                  The user can look at it with `cubby inspect`, and approve it with: cubby grant {}",
@@ -225,7 +226,8 @@ impl Plugin {
 
     fn explain(&self, denial: &Denial) -> String {
         let hub = self.hub.upgrade();
-        let explanation = denial.explain(self.name(), &hub.as_ref().map(|hub| hub.config_flag()).unwrap_or_default());
+        let explanation =
+            denial.explain(self.name(), &hub.as_ref().map(|hub| hub.location_flags(&self.origin)).unwrap_or_default());
         hub.inspect(|hub| hub.remember_denial(&explanation));
         explanation
     }

@@ -33,13 +33,13 @@ impl Denial {
         Self::absolute(action, "it does not ask for that access, so only its author can mend this")
     }
 
-    /// For a person or a model. `config_flag` holds `--config FILE` when that is not the default.
-    pub fn explain(&self, plugin: &str, config_flag: &[String]) -> String {
+    /// For a person or a model. `flags` holds `--config` and `--plugins` where they are not the default.
+    pub fn explain(&self, plugin: &str, flags: &[String]) -> String {
         let refusal = format!("The plugin {plugin} may not {}", self.action);
         match &self.remedy {
             Remedy::Nothing(reason) => format!("{refusal}: {reason}."),
             Remedy::Grant(arguments) => {
-                let words: Vec<Cow<str>> = arguments.iter().chain(config_flag).map(|word| shell_word(word)).collect();
+                let words: Vec<Cow<str>> = arguments.iter().chain(flags).map(|word| shell_word(word)).collect();
                 format!("{refusal}. The user can allow it with: cubby grant {} {}", shell_word(plugin), words.join(" "))
             }
         }
