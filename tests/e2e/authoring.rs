@@ -207,3 +207,27 @@ fn a_wrong_or_unexpected_request_fails_its_test() {
         &["header accept", "body \"y\", but it is \"xx\"", "expected json", "no [[test.http]] left"],
     );
 }
+
+#[test]
+fn a_test_answers_the_plugins_questions() {
+    let suite = r#"
+        [[test]]
+        call = "test_input_required_result_multi_round"
+        answers = { step1 = { name = "Ada" }, step2 = { color = "teal" } }
+        expect.text = "Ada likes teal."
+        [[test]]
+        call = "test_sampling"
+        arguments.prompt = "Hello?"
+        answers.sample = "Hello."
+        expect.text = "LLM response: Hello."
+        [[test]]
+        prompt = "test_input_required_result_prompt"
+        answers.user_context = false
+        expect.error = "declined"
+        [[test]]
+        call = "test_input_required_result_multi_round"
+        answers.step1.name = "Ada"
+    "#;
+    let report = test_with(&Scratch::new(), "conformance", suite).stdout;
+    assert_has(&report, &["asks the question \"step2\"", "3 passed, 1 failed"]);
+}

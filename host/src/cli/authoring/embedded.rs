@@ -57,6 +57,7 @@ pub const TEMPLATES: &[(&str, &str)] = embed!["/host/templates/":
     "rust/basic/src/lib.rs",
     "rust/http/src/lib.rs",
     "rust/project/Cargo.toml.in",
+    "rust/project/rustfmt.toml.in",
     "shared/basic/tests.toml",
     "shared/http/tests.toml",
     "shared/project/README.md.in",

@@ -72,11 +72,14 @@ pub fn jco(project: &Path, output: &Path) -> Result<()> {
         run(tool("npm", project, GET_NODE)?.args(["install", "--include=dev", "--no-audit", "--no-fund"]))?;
         ensure!(jco.exists(), "jco is not installed. Install it with `npm install --save-dev @bytecodealliance/jco`.");
     }
-    run(node
+    let printed = run(node
         .arg(jco)
         .args(["componentize", "sdk/src/entry.ts", "--bundle-config", "sdk/build/bundle.mjs"])
         .args(["--wit", "sdk/wit", "--world-name", "plugin", "--disable", "fetch-event", "--out"])
-        .arg(output))?;
+        .arg(output)
+        .stdout(Stdio::piped()))?;
+    // That line names a temporary file.
+    printed.lines().filter(|line| !line.contains("Successfully written")).for_each(|line| eprintln!("{line}"));
     Ok(())
 }
 
