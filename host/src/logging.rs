@@ -24,6 +24,8 @@ pub fn start() {
     let level = std::env::var("CUBBY_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::INFO);
     // Libraries' own chatter may quote requests, so they get no more than errors.
     let filter = Targets::new().with_target("cubby", level).with_default(level.min(LevelFilter::ERROR));
+    // This one calls it an error whenever a client hangs up.
+    let filter = if level < LevelFilter::DEBUG { filter.with_target("rmcp", LevelFilter::OFF) } else { filter };
     let format = tracing_subscriber::fmt::layer().with_target(false).with_writer(|| Lossy);
     tracing_subscriber::registry().with(format.with_filter(filter)).init();
 }

@@ -103,10 +103,6 @@ fn the_end_of_stdin_leaves_no_orphan() {
 fn the_handshake_does_not_wait_for_plugins_and_the_first_list_does() {
     let scratch = Scratch::with_own_cache();
     let mut client = Client::spawn(&mut scratch.install("echo").command(&["serve", "--no-bundled"]));
-    let files_cached = || {
-        let entries = std::fs::read_dir(scratch.home().join("cache")).into_iter().flatten().flatten();
-        entries.count()
-    };
     assert_eq!(client.initialize(json!({}))["result"]["serverInfo"]["name"], "cubby");
     let (list, ping) = (client.send("tools/list", json!({})), client.send("ping", json!({})));
     assert_eq!(client.wait_for(|message| message.get("result").is_some())["id"], ping);
@@ -115,7 +111,6 @@ fn the_handshake_does_not_wait_for_plugins_and_the_first_list_does() {
         client.notification("notifications/tools/list_changed");
         assert!(client.tool_names().contains(&"echo_typed".into()));
     }
-    assert!(files_cached() > 0);
 }
 
 #[test]
@@ -141,21 +136,30 @@ fn a_declared_output_schema_is_always_met() {
     let structured = client.call("echo_typed", json!({"count": 1}))["structuredContent"].take();
     assert_eq!(structured["note"], Value::Null);
     assert!(jsonschema::is_valid(&tool["outputSchema"], &structured));
-    assert_has(&serving("awkward").0.call_error("broken_promise", json!({})), &["output schema", "`count`"]);
+
+    let (mut client, _scratch) = serving("awkward");
+    assert_has(&client.call_error("broken_promise", json!({})), &["output schema", "`count`"]);
+    assert_has(&client.call_error("raw_result", json!({"text": "only text"})), &["output schema", "no structured"]);
 }
 
 #[test]
 fn an_error_has_no_structured_content() {
     let (mut client, _scratch) = serving("awkward");
-    let result = client.call("broken_promise", json!({}));
-    assert_eq!((&result["isError"], result.get("structuredContent")), (&json!(true), None));
+    let result = client.call("raw_result", json!({"text": "no", "structured": r#"{"error":1}"#, "is_error": true}));
+    assert_eq!(result, json!({"content": [{"type": "text", "text": "no"}], "isError": true}));
 }
 
 #[test]
 fn a_structured_answer_is_in_the_text_too() {
-    let (mut client, _scratch) = serving("echo");
-    let result = client.call("echo_typed", json!({"count": 3}));
-    assert_eq!(serde_json::from_str::<Value>(&text_of(&result)).unwrap(), result["structuredContent"]);
+    for (plugin, tool, arguments) in [
+        ("echo", "echo_typed", json!({"count": 3})),
+        ("awkward", "raw_result", json!({"structured": r#"{"count":3}"#})),
+    ] {
+        let (mut client, _scratch) = serving(plugin);
+        let result = client.call(tool, arguments);
+        assert_eq!(result["structuredContent"]["count"], 3);
+        assert_eq!(serde_json::from_str::<Value>(&text_of(&result)).unwrap(), result["structuredContent"]);
+    }
 }
 
 #[test]

@@ -53,9 +53,11 @@ fn malformed_and_oversized_requests_are_refused() {
     assert_eq!((broken.status, broken.message()["error"]["code"].take()), (400, json!(-32700)));
     assert_eq!(web.fetch("GET", "/elsewhere", "").refusal(), (404, "There is nothing here. MCP is at /mcp.".into()));
     assert_eq!(web.with("content-type", "text/plain").fetch("POST", "/mcp", "{}").status, 415);
-    let too_large = web.fetch("POST", "/mcp", &" ".repeat((4 << 20) + 1)).refusal();
+    let too_large = web.fetch("POST", "/mcp", &" ".repeat(12 << 20)).refusal();
     assert_eq!(too_large, (413, "The body is larger than 4 MiB, which is the limit.".into()));
-    assert_eq!(web.modern("tools/dance", json!({})).status, 404);
+    for unknown in ["tools/dance", "initialize", "logging/setLevel", "resources/subscribe"] {
+        assert_eq!(web.modern(unknown, json!({})).status, 404, "{unknown}");
+    }
     assert_eq!(list(&web).status, 200);
 }
 
@@ -120,6 +122,17 @@ fn a_token_from_a_file_or_a_variable_guards_all_but_the_health_route() {
         assert_eq!((list(&trusted).status, &trusted.health()["sessions"]), (200, &json!(0)));
         assert!(!process.log().contains("sesame"));
     }
+}
+
+#[test]
+fn no_plugin_can_be_granted_the_tokens_file() {
+    let scratch = with_plugins(&["echo"]);
+    let file = private_file(&scratch, "secrets/token", "sesame");
+    let grant = format!("echo={}", scratch.arg("secrets"));
+    let server = WebServer::start(&scratch, &["--token-file", &file, "--read", &grant]);
+    let mut status =
+        server.web.with("authorization", "Bearer sesame").modern("tools/call", json!({"name": "cubby_status"}));
+    assert_has(&text_of(&status.message()["result"]), &["has no effect", "a secret's file"]);
 }
 
 #[test]

@@ -79,6 +79,16 @@ fn a_legacy_client_that_refuses_or_never_answers_ends_the_call() {
 }
 
 #[test]
+fn cancelling_a_call_withdraws_its_question() {
+    let scratch = with_plugins(&["conformance"]);
+    let mut client = legacy(&scratch, everything());
+    let id = client.send_call(GREET, json!({}));
+    let asked = client.notification("elicitation/create");
+    client.notify("notifications/cancelled", json!({"requestId": id}));
+    assert_eq!(client.notification("notifications/cancelled")["params"]["requestId"], asked["id"]);
+}
+
+#[test]
 fn a_modern_client_repeats_its_request_round_by_round() {
     let scratch = with_plugins(&["conformance"]);
     let mut client = spawn(&scratch, &[]);

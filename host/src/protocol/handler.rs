@@ -101,7 +101,7 @@ impl ServerHandler for Handler {
     /// rmcp checks `Mcp-Param-*` headers by this. Only an original schema can ask for them.
     fn get_tool(&self, name: &str) -> Option<mcp::Tool> {
         let snapshot = self.server.catalog.current();
-        snapshot.tools().find(|tool| tool.info.name == name).map(|tool| wire::tool(&tool.info))
+        snapshot.tool(name).filter(|_| snapshot.config.server.original_schemas).map(|tool| wire::tool(&tool.info))
     }
 
     async fn call_tool(&self, request: mcp::CallToolRequestParams, context: Context) -> Reply<mcp::CallToolResponse> {
@@ -238,19 +238,19 @@ impl ServerHandler for Handler {
     }
 
     /// rmcp also sends a known method here when its params do not parse.
-    async fn on_custom_request(&self, request: mcp::CustomRequest, _: Context) -> Reply<mcp::CustomResult> {
+    async fn on_custom_request(&self, request: mcp::CustomRequest, context: Context) -> Reply<mcp::CustomResult> {
         fn fault<P: DeserializeOwned>(params: Value) -> String {
             serde_json::from_value::<P>(params).err().map_or("`_meta` is malformed".into(), |error| error.to_string())
         }
-        let method = request.method;
+        let (method, is_legacy) = (request.method, !Dialect::of(&context).is_modern());
         let fault = match method.as_str() {
-            "initialize" => fault::<mcp::InitializeRequestParams>,
+            "initialize" if is_legacy => fault::<mcp::InitializeRequestParams>,
             "prompts/get" => fault::<mcp::GetPromptRequestParams>,
             "resources/read" => fault::<mcp::ReadResourceRequestParams>,
-            "resources/subscribe" | "resources/unsubscribe" => fault::<mcp::SubscribeRequestParams>,
-            "subscriptions/listen" => fault::<mcp::SubscriptionsListenRequestParams>,
+            "resources/subscribe" | "resources/unsubscribe" if is_legacy => fault::<mcp::SubscribeRequestParams>,
+            "subscriptions/listen" if !is_legacy => fault::<mcp::SubscriptionsListenRequestParams>,
             "completion/complete" => fault::<mcp::CompleteRequestParams>,
-            "logging/setLevel" => fault::<mcp::SetLevelRequestParams>,
+            "logging/setLevel" if is_legacy => fault::<mcp::SetLevelRequestParams>,
             "tools/list" | "prompts/list" | "resources/list" | "resources/templates/list" => {
                 fault::<PaginatedRequestParams>
             }

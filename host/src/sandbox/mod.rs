@@ -29,6 +29,7 @@ use std::sync::{Arc, OnceLock};
 pub use call::Report;
 pub use code::{Code, Source};
 pub use compile::{CompileArgs, compile_in_this_process};
+pub use files::claim_descriptors;
 pub use loading::{LoadLimits, digest};
 pub use profile::{Observer, Profile};
 pub use store::{delete_data, has_data};

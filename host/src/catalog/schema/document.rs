@@ -144,7 +144,8 @@ impl Survey {
             ("pattern", Value::String(pattern)) => _ = self.patterns.insert(pattern.clone()),
             ("patternProperties", Value::Object(named)) => self.patterns.extend(named.keys().cloned()),
             ("$anchor", Value::String(name)) => {
-                if self.anchors.insert(name.clone(), path.iter().map(Step::in_pointer).collect()).is_some() {
+                let earlier = self.anchors.insert(name.clone(), path.iter().map(Step::in_pointer).collect());
+                if earlier.is_some() {
                     return Err(format!("the schema defines the anchor {name:?} twice"));
                 }
             }

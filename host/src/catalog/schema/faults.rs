@@ -7,6 +7,7 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use serde_json::Value;
 
 use super::document::Document;
+use crate::text::shorten;
 
 const MAX_FAULTS: usize = 10;
 
@@ -21,7 +22,7 @@ pub struct Fault {
 impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.path.is_empty() {
-            write!(formatter, "`{}`: ", shorten(self.path.join("."), 200))?;
+            write!(formatter, "`{}`: ", shorten(&self.path.join("."), 200))?;
         }
         formatter.write_str(&self.message)
     }
@@ -81,7 +82,7 @@ fn findings(document: &Document, error: &ValidationError<'_>) -> Vec<Finding> {
         let mut names: Vec<_> = expected.iter().map(|one| one.name.as_str()).collect();
         names.dedup();
         let cause = if expected.iter().any(|one| one.has_same_type) { Cause::WrongValue } else { Cause::WrongType };
-        let message = format!("expected {}, but got {}", shorten(names.join(" or "), 600), show(error.instance()));
+        let message = format!("expected {}, but got {}", shorten(&names.join(" or "), 600), show(error.instance()));
         vec![finding(None, cause, message)]
     };
     if let Some(expected) = expectations(error) {
@@ -152,27 +153,19 @@ fn unknown_field(document: &Document, error: &ValidationError<'_>) -> String {
     let names: Vec<_> = known.map(|(name, _)| name.as_str()).collect();
     match names.as_slice() {
         [] => "unknown field; leave it out".into(),
-        names => format!("unknown field; the known ones are {}", shorten(names.join(", "), 600)),
+        names => format!("unknown field; the known ones are {}", shorten(&names.join(", "), 600)),
     }
 }
 
 fn stock_message(error: &ValidationError<'_>) -> String {
-    shorten(error.masked_with(show(error.instance())).to_string(), 400)
+    shorten(&error.masked_with(show(error.instance())).to_string(), 400).into_owned()
 }
 
 fn show(value: &Value) -> String {
     match value {
         Value::Array(_) => "an array".into(),
         Value::Object(_) => "an object".into(),
-        Value::String(text) => Value::from(shorten(text.chars().take(61).collect(), 60)).to_string(),
+        Value::String(text) => Value::from(shorten(text, 60)).to_string(),
         scalar => scalar.to_string(),
     }
-}
-
-fn shorten(mut text: String, characters: usize) -> String {
-    if let Some((end, _)) = text.char_indices().nth(characters) {
-        text.truncate(end);
-        text.push('…');
-    }
-    text
 }

@@ -2,6 +2,7 @@
 //! gets the questions as the result, with sealed state, and repeats its request with the answers.
 
 mod form;
+mod live;
 mod questions;
 mod seal;
 
@@ -9,9 +10,8 @@ use std::collections::BTreeMap;
 
 use futures::future::try_join_all;
 use rmcp::model::{InputRequiredResult, InputResponses};
-use rmcp::service::{PeerRequestOptions, RequestContext};
+use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer};
-use serde_json::json;
 
 pub use self::form::Form;
 use self::questions::Posed;
@@ -176,16 +176,10 @@ impl<'a> Dialogue<'a> {
         })
     }
 
-    /// This must run in the request's own task: that is how rmcp finds its HTTP stream.
     async fn ask_now(&self, posed: Posed) -> Result<Result<Answer, String>, Halt> {
-        let Some(request) = questions::as_request(posed.request) else {
-            return Err(self.fail("asked a question that this client cannot be sent.".into()));
-        };
-        let options = PeerRequestOptions::with_timeout(self.server.seal.lifetime());
-        let exchange =
-            async { self.context.peer.send_request_with_option(request, options).await?.await_response().await };
+        let exchange = live::ask(&self.context.peer, posed.request, self.server.seal.lifetime());
         match self.server.closing.run_until_cancelled(exchange).await {
-            Some(Ok(response)) => Ok(posed.expected.read(json!(response))),
+            Some(Ok(response)) => Ok(posed.expected.read(response)),
             Some(Err(error)) => Err(self.fail(format!("asked a question, and the client did not answer: {error}"))),
             None => Err(self.fail("asked a question, but the connection is closing.".into())),
         }

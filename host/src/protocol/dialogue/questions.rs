@@ -99,15 +99,6 @@ impl Posed {
     }
 }
 
-pub fn as_request(request: InputRequest) -> Option<mcp::ServerRequest> {
-    match request {
-        InputRequest::CreateMessage(request) => Some(request.into()),
-        InputRequest::Elicitation(request) => Some(request.into()),
-        InputRequest::ListRoots(request) => Some(request.into()),
-        _ => None,
-    }
-}
-
 /// Only the listed open fields pass. `includeContext` would show the plugin other servers' data.
 fn sampling(question: ModelQuestion, dialect: Dialect) -> mcp::CreateMessageRequestParams {
     let messages = question.messages.into_iter().map(|message| {

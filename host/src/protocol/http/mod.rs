@@ -3,6 +3,7 @@
 mod access;
 mod reply;
 mod routes;
+mod sessions;
 
 use std::convert::Infallible;
 use std::io::ErrorKind;
@@ -59,6 +60,8 @@ pub async fn serve_http(
     let connections = TaskTracker::new();
     let hang_up = CancellationToken::new();
     let max_connections = options.max_streams + options.max_requests + SPARE_CONNECTIONS;
+    #[cfg(unix)]
+    raise_descriptor_limit(max_connections);
     let accept = async {
         loop {
             match listener.accept().await {
@@ -105,6 +108,17 @@ async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
     })
 }
 
+/// The usual limit of 1,024 would let connections take the descriptors that calls need.
+#[cfg(unix)]
+fn raise_descriptor_limit(connections: usize) {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+    crate::sandbox::claim_descriptors();
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let raised = current.map(|current| current.saturating_add(connections as u64).min(maximum.unwrap_or(u64::MAX)));
+    _ = setrlimit(Resource::Nofile, Rlimit { current: raised, maximum });
+}
+
 async fn converse(stream: TcpStream, routes: Arc<Routes>, hang_up: CancellationToken) {
     _ = stream.set_nodelay(true);
     let service = hyper::service::service_fn(|request| {
@@ -123,5 +137,11 @@ async fn converse(stream: TcpStream, routes: Arc<Routes>, hang_up: CancellationT
 async fn turn_away(mut stream: TcpStream) {
     let refusal = "HTTP/1.1 503 Service Unavailable\r\nretry-after: 1\r\nconnection: close\r\n\r\n\
         Cubby has too many connections. Try again shortly.\n";
-    _ = timeout(LAST_WRITES, stream.write_all(refusal.as_bytes())).await;
+    // Closing with the request unread would reset the connection, and lose the refusal.
+    let refuse = async {
+        stream.write_all(refusal.as_bytes()).await?;
+        stream.shutdown().await?;
+        tokio::io::copy(&mut stream, &mut tokio::io::sink()).await
+    };
+    _ = timeout(LAST_WRITES, refuse).await;
 }

@@ -14,25 +14,26 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 use tokio_util::task::TaskTracker;
 
 use super::HttpOptions;
 use super::access::Access;
 use super::reply::{self, Refusal, Response};
+use super::sessions::Sessions;
 use crate::protocol::handler::Handler;
 use crate::protocol::server::{Hangup, Server};
 
 const MAX_BODY_BYTES: usize = 4 << 20;
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
+const LINGER: Duration = Duration::from_secs(2);
 
 pub struct Routes {
     server: Arc<Server>,
     access: Access,
     mcp: StreamableHttpService<Handler, LocalSessionManager>,
-    sessions: Arc<LocalSessionManager>,
-    /// Locked while a session opens, so that two cannot take the last place.
-    max_sessions: Mutex<usize>,
+    sessions: Sessions,
     request_slots: Arc<Semaphore>,
     stream_slots: Arc<Semaphore>,
     /// Closed when the server starts to shut down.
@@ -54,12 +55,7 @@ enum Kind {
 
 impl Routes {
     pub fn new(server: Arc<Server>, access: Access, options: &HttpOptions) -> Self {
-        let mut sessions = LocalSessionManager::default();
-        sessions.session_config.keep_alive = Some(options.idle_timeout);
-        // A request ends with its connection, so there is nothing to resume, and no reply to keep.
-        sessions.session_config.sse_retry = None;
-        sessions.session_config.completed_cache_ttl = Duration::ZERO;
-        let sessions = Arc::new(sessions);
+        let sessions = Sessions::new(options.max_sessions, options.idle_timeout);
         let config = StreamableHttpServerConfig::default()
             .disable_allowed_hosts() // `Access` checks these, and names the remedy.
             .with_sse_retry(None)
@@ -67,11 +63,10 @@ impl Routes {
             .with_max_request_body_bytes(MAX_BODY_BYTES);
         let shared = server.clone();
         Self {
-            mcp: StreamableHttpService::new(move || Ok(Handler::new(shared.clone())), sessions.clone(), config),
+            mcp: StreamableHttpService::new(move || Ok(Handler::new(shared.clone())), sessions.manager.clone(), config),
             server,
             access,
             sessions,
-            max_sessions: Mutex::new(options.max_sessions),
             request_slots: Arc::new(Semaphore::new(options.max_requests)),
             stream_slots: Arc::new(Semaphore::new(options.max_streams)),
             requests: TaskTracker::new(),
@@ -116,7 +111,7 @@ impl Routes {
             false => (StatusCode::OK, json!({"status": "ok"})),
         };
         if self.access.check_source(headers).and(self.access.check_token(headers)).is_ok() {
-            body["sessions"] = self.sessions.sessions.read().await.len().into();
+            body["sessions"] = self.sessions.count().await.into();
             body["requests"] = self.server.open_requests().into();
         }
         reply::json(status, &body)
@@ -133,16 +128,17 @@ impl Routes {
             Kind::Stream | Kind::Brief => None,
         };
         let hangup = Hangup::default();
-        let held = (self.admit(kind)?, tracker.map(TaskTracker::token), hangup.0.clone().drop_guard());
+        let slot = self.admit(kind)?;
+        let session = self.sessions.enter(&parts.headers);
+        let held = (slot, session, tracker.map(TaskTracker::token), hangup.0.clone().drop_guard());
         parts.extensions.insert(hangup);
 
-        let max_sessions = if kind == Kind::Initialize { Some(self.max_sessions.lock().await) } else { None };
-        if let Some(max) = &max_sessions
-            && self.sessions.sessions.read().await.len() >= **max
-        {
-            return Err(Refusal::overloaded("sessions", "--max-sessions"));
-        }
-        Ok(reply::holding(held, self.mcp.handle(Request::from_parts(parts, Full::new(body))).await))
+        let handling = self.mcp.handle(Request::from_parts(parts, Full::new(body)));
+        let response = match kind {
+            Kind::Initialize => self.sessions.open(handling).await,
+            _ => Some(handling.await),
+        };
+        Ok(reply::holding(held, response.ok_or_else(|| Refusal::overloaded("sessions", "--max-sessions"))?))
     }
 
     fn admit(&self, kind: Kind) -> Result<Option<OwnedSemaphorePermit>, Refusal> {
@@ -158,10 +154,12 @@ impl Routes {
     }
 }
 
-async fn read(body: Incoming) -> Result<Bytes, Refusal> {
-    match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY_BYTES).collect()).await {
+async fn read(mut body: Incoming) -> Result<Bytes, Refusal> {
+    match timeout(BODY_TIMEOUT, Limited::new(&mut body, MAX_BODY_BYTES).collect()).await {
         Ok(Ok(body)) => Ok(body.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => {
+            // A client that is cut off while it writes sees a reset, and never the reason.
+            _ = timeout(LINGER, async { while let Some(Ok(_)) = body.frame().await {} }).await;
             let message = format!("The body is larger than {} MiB, which is the limit.", MAX_BODY_BYTES >> 20);
             Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, message))
         }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 pub use self::content::{block, role};
 pub use self::extra::field;
 pub use self::lists::{prompts, resources, templates, tool, tools};
-use crate::catalog::{CallError, Content, Listing, Object, PromptResult, ReadResult, Snapshot, ToolResult};
+use crate::catalog::{CallError, Listing, Object, PromptResult, ReadResult, Snapshot, ToolResult};
 
 /// The revision that a client speaks, as far as it changes what may be sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,16 +38,11 @@ impl Dialect {
     }
 }
 
-pub fn tool_result(mut result: ToolResult, dialect: Dialect) -> mcp::CallToolResult {
-    // Some clients show only the text.
-    if let (true, Some(structured)) = (result.content.is_empty(), &result.structured) {
-        result.content.push(Content::text(structured.to_string()));
-    }
+pub fn tool_result(result: ToolResult, dialect: Dialect) -> mcp::CallToolResult {
     let blocks = result.content.into_iter().map(|content| block(content, dialect)).collect();
     let mut reply = mcp::CallToolResult::success(blocks).with_meta(extra::meta(&result.extra));
     reply.is_error = Some(result.is_error);
-    // Clients check it against the output schema even on an error, and then show only that failure.
-    reply.structured_content = result.structured.filter(|_| !result.is_error);
+    reply.structured_content = result.structured;
     reply
 }
 

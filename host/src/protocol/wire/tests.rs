@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::catalog::{Media, ResourceInfo, ToolInfo};
+use crate::catalog::{Content, Media, ResourceInfo, ToolInfo};
 
 fn object(value: Value) -> Object {
     serde_json::from_value(value).unwrap()
@@ -73,15 +73,6 @@ fn old_revisions_get_text_for_the_blocks_that_they_lack() {
     assert_eq!(kinds(Dialect::WithoutAudio), ["text", "text"]);
     assert_eq!(kinds(Dialect::WithoutLinks), ["audio", "text"]);
     assert_eq!(kinds(Dialect::Legacy), ["audio", "resource_link"]);
-}
-
-#[test]
-fn structured_content_is_repeated_as_text_and_never_goes_with_an_error() {
-    let result =
-        |is_error| tool_result_json(ToolResult { structured: Some(json!({"a": 1})), is_error, ..Default::default() });
-    let content = json!([{"type": "text", "text": "{\"a\":1}"}]);
-    assert_eq!(result(false), json!({"content": content, "structuredContent": {"a": 1}, "isError": false}));
-    assert_eq!(result(true), json!({"content": content, "isError": true}));
 }
 
 #[test]
