@@ -9,10 +9,15 @@ from mcp import StdioServerParameters, types
 from mcp.client import Client, ClientRequestContext
 from mcp.client.streamable_http import streamable_http_client
 
-MODES: dict[Literal["legacy", "auto"], str] = {"legacy": "2025-11-25", "auto": "2026-07-28"}
+MODES: dict[Literal["legacy", "auto"], str] = {
+    "legacy": "2025-11-25",
+    "auto": "2026-07-28",
+}
 
 
-async def fill_in(context: ClientRequestContext, params: types.ElicitRequestParams) -> types.ElicitResult:
+async def fill_in(
+    context: ClientRequestContext, params: types.ElicitRequestParams
+) -> types.ElicitResult:
     return types.ElicitResult(action="accept", content={"name": "Ada"})
 
 
@@ -23,10 +28,17 @@ def text(words: str) -> types.TextContent:
 async def tour(client: Client) -> None:
     assert "anything" in [tool.name for tool in (await client.list_tools()).tools]
     assert "repeat" in [prompt.name for prompt in (await client.list_prompts()).prompts]
-    assert "awkward://note" in [str(resource.uri) for resource in (await client.list_resources()).resources]
+    assert "awkward://note" in [
+        str(resource.uri) for resource in (await client.list_resources()).resources
+    ]
 
     typed = await client.call_tool("echo_typed", {"count": 2})
-    assert typed.structured_content == {"count": 2, "words": [], "loud": None, "note": None}
+    assert typed.structured_content == {
+        "count": 2,
+        "words": [],
+        "loud": None,
+        "note": None,
+    }
     assert (await client.call_tool("echo_typed", {})).is_error
     assert not (await client.call_tool("decorated")).is_error
 

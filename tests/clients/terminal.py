@@ -12,7 +12,14 @@ def call(arguments: list[str], typed: str) -> tuple[str, str]:
     person, terminal = pty.openpty()
     os.write(person, typed.encode())
     command = [os.environ["CUBBY"], "call", "--no-bundled", *arguments]
-    done = subprocess.run(command, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=120, check=True)
+    done = subprocess.run(
+        command,
+        stdin=terminal,
+        stderr=terminal,
+        stdout=subprocess.PIPE,
+        timeout=120,
+        check=True,
+    )
     os.write(terminal, b"\0")
     shown = b""
     while not shown.endswith(b"\0"):
@@ -23,13 +30,21 @@ def call(arguments: list[str], typed: str) -> tuple[str, str]:
 def main() -> None:
     result, shown = call(["test_input_required_result_multi_round"], "\nAda\nred\n")
     assert result == "Ada likes red.", result
-    assert "The plugin `conformance` asks: What is your name?" in shown and "`name`: required" in shown, shown
+    assert (
+        "The plugin `conformance` asks: What is your name?" in shown
+        and "`name`: required" in shown
+    ), shown
 
     result, shown = call(["test_elicitation_sep1034_defaults"], "\n41\n\npending\nno\n")
-    assert result.endswith('{"name":"John Doe","age":41,"score":95.5,"status":"pending","verified":false}'), result
+    assert result.endswith(
+        '{"name":"John Doe","age":41,"score":95.5,"status":"pending","verified":false}'
+    ), result
     assert 'status (active/inactive/pending) (default "active"):' in shown, shown
 
-    assert call(["test_elicitation", "message=Who?"], END_OF_INPUT)[0] == "User response: action=cancel"
+    assert (
+        call(["test_elicitation", "message=Who?"], END_OF_INPUT)[0]
+        == "User response: action=cancel"
+    )
     assert call(["visit", "url=https://example.com"], "y\n")[0] == "visited"
     assert call(["visit", "url=https://example.com"], "\n")[0] == "stayed"
     print("ok: questions on a terminal")
