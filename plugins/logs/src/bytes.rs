@@ -1,0 +1,62 @@
+//! Byte searches that inline into the per-line loops, where a call would cost more than the search.
+
+use wide::u8x16;
+
+#[inline(always)]
+pub fn lanes(bytes: &[u8; 16]) -> u8x16 {
+    u8x16::from_array(*bytes)
+}
+
+/// The index of the first `a` or `b` at or after `from`, or else the length.
+#[inline(always)]
+pub fn find_either(bytes: &[u8], from: usize, a: u8, b: u8) -> usize {
+    let mut at = from;
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let chunk = lanes(chunk);
+        let found = (chunk.simd_eq(u8x16::splat(a)) | chunk.simd_eq(u8x16::splat(b))).to_bitmask();
+        if found != 0 {
+            return at + found.trailing_zeros() as usize;
+        }
+        at += 16;
+    }
+    while at < bytes.len() && bytes[at] != a && bytes[at] != b {
+        at += 1;
+    }
+    at.min(bytes.len())
+}
+
+/// The index of the first `byte` at or after `from`, or else the length.
+#[inline(always)]
+pub fn find(bytes: &[u8], from: usize, byte: u8) -> usize {
+    find_either(bytes, from, byte, byte)
+}
+
+/// The index of the line feed that ends the line at `from`, or else the length.
+#[inline(always)]
+pub fn line_end(bytes: &[u8], from: usize) -> usize {
+    let mut at = from;
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk::<64>) {
+        let (quarters, _) = chunk.as_chunks();
+        let mask = |index: usize| u64::from(lanes(&quarters[index]).simd_eq(u8x16::splat(b'\n')).to_bitmask());
+        let found = mask(0) | mask(1) << 16 | mask(2) << 32 | mask(3) << 48;
+        if found != 0 {
+            return at + found.trailing_zeros() as usize;
+        }
+        at += 64;
+    }
+    find(bytes, at, b'\n')
+}
+
+/// The index of the first byte at or after `from` that `skipped` refuses, or else the length.
+#[inline(always)]
+pub fn skip(bytes: &[u8], from: usize, skipped: impl Fn(u8) -> bool) -> usize {
+    let mut at = from;
+    while at < bytes.len() && skipped(bytes[at]) {
+        at += 1;
+    }
+    at
+}
+
+pub fn contains(bytes: &[u8], part: &[u8]) -> bool {
+    memchr::memmem::find(bytes, part).is_some()
+}

@@ -1,0 +1,198 @@
+//! Log files as a source.
+//!
+//! `scan` plans a pass from the `index` of `block`s, and `schedule` shares it among `piece`s. In
+//! each, `runs` of lines go through the `reader`, whose entries `collect` filters and counts.
+
+mod around;
+mod block;
+mod collect;
+mod coverage;
+mod discover;
+mod index;
+mod lane;
+mod matcher;
+mod name;
+mod needle;
+mod open;
+mod page;
+mod piece;
+mod reader;
+mod runs;
+mod scan;
+mod schedule;
+mod setup;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::time::Duration;
+
+use block::Block;
+use collect::{MOST_SERVICES, OTHER_SERVICES};
+use cubby_sdk::{Result, call};
+use discover::Listing;
+use index::FileIndex;
+use matcher::Matcher;
+use page::Spot;
+use piece::Ending;
+pub use piece::run_piece;
+use scan::Pass;
+use schedule::Scheduler;
+use serde::{Deserialize, Serialize};
+use setup::Setup;
+pub use setup::Sizes;
+
+use crate::format::Format;
+use crate::source::{Coverage, Found, Goal, Neighbours, Place, Search, Service, Source, Window, widen};
+use crate::time::{self, Nanos};
+
+/// How often a pass starts again because a file was rotated under it.
+const MOST_RESTARTS: usize = 2;
+const MOST_FILES_NAMED: usize = 5;
+
+/// The time left at which reading stops, so that there is still time to answer.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Deadline(Duration);
+
+impl Deadline {
+    fn for_call() -> Self {
+        Self((call::time_left() / 5).min(Duration::from_secs(2)))
+    }
+
+    fn has_passed(self) -> bool {
+        call::time_left() <= self.0
+    }
+}
+
+/// The deepest folder that holds every granted path. A result's text names files from there.
+pub fn root() -> String {
+    let paths: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    let holds_all = |folder: &&Path| paths.iter().all(|path| Path::new(path).starts_with(folder));
+    let folders = paths.first().into_iter().flat_map(|first| Path::new(first).ancestors());
+    folders
+        .filter(holds_all)
+        .find(|folder| !folder.is_file())
+        .map(|folder| folder.to_string_lossy().into())
+        .unwrap_or_default()
+}
+
+pub struct Files {
+    setup: Setup,
+    scheduler: Scheduler,
+    listing: Listing,
+    /// When the listing began.
+    listed: Nanos,
+    /// One for each file, once a pass has needed them.
+    indexes: Vec<FileIndex>,
+    /// Whether the indexes differ from the stored ones.
+    has_news: bool,
+}
+
+impl Files {
+    /// Lists the granted files. `timezone` is the call's argument.
+    pub fn open(timezone: Option<String>, sizes: Sizes) -> Result<Self> {
+        let (setup, scheduler, listed) = (Setup::new(timezone, sizes)?, Scheduler::new(), time::now());
+        let listing = discover::discover(&setup, scheduler.deadline)?;
+        Ok(Self { setup, scheduler, listing, listed, indexes: Vec::new(), has_news: false })
+    }
+
+    /// Runs `pass` until no file changes under it.
+    fn steadily<T>(&mut self, pass: impl Fn(&mut Self) -> Result<(Pass, T)>) -> Result<(Pass, T)> {
+        let mut restarts = 0;
+        loop {
+            if self.indexes.is_empty() {
+                self.indexes = index::load(&self.listing.files, &self.setup);
+                self.refresh_indexes()?;
+            }
+            let outcome = pass(self)?;
+            let is_steady = !outcome.0.faults.values().any(|ending| *ending == Ending::Changed);
+            if is_steady || restarts == MOST_RESTARTS || self.scheduler.deadline.has_passed() {
+                return Ok(outcome);
+            }
+            restarts += 1;
+            (self.listed, self.indexes) = (time::now(), Vec::new());
+            self.listing = discover::discover(&self.setup, self.scheduler.deadline)?;
+        }
+    }
+
+    /// Gives each spot its line number, from the counts of the blocks above it.
+    fn locator(&self) -> impl Fn(Spot) -> Place {
+        let mut lines_before = BTreeMap::new();
+        for (file, index) in (0_u32..).zip(&self.indexes) {
+            let mut lines = 0;
+            for block in index.leading_blocks() {
+                lines += block.line_feeds;
+                lines_before.insert((file, block.end), lines);
+            }
+        }
+        move |spot| {
+            let above = if spot.block == 0 { Some(&0) } else { lines_before.get(&(spot.file, spot.block)) };
+            let file = self.listing.files[spot.file as usize].path.clone();
+            Place::Line { file, line: above.map(|above| above + spot.line + 1) }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Census {
+    service: Service,
+    files: BTreeSet<usize>,
+    formats: u32,
+}
+
+fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &Block) {
+    for tally in block.services.iter().flatten() {
+        let has_room = services.len() < MOST_SERVICES || services.contains_key(&tally.service);
+        let census = services.entry(if has_room { &tally.service } else { OTHER_SERVICES }.into()).or_default();
+        census.files.insert(file);
+        census.formats |= tally.formats;
+        tally.span.inspect(|span| widen(&mut census.service.span, *span));
+        for (slot, count) in census.service.by_level.iter_mut().enumerate() {
+            *count += tally.timed[slot] + tally.untimed[slot];
+        }
+    }
+}
+
+impl Source for Files {
+    fn search(&mut self, search: &Search) -> Result<Found> {
+        let mut matcher = Matcher::new(&search.filter)?;
+        let (pass, ()) = self.steadily(|files| Ok((files.pass(search, None)?, ())))?;
+        let (coverage, results, locate) = (self.coverage(&pass), pass.results, self.locator());
+        let (matches, has_more) = results.page.finish();
+        let (patterns, patterns_approximate) = results.patterns.finish();
+        Ok(Found {
+            total: results.total,
+            entries: matches.into_iter().map(|found| found.into_entry(&mut matcher, &locate)).collect(),
+            has_more,
+            dropped: results.dropped,
+            by_level: results.by_level,
+            by_service: results.by_service.into_iter().collect(),
+            histogram: results.histogram,
+            patterns: patterns.into_iter().map(|pattern| pattern.relocate(&locate)).collect(),
+            patterns_approximate,
+            coverage,
+        })
+    }
+
+    fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
+        let mut nothing = Search { goal: Goal::Count, ..Search::default() };
+        nothing.filter.window = Window { start: Some(0), end: Some(0) };
+        let (pass, services) = self.steadily(|files| {
+            let mut services = BTreeMap::new();
+            let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;
+            Ok((pass, services))
+        })?;
+        let describe = |(name, Census { service, files, formats }): (String, Census)| Service {
+            name,
+            files: files.iter().take(MOST_FILES_NAMED).map(|file| self.listing.files[*file].path.clone()).collect(),
+            file_count: files.len(),
+            formats: Format::names(formats, &self.setup.layouts).map(Into::into).collect(),
+            ..service
+        };
+        Ok((services.into_iter().map(describe).collect(), self.coverage(&pass)))
+    }
+
+    fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {
+        let Place::Line { file, line } = place;
+        self.around_line(file, line.unwrap_or(1), before, after)
+    }
+}

@@ -1,0 +1,151 @@
+//! A file as UTF-8 bytes, whatever it is compressed with or encoded in.
+
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use cubby_sdk::fs::File;
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::setup::Sizes;
+use crate::time::Nanos;
+
+/// How much of a file's start tells whether it is still the same file.
+const MARK_LENGTH: u64 = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Compression {
+    None,
+    Gzip,
+    Zstd,
+}
+
+/// A file as it was when the call began. Bytes that were added since are not read.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LogFile {
+    pub path: String,
+    /// The service of the entries that name none.
+    pub service: String,
+    pub size: u64,
+    pub modified: Nanos,
+    pub compression: Compression,
+    /// The encoding's name, unless it is UTF-8.
+    pub encoding: Option<String>,
+    /// A hash of the first bytes on disk.
+    pub mark: u64,
+    /// A hash of the first line, which outlives renaming and compression.
+    pub id: u32,
+    /// Tells apart files with the same `id`.
+    pub twin: u32,
+}
+
+pub enum OpenError {
+    /// It was rotated, truncated or rewritten after it was listed.
+    Changed,
+    Io(io::Error),
+}
+
+impl From<io::Error> for OpenError {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::NotFound { Self::Changed } else { Self::Io(error) }
+    }
+}
+
+impl LogFile {
+    /// Whether offsets in the text are offsets on disk, so that reading can start anywhere.
+    pub fn is_seekable(&self) -> bool {
+        self.compression == Compression::None && self.encoding.is_none()
+    }
+
+    /// Fills in `mark`, `compression` and `encoding`, and returns the start of the text.
+    pub fn inspect(&mut self, encoding: Option<&'static Encoding>, sizes: Sizes) -> io::Result<Vec<u8>> {
+        let mut file = File::open(&self.path)?;
+        self.size = file.size()?;
+        let start = self.start_of(&mut file)?;
+        self.mark = xxh3_64(&start);
+        self.compression = match start[..] {
+            [0x1f, 0x8b, ..] => Compression::Gzip,
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compression::Zstd,
+            _ => Compression::None,
+        };
+        file.rewind()?;
+        let mut sample = Vec::new();
+        // A fault in the compressed data is met again, and reported, when the file is read.
+        let _ = self.decompress(file, 0, sizes).take(4096).read_to_end(&mut sample);
+        let encoding =
+            Encoding::for_bom(&sample).map(|(encoding, _)| encoding).or(encoding).filter(|encoding| *encoding != UTF_8);
+        self.encoding = encoding.map(|encoding| encoding.name().to_owned());
+        Ok(encoding.map(|encoding| encoding.decode(&sample).0.as_bytes().to_vec()).unwrap_or(sample))
+    }
+
+    fn start_of(&self, file: &mut File) -> io::Result<Vec<u8>> {
+        let mut start = Vec::new();
+        file.take(self.size.min(MARK_LENGTH)).read_to_end(&mut start)?;
+        Ok(start)
+    }
+
+    /// `offset` is 0 unless the file is seekable.
+    pub fn open(&self, offset: u64, sizes: Sizes) -> Result<Box<dyn BufRead>, OpenError> {
+        let mut file = File::open(&self.path)?;
+        if file.size()? < self.size || xxh3_64(&self.start_of(&mut file)?) != self.mark {
+            return Err(OpenError::Changed);
+        }
+        file.seek(SeekFrom::Start(offset))?;
+        let bytes = self.decompress(file, offset, sizes);
+        Ok(match self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes())) {
+            None => bytes,
+            encoding => buffered(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes)),
+        })
+    }
+
+    fn decompress(&self, file: File, offset: u64, sizes: Sizes) -> Box<dyn BufRead> {
+        let input = file.take(self.size.saturating_sub(offset));
+        match self.compression {
+            Compression::None => Box::new(input),
+            Compression::Gzip => buffered(MultiGzDecoder::new(input)),
+            Compression::Zstd => {
+                let mut decoder = FrameDecoder::new();
+                decoder.set_max_window_size(sizes.zstd_window);
+                buffered(ZstdFrames { input, decoder })
+            }
+        }
+    }
+}
+
+fn buffered(reader: impl Read + 'static) -> Box<dyn BufRead> {
+    Box::new(BufReader::with_capacity(32 * 1024, reader))
+}
+
+/// Every frame of a zstd file. The library's own reader stops after the first.
+struct ZstdFrames<R> {
+    input: R,
+    decoder: FrameDecoder,
+}
+
+impl<R: BufRead> Read for ZstdFrames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.decoder.can_collect() == 0 {
+            if !self.decoder.is_finished() {
+                self.decoder
+                    .decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1))
+                    .map_err(io::Error::other)?;
+            } else if self.input.fill_buf()?.is_empty() {
+                return Ok(0);
+            } else {
+                match self.decoder.reset(&mut self.input) {
+                    Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                        length, ..
+                    })) => {
+                        io::copy(&mut self.input.by_ref().take(length.into()), &mut io::sink())?;
+                    }
+                    started => started.map_err(io::Error::other)?,
+                }
+            }
+        }
+        self.decoder.read(buffer)
+    }
+}

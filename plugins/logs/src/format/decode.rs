@@ -1,0 +1,89 @@
+//! Undoes escapes, colour codes and line endings.
+
+use memchr::{memchr, memchr2, memchr3};
+
+use super::Format;
+use crate::bytes::skip;
+
+pub const ESCAPE: u8 = 0x1b;
+
+/// Appends `text` with its JSON escapes undone. One that is not valid stays as it is.
+pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = memchr(b'\\', text) {
+        out.extend_from_slice(&text[..at]);
+        let (character, length) = match text.get(at + 1) {
+            Some(b'n') => ('\n', 2),
+            Some(b't') => ('\t', 2),
+            Some(b'r') => ('\r', 2),
+            Some(b'b') => ('\u{8}', 2),
+            Some(b'f') => ('\u{c}', 2),
+            Some(byte @ (b'"' | b'\\' | b'/')) => (char::from(*byte), 2),
+            _ => unicode_escape(&text[at..]).unwrap_or(('\\', 1)),
+        };
+        out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        text = &text[at + length..];
+    }
+    out.extend_from_slice(text);
+}
+
+/// The code unit of the `\uXXXX` that `text` starts with.
+pub fn code_unit(text: &[u8]) -> Option<u16> {
+    let digits = text.strip_prefix(b"\\u")?.get(..4)?;
+    digits.iter().try_fold(0, |unit, digit| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16))
+}
+
+fn unicode_escape(text: &[u8]) -> Option<(char, usize)> {
+    let units = [code_unit(text)?, code_unit(&text[6..]).unwrap_or(0)];
+    let character = char::decode_utf16(units).next()?.unwrap_or(char::REPLACEMENT_CHARACTER);
+    Some((character, 6 * character.len_utf16()))
+}
+
+/// Removes terminal escape sequences, and each carriage return that ends a line.
+pub fn strip_codes(text: &mut Vec<u8>) {
+    let (mut read, mut kept) = (0, 0);
+    while let Some(at) = memchr2(ESCAPE, b'\r', &text[read..]).map(|at| read + at) {
+        let (keep_until, resume) = match text[at..] {
+            [b'\r'] | [b'\r', b'\n' | b'\r', ..] => (at, at + 1),
+            [b'\r', ..] => (at + 1, at + 1),
+            _ => (at, sequence_end(text, at)),
+        };
+        text.copy_within(read..keep_until, kept);
+        (kept, read) = (kept + keep_until - read, resume);
+    }
+    text.drain(kept..read);
+}
+
+fn sequence_end(text: &[u8], start: usize) -> usize {
+    match text.get(start + 1) {
+        Some(b'[') => {
+            let end = skip(text, start + 2, |byte| (0x20..0x40).contains(&byte));
+            end + usize::from(text.get(end).is_some_and(|byte| (0x40..0x7f).contains(byte)))
+        }
+        // A title or a link. One that is never closed hides nothing.
+        Some(b']') => match memchr3(7, ESCAPE, b'\n', &text[start + 2..]).map(|at| start + 2 + at) {
+            Some(end) if text[end] == 7 => end + 1,
+            Some(end) if text[end..].starts_with(b"\x1b\\") => end + 2,
+            _ => start + 1,
+        },
+        Some(b'(') if text.get(start + 2) == Some(&b'B') => start + 3,
+        _ => start + 1,
+    }
+}
+
+/// An entry's text as `keyword` and `regex` see it. `buffer` is used only if something changes.
+pub fn decoded<'a>(format: Format, text: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
+    // A line of text may end in JSON or logfmt of its own, but a backslash elsewhere is no escape.
+    let has_escapes =
+        |text: &[u8]| matches!(format, Format::Json | Format::Logfmt) || crate::bytes::contains(text, b"{\"");
+    if memchr2(b'\\', b'\r', text).is_none() {
+        return text;
+    }
+    buffer.clear();
+    if has_escapes(text) {
+        unescape(text, buffer);
+    } else {
+        buffer.extend_from_slice(text);
+    }
+    strip_codes(buffer);
+    buffer
+}

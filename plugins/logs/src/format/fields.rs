@@ -1,0 +1,166 @@
+//! An entry's fields, and the message that is shown for it.
+
+use super::decode::{strip_codes, unescape};
+use super::json::{self, Kind, Member};
+use super::{Format, Head, Layouts, Span, header, logfmt};
+use crate::bytes::{find, line_end};
+
+/// Objects nested deeper are shown as JSON.
+const DEEPEST: usize = 16;
+
+/// Whether the field at the dotted `path` equals `wanted`. `buffer` is scratch space.
+pub fn has_field(head: &Head, text: &[u8], layouts: &Layouts, path: &str, wanted: &[u8], buffer: &mut Vec<u8>) -> bool {
+    let line = text[..line_end(text, 0)].trim_ascii_end();
+    let named = match head.format {
+        Format::Layout(index) => layouts.field(index, line, path),
+        Format::Access => access_field(line, head.body, path),
+        _ => None,
+    };
+    if let Some(value) = named {
+        return value == wanted;
+    }
+    let mut equals = |member: &Member| {
+        let value = member.value.of(line);
+        match member.kind {
+            Kind::Quoted if value.contains(&b'\\') => {
+                buffer.clear();
+                unescape(value, buffer);
+                buffer == wanted
+            }
+            // In prose, punctuation may follow: `(order=7, user=3)`.
+            Kind::Bare if head.format != Format::Logfmt => {
+                value.strip_prefix(wanted).is_some_and(|rest| rest.iter().all(|byte| b",;)]".contains(byte)))
+            }
+            Kind::Array => value[1..].split(|byte| b",]".contains(byte)).any(|item| {
+                let item = item.trim_ascii();
+                item.strip_prefix(b"\"").and_then(|item| item.strip_suffix(b"\"")).unwrap_or(item) == wanted
+            }),
+            _ => value == wanted,
+        }
+    };
+    let object = if head.format == Format::Json { Some(0) } else { memchr::memmem::find(line, b"{\"") };
+    object.is_some_and(|start| any_at_path(line, start, path.as_bytes(), &mut equals))
+        || head.format != Format::Json
+            && logfmt::pairs(line).any(|pair| pair.key.of(line) == path.as_bytes() && equals(&pair))
+}
+
+/// A dot in the path may step into an object or be part of a key, so both are tried.
+fn any_at_path(line: &[u8], object: usize, path: &[u8], test: &mut impl FnMut(&Member) -> bool) -> bool {
+    json::members(line, object).any(|member| {
+        let mut unescaped = Vec::new();
+        let mut key = member.key.of(line);
+        if key.contains(&b'\\') {
+            unescape(key, &mut unescaped);
+            key = &unescaped;
+        }
+        match path.strip_prefix(key) {
+            Some([]) => test(&member),
+            Some([b'.', rest @ ..]) if member.kind == Kind::Object => {
+                any_at_path(line, member.value.range().start, rest, test)
+            }
+            _ => false,
+        }
+    })
+}
+
+fn access_field<'a>(line: &'a [u8], body: Span, name: &str) -> Option<&'a [u8]> {
+    let mut words = body.of(line).split(|byte| b" \"".contains(byte)).filter(|word| !word.is_empty());
+    match name {
+        "method" => words.next(),
+        "path" => words.nth(1)?.split(|byte| *byte == b'?').next(),
+        "status" => words.next_back(),
+        "client" => Some(&line[..find(line, 0, b' ')]),
+        _ => None,
+    }
+}
+
+/// Writes the entry without its time and level: for JSON, the message and then `key=value` pairs.
+pub fn write_message(head: &Head, text: &[u8], out: &mut Vec<u8>) {
+    let (line, rest) = text.split_at(line_end(text, 0));
+    out.clear();
+    match head.format {
+        Format::Json | Format::Logfmt => {
+            unescape(head.body.of(line), out);
+            out.truncate(out.trim_ascii_end().len());
+            if head.format == Format::Json {
+                let end = write_object(head, line, 0, &mut Vec::new(), out);
+                out.extend_from_slice(line[end..].strip_prefix(b"}").unwrap_or(&line[end..]));
+            } else {
+                write_pairs(head, line, out);
+            }
+        }
+        _ => write_text(head, line, out),
+    }
+    if out.trim_ascii().is_empty() && rest.is_empty() {
+        out.extend_from_slice(line);
+    }
+    out.extend_from_slice(rest);
+    strip_codes(out);
+}
+
+fn is_shown_apart(head: &Head, value: Span) -> bool {
+    !value.is_empty() && [head.time_at, head.level_at, head.service, head.body].contains(&value)
+}
+
+fn write_space(out: &mut Vec<u8>) {
+    if !out.is_empty() && !out.ends_with(b" ") {
+        out.push(b' ');
+    }
+}
+
+/// Returns where the object's members end.
+fn write_object(head: &Head, line: &[u8], start: usize, path: &mut Vec<Span>, out: &mut Vec<u8>) -> usize {
+    let mut members = json::members(line, start);
+    let mut end = line.len().min(start + 1);
+    while let Some(member) = members.next() {
+        end = members.position();
+        path.push(member.key);
+        if member.kind == Kind::Object && path.len() < DEEPEST {
+            write_object(head, line, member.value.range().start, path, out);
+        } else if !is_shown_apart(head, member.value) {
+            write_space(out);
+            for (index, key) in path.iter().enumerate() {
+                unescape(key.of(line), out);
+                out.push(if index + 1 < path.len() { b'.' } else { b'=' });
+            }
+            let value = member.value.of(line);
+            let quote: &[u8] =
+                if member.kind == Kind::Quoted && (value.is_empty() || value.contains(&b' ')) { b"\"" } else { b"" };
+            out.extend_from_slice(quote);
+            unescape(value, out);
+            out.extend_from_slice(quote);
+        }
+        path.pop();
+    }
+    end
+}
+
+fn write_pairs(head: &Head, line: &[u8], out: &mut Vec<u8>) {
+    let mut at = 0;
+    for pair in logfmt::pairs(line) {
+        let end = line.len().min(pair.value.range().end + usize::from(pair.kind == Kind::Quoted));
+        let is_apart = is_shown_apart(head, pair.value);
+        let kept = line[at..if is_apart { pair.key.range().start } else { end }].trim_ascii();
+        if !kept.is_empty() {
+            write_space(out);
+            if pair.kind == Kind::Quoted { unescape(kept, out) } else { out.extend_from_slice(kept) }
+        }
+        at = end;
+    }
+    out.extend_from_slice(&line[at..]);
+}
+
+fn write_text(head: &Head, line: &[u8], out: &mut Vec<u8>) {
+    let mut apart = [head.time_at, head.level_at];
+    apart.sort_by_key(|span| span.range().start);
+    let mut at = 0;
+    for span in apart.into_iter().filter(|span| !span.is_empty()).map(Span::range) {
+        let kept = line.get(at..span.start).unwrap_or_default();
+        if !kept.iter().all(|byte| header::is_separator(*byte) || *byte == b'[') {
+            out.extend_from_slice(kept.trim_ascii());
+            out.push(b' ');
+        }
+        at = at.max(header::body_start(line, span.end.min(line.len())));
+    }
+    out.extend_from_slice(&line[at..]);
+}

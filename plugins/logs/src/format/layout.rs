@@ -1,0 +1,100 @@
+//! Layouts that the user describes with a regex.
+
+use std::cell::RefCell;
+
+use cubby_sdk::{Error, Result};
+use jiff::fmt::strtime;
+use regex::bytes::{CaptureLocations, Regex};
+
+use super::stamp::{Date, Stamp};
+use super::{Clock, Format, Head, Span, Time};
+use crate::level::Level;
+use crate::settings;
+
+/// A set of formats has 32 bits, and the built-in ones take 11.
+const MOST_LAYOUTS: usize = 20;
+
+#[derive(Default)]
+pub struct Layouts(Vec<Layout>);
+
+struct Layout {
+    name: String,
+    regex: Regex,
+    time_format: Option<String>,
+    captures: RefCell<CaptureLocations>,
+}
+
+impl Layouts {
+    pub fn compile(layouts: &[settings::Layout]) -> Result<Self> {
+        if layouts.len() > MOST_LAYOUTS {
+            return Err(Error::failed(format!("The setting `layouts` may have {MOST_LAYOUTS} items at most.")));
+        }
+        let compile = |settings::Layout { name, regex, time_format }: &settings::Layout| {
+            let regex = Regex::new(regex).map_err(|error| {
+                Error::failed(format!("The regex of the layout {name:?} in config.toml is not valid: {error}"))
+            })?;
+            let captures = RefCell::new(regex.capture_locations());
+            Ok(Layout { name: name.clone(), regex, time_format: time_format.clone(), captures })
+        };
+        layouts.iter().map(compile).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|layout| layout.name.as_str())
+    }
+
+    #[inline]
+    pub fn read(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
+        if self.0.is_empty() { None } else { self.read_any(line, clock) }
+    }
+
+    fn read_any(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
+        let (index, layout) = self.0.iter().enumerate().find(|(_, layout)| layout.capture(line))?;
+        let [time_at, level_at, service, body] = ["time", "level", "service", "message"].map(|name| layout.group(name));
+        Some(Head {
+            format: Format::Layout(index as u8),
+            time: time_at.and_then(|at| layout.read_time(at.of(line), clock)),
+            level: level_at.and_then(|at| Level::from_field(at.of(line))),
+            service: service.unwrap_or_default(),
+            body: body.unwrap_or(Span::new(0, line.len())),
+            time_at: time_at.unwrap_or_default(),
+            level_at: level_at.unwrap_or_default(),
+        })
+    }
+
+    /// The text of a named group, in a line of the layout at `index`.
+    pub fn field<'a>(&self, index: u8, line: &'a [u8], name: &str) -> Option<&'a [u8]> {
+        let layout = self.0.get(usize::from(index)).filter(|layout| layout.capture(line))?;
+        Some(layout.group(name)?.of(line))
+    }
+}
+
+impl Layout {
+    fn capture(&self, line: &[u8]) -> bool {
+        self.regex.captures_read(&mut self.captures.borrow_mut(), line).is_some()
+    }
+
+    fn group(&self, name: &str) -> Option<Span> {
+        let index = self.regex.capture_names().position(|other| other == Some(name))?;
+        self.captures.borrow().get(index).map(|(start, end)| Span::new(start, end))
+    }
+
+    fn read_time(&self, text: &[u8], clock: &mut Clock) -> Option<Time> {
+        let Some(format) = &self.time_format else { return clock.read_field(text) };
+        let parts = strtime::parse(format, text).ok()?;
+        let (year, month, day) = match parts.to_date() {
+            Ok(date) => (Some(date.year() as u16), date.month(), date.day()),
+            Err(_) => (None, parts.month()?, parts.day()?),
+        };
+        let time = parts.to_time().ok()?;
+        clock.resolve(&Stamp {
+            date: Date { year, month: month as u8, day: day as u8, ambiguous: false },
+            hour: time.hour() as u8,
+            minute: time.minute() as u8,
+            second: time.second() as u8,
+            nanosecond: time.subsec_nanosecond() as u32,
+            offset: parts.offset().map(|offset| offset.seconds()),
+            ..Stamp::default()
+        })
+    }
+}

@@ -1,0 +1,8 @@
+//! Summaries that take bounded memory, and that can be built in parts and merged.
+
+mod histogram;
+mod patterns;
+mod template;
+
+pub use histogram::Histogram;
+pub use patterns::{Pattern, Patterns, Sample};

@@ -1,0 +1,72 @@
+//! Instants, and how they are shown.
+
+use cubby_sdk::{Error, Result};
+use jiff::Timestamp;
+use jiff::tz::{Offset, TimeZone};
+
+/// Nanoseconds since 1970 in UTC, which reaches from 1678 to 2262.
+pub type Nanos = i64;
+
+pub const SECOND: Nanos = 1_000_000_000;
+pub const MINUTE: Nanos = 60 * SECOND;
+pub const HOUR: Nanos = 60 * MINUTE;
+pub const DAY: Nanos = 24 * HOUR;
+
+pub fn now() -> Nanos {
+    from_timestamp(Timestamp::now())
+}
+
+/// An instant out of range becomes the nearest one in range.
+pub fn from_timestamp(timestamp: Timestamp) -> Nanos {
+    timestamp.as_nanosecond().clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos
+}
+
+pub fn to_timestamp(time: Nanos) -> Timestamp {
+    Timestamp::from_nanosecond(time.into()).unwrap_or_default()
+}
+
+/// RFC 3339 in UTC, with 0, 3, 6 or 9 digits of fraction.
+pub fn show(time: Nanos) -> String {
+    let digits = [(SECOND, 0), (1_000_000, 3), (1_000, 6)].into_iter().find(|(unit, _)| time % unit == 0);
+    format!("{:.*}", digits.map_or(9, |(_, digits)| digits), to_timestamp(time))
+}
+
+/// A length of time in its two largest units, such as `2h5m`.
+pub fn show_length(length: Nanos) -> String {
+    let length = length.saturating_abs();
+    let units = [(DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")];
+    let largest = units.iter().position(|(unit, _)| length >= *unit).unwrap_or(3);
+    let (unit, name) = units[largest];
+    match units.get(largest + 1) {
+        Some((small, small_name)) if length % unit >= *small => {
+            format!("{}{name}{}{small_name}", length / unit, length % unit / small)
+        }
+        _ => format!("{}{name}", length / unit),
+    }
+}
+
+/// Reads an IANA name or an offset. `origin` names the argument or setting that it came from.
+pub fn zone(name: &str, origin: &str) -> Result<TimeZone> {
+    let name = name.trim();
+    TimeZone::get(name).ok().or_else(|| fixed_zone(name)).ok_or_else(|| {
+        Error::invalid_input(format!(
+            "{origin}: {name:?} is not a time zone. Give a name such as \"Asia/Shanghai\" or an offset such as \"+08:00\"."
+        ))
+    })
+}
+
+fn fixed_zone(name: &str) -> Option<TimeZone> {
+    let upper = name.to_ascii_uppercase();
+    let offset = upper.trim_start_matches("UTC").trim_start_matches("GMT");
+    let (sign, digits) = match offset.split_at_checked(1)? {
+        ("Z", "") => return Some(TimeZone::UTC),
+        ("+", digits) => (1, digits),
+        ("-", digits) => (-1, digits),
+        _ => return None,
+    };
+    let unpunctuated = || if digits.len() == 4 { digits.split_at_checked(2) } else { Some((digits, "0")) };
+    let (hours, minutes) = digits.split_once(':').or_else(unpunctuated)?;
+    let (hours, minutes) = (i32::from(hours.parse::<u8>().ok()?), i32::from(minutes.parse::<u8>().ok()?));
+    let offset = Offset::from_seconds(sign * (hours * 3600 + minutes * 60)).ok()?;
+    (hours <= 14 && minutes < 60).then(|| TimeZone::fixed(offset))
+}

@@ -1,0 +1,50 @@
+//! The tools and the prompt: their arguments, their results, and the text of those.
+
+pub mod context;
+mod cursor;
+mod draw;
+mod empty;
+mod filter;
+mod output;
+pub mod prompt;
+pub mod query;
+mod query_text;
+pub mod services;
+mod summary;
+mod window;
+
+use cubby_sdk::{Error, ErrorKind, Result};
+use jiff::tz::TimeZone;
+
+use crate::files::{Files, Sizes};
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::time;
+
+const SYNTAX_URI: &str = "file:///docs/log-query-syntax.md";
+
+/// The one place that picks a source.
+fn open_source(timezone: Option<&str>) -> Result<Box<dyn Source>> {
+    Ok(Box::new(Files::open(timezone.map(Into::into), Sizes::default())?))
+}
+
+/// The zone of a time argument that names none.
+fn argument_zone(timezone: Option<&str>) -> Result<TimeZone> {
+    match (timezone, cubby_sdk::call::settings::<Settings>()?.timezone) {
+        (Some(name), _) => time::zone(name, "timezone"),
+        (None, Some(name)) => time::zone(&name, "The setting `timezone`"),
+        (None, None) => time::zone(&cubby_sdk::call::time_zone(), "The machine's zone"),
+    }
+}
+
+/// Models often send an empty string for an argument that they mean to leave out.
+fn given(argument: &Option<String>) -> Option<&str> {
+    argument.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}
+
+fn point_to_syntax(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::InvalidInput => Error::invalid_input(format!("{error}\nSyntax: {SYNTAX_URI}")),
+        _ => error,
+    }
+}

@@ -1,0 +1,168 @@
+//! The tool `query_logs`.
+
+use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
+use serde::Serialize;
+
+use super::cursor::Cursor;
+use super::empty::{self, Empty};
+use super::output::{AnyObject, Entry, skipped, tighten, tighten_arguments};
+use super::summary::{self, Summary};
+use super::{draw, filter, given, open_source, point_to_syntax, query_text};
+use crate::level::Level;
+use crate::source::{Found, Goal, Order, Search, Skipped};
+use crate::time::{self, Nanos, SECOND};
+
+const DEFAULT_LIMIT: usize = 20;
+const HIGHEST_LIMIT: usize = 500;
+
+#[arguments]
+#[derive(Default)]
+#[schemars(transform = tighten_arguments)]
+pub struct Query {
+    /// Exact name, any case
+    pub service: Option<String>,
+    /// The last "30m", "1h30m", "2 days"
+    pub time_range: Option<String>,
+    /// Inclusive. RFC 3339, or a date with or without a time
+    pub start: Option<String>,
+    /// Exclusive
+    pub end: Option<String>,
+    /// Of trace, debug, info, warn, error, fatal. error includes fatal
+    pub log_levels: Option<Vec<String>>,
+    /// Substring, any case, stack traces included
+    pub keyword: Option<String>,
+    pub regex: Option<String>,
+    /// Exact values, as in {"http.status":500}
+    pub fields: Option<AnyObject>,
+    /// For times with no zone, as in "Asia/Shanghai"
+    pub timezone: Option<String>,
+    /// Default 20
+    #[schemars(range(max = 500))]
+    pub limit: Option<usize>,
+    #[schemars(extend("enum" = ["newest", "oldest"]))]
+    pub order: Option<String>,
+    /// next_cursor, with the same filters
+    pub cursor: Option<String>,
+}
+
+#[output]
+#[schemars(transform = tighten)]
+pub struct Answer {
+    pub total: u64,
+    pub complete: bool,
+    pub entries: Vec<Entry>,
+    #[schemars(with = "AnyObject")]
+    pub query: Understood,
+    #[schemars(with = "AnyObject")]
+    pub summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "AnyObject")]
+    pub empty: Option<Empty>,
+    #[schemars(with = "Vec<AnyObject>")]
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub next_cursor: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct Understood {
+    pub service: Option<String>,
+    pub start: Option<String>,
+    pub end: Option<String>,
+    pub now: String,
+    pub log_levels: Vec<Level>,
+    pub timezone: String,
+    pub newest_entry: Option<String>,
+    pub newest_entry_age_seconds: Option<i64>,
+    pub dropped_no_time: u64,
+    pub dropped_no_level: u64,
+}
+
+/// Searches the user's logs, in any format. Returns an exact total, counts by level, service and
+/// time, the top message patterns (marked if new or rising in a time window), and entries with
+/// file and line. Filters are optional and combine. Start with log_levels ["error"]. Syntax and
+/// method: file:///docs/log-query-syntax.md
+#[tool(read_only)]
+pub fn query_logs(query: Query) -> Result<Structured<Answer>> {
+    answer(&query).map_err(point_to_syntax)
+}
+
+fn answer(query: &Query) -> Result<Structured<Answer>> {
+    let cursor = given(&query.cursor).map(Cursor::parse).transpose()?;
+    let now = cursor.as_ref().map_or_else(|| time::now() / SECOND * SECOND, |cursor| cursor.now);
+    let mut search = search(query, now)?;
+    if let Some(cursor) = cursor {
+        cursor.ensure_belongs_to(&search)?;
+        search.after = Some(cursor.key);
+    }
+    let mut source = open_source(given(&query.timezone))?;
+    let found = source.search(&search)?;
+    let is_empty = found.total == 0 && !found.coverage.is_partial;
+    let mut answer = Answer {
+        total: found.total,
+        complete: !found.coverage.is_partial,
+        entries: Vec::new(),
+        query: understood(&search, &found, now),
+        summary: summary::summarise(&found, &search, now),
+        empty: if is_empty { empty::explain(source.as_mut(), &search.filter)? } else { None },
+        skipped: skipped(&found.coverage),
+        warnings: found.coverage.notes.clone(),
+        next_cursor: None,
+    };
+
+    let show = |answer: &mut Answer, count: usize| {
+        let page = &found.entries[..count];
+        answer.entries = page.iter().map(Entry::from).collect();
+        let last = page.last().filter(|_| found.has_more || count < found.entries.len());
+        answer.next_cursor = last.map(|last| Cursor::write(&search, now, &last.key));
+        query_text::write(answer, &search, &found.coverage)
+    };
+    let fits = |answer: &mut Answer, count| draw::fits(&show(answer, count), answer, query.limit.is_none());
+    let count = draw::most_that_fit(found.entries.len(), |count| fits(&mut answer, count));
+    while count <= 1 && !fits(&mut answer, count) && answer.summary.patterns.pop().is_some() {}
+    let text = show(&mut answer, count);
+    Ok(Structured::with_text(answer, text))
+}
+
+fn search(query: &Query, now: Nanos) -> Result<Search> {
+    let order = match given(&query.order) {
+        None | Some("newest") => Order::Newest,
+        Some("oldest") => Order::Oldest,
+        Some(other) => {
+            return Err(Error::invalid_input(format!("order: {other:?} is neither \"newest\" nor \"oldest\".")));
+        }
+    };
+    let limit = query.limit.unwrap_or(DEFAULT_LIMIT);
+    if limit > HIGHEST_LIMIT {
+        return Err(Error::invalid_input(format!(
+            "limit: it may be {HIGHEST_LIMIT} at most. For more, pass `next_cursor` as `cursor`."
+        )));
+    }
+    let filter = filter::filter(query, now)?;
+    Ok(Search {
+        baseline: summary::baseline(filter.window, now),
+        filter,
+        goal: Goal::Everything,
+        order,
+        limit,
+        after: None,
+    })
+}
+
+fn understood(search: &Search, found: &Found, now: Nanos) -> Understood {
+    let newest = found.coverage.span.map(|(_, newest)| newest);
+    Understood {
+        service: search.filter.service.clone(),
+        start: search.filter.window.start.map(time::show),
+        end: search.filter.window.end.map(time::show),
+        now: time::show(now),
+        log_levels: search.filter.levels.clone(),
+        timezone: found.coverage.timezone.clone(),
+        newest_entry: newest.map(time::show),
+        newest_entry_age_seconds: newest.map(|newest| time::now().saturating_sub(newest) / SECOND),
+        dropped_no_time: found.dropped.no_time,
+        dropped_no_level: found.dropped.no_level,
+    }
+}
