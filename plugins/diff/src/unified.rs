@@ -12,7 +12,8 @@ pub fn diff(original: &str, modified: &str) -> String {
     // Only LF ends a line for `patch`. The library's own splitter also ends one at a lone CR.
     let [old, new] = [original, modified].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let deadline = Instant::now() + SEARCH_TIME.min(call::time_left() / 2);
-    let operations = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
+    // The heuristic variant splits unevenly, and overflows the stack on long texts that differ throughout.
+    let operations = capture_diff_slices_deadline(Algorithm::RawMyers, &old, &new, Some(deadline));
 
     let mut patch = String::from("--- original\n+++ modified\n");
     for hunk in group_diff_ops(operations, CONTEXT_LINES) {

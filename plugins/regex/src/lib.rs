@@ -9,7 +9,8 @@ use cubby_sdk::check::{self, KIB};
 use cubby_sdk::{Result, arguments, tool};
 
 const MAX_PATTERN: usize = 8 * KIB;
-const MAX_INPUT: usize = 256 * KIB;
+/// A look-ahead can scan the rest of the text from every position, so work grows with its square.
+const MAX_INPUT: usize = 64 * KIB;
 
 #[arguments]
 pub struct Test {

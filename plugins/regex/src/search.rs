@@ -8,6 +8,8 @@ use crate::replacement::{self, Part};
 
 /// Later matches are counted and replaced, but not listed.
 const MAX_LISTED: usize = 100;
+/// About what listing a group takes, besides its text.
+const GROUP_BYTES: usize = 40;
 /// For one match.
 const MAX_BACKTRACKS: usize = 2_000_000;
 /// For all matches.
@@ -49,7 +51,8 @@ pub fn run(regex: &Regex, input: &str, replacement: Option<&[Part]>) -> Result<V
         let captures = captures.ok().filter(|_| Instant::now() < deadline).ok_or_else(too_much_work)?;
         count += 1;
         if count <= MAX_LISTED {
-            listed_bytes += captures.iter().flatten().map(|group| group.range().len()).sum::<usize>();
+            listed_bytes +=
+                captures.iter().map(|group| GROUP_BYTES + group.map_or(0, |group| group.range().len())).sum::<usize>();
             check::result_size(listed_bytes)?;
             listed.push(describe(regex, &captures, &offsets));
         }

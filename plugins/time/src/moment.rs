@@ -10,7 +10,7 @@ use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use crate::epoch;
 
 /// Tried after ISO 8601 and RFC 2822. None has a numeric day and month before the year, which is ambiguous.
-const LAYOUTS: [&str; 9] = [
+const LAYOUTS: [&str; 10] = [
     "%Y-%m-%d %H:%M:%S%.f",
     "%Y-%m-%d %H:%M",
     "%Y/%m/%d %H:%M:%S%.f",
@@ -18,6 +18,7 @@ const LAYOUTS: [&str; 9] = [
     "%Y/%m/%d",
     "%d/%b/%Y:%H:%M:%S",
     "%a %b %e %H:%M:%S %Y",
+    "%a %b %e %H:%M:%S UTC %Y",
     "%b %e, %Y",
     "%B %e, %Y",
 ];
@@ -72,7 +73,7 @@ fn read_date(text: &str, zone: &TimeZone) -> Result<Moment> {
         if let Ok(parsed) = strtime::parse(format!("{layout}{offset}"), text)
             && parsed.year() >= Some(1000)
         {
-            let offset = parsed.offset().or((offset == " UTC").then_some(Offset::UTC));
+            let offset = parsed.offset().or(text.contains(" UTC").then_some(Offset::UTC));
             return place(parsed.to_datetime()?, offset, zone);
         }
     }
