@@ -1,7 +1,7 @@
 //! Searches and summarises logs.
 //!
 //! `tools` read arguments and write results. They get entries through the `source` seam, which
-//! `files` implements with the line readers in `format`.
+//! `files` implements with the line readers in `format`, and `opensearch` with a cluster.
 
 mod bytes;
 mod excerpt;
@@ -9,6 +9,7 @@ mod files;
 mod format;
 mod level;
 mod mask;
+mod opensearch;
 mod settings;
 mod source;
 mod summary;
@@ -24,5 +25,9 @@ cubby_sdk::export!(
     completions: prompt::complete,
     pieces: files::run_piece,
     settings: settings::Settings,
-    access: [Access::read("Reads the log files and folders that you pick")],
+    access: [
+        Access::read("Reads the log files and folders that you pick"),
+        Access::http("Searches the OpenSearch clusters in the setting `sources`").optional(),
+        Access::secret("login*", "Signs in to those clusters").optional(),
+    ],
 );

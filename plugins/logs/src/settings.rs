@@ -1,6 +1,10 @@
 //! The plugin's `settings` in config.toml.
 
+use std::collections::BTreeMap;
+
 use cubby_sdk::arguments;
+
+use crate::opensearch::ClusterSettings;
 
 #[arguments]
 #[derive(Debug, Default)]
@@ -17,6 +21,9 @@ pub struct Settings {
     /// Line layouts of your own, tried before the built-in ones.
     #[serde(default)]
     pub layouts: Vec<Layout>,
+    /// OpenSearch clusters, by the name that the argument `source` picks them with.
+    #[serde(default)]
+    pub sources: BTreeMap<String, ClusterSettings>,
 }
 
 #[arguments]

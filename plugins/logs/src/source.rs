@@ -109,7 +109,14 @@ pub struct Search {
 #[serde(untagged)]
 pub enum Place {
     /// The line is unknown only if time ran out before the lines above it were counted.
-    Line { file: String, line: Option<u64> },
+    Line {
+        file: String,
+        line: Option<u64>,
+    },
+    Document {
+        index: String,
+        id: String,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -139,6 +146,8 @@ pub struct Found {
     pub patterns: Vec<Pattern<Place>>,
     /// Whether patterns may be missing or undercounted.
     pub patterns_approximate: bool,
+    /// Whether the patterns were not counted in the baseline.
+    pub is_uncompared: bool,
     pub coverage: Coverage,
 }
 
@@ -152,6 +161,8 @@ pub struct Dropped {
 /// What an answer rests on.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
+    /// The index pattern that was searched, if the source is a cluster.
+    pub index: Option<String>,
     /// The times of the oldest and the newest entry in the source, whatever the filter.
     pub span: Option<(Nanos, Nanos)>,
     /// The zone assumed for stamps that name none.

@@ -169,6 +169,7 @@ impl Source for Files {
             histogram: results.histogram,
             patterns: patterns.into_iter().map(|pattern| pattern.relocate(&locate)).collect(),
             patterns_approximate,
+            is_uncompared: false,
             coverage,
         })
     }
@@ -192,7 +193,9 @@ impl Source for Files {
     }
 
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {
-        let Place::Line { file, line } = place;
+        let Place::Line { file, line } = place else {
+            return Err(cubby_sdk::Error::invalid_input("`index` and `id` need the `source` that they came from."));
+        };
         self.around_line(file, line.unwrap_or(1), before, after)
     }
 }

@@ -4,7 +4,8 @@ use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
 
 use super::draw::{self, Canvas};
 use super::output::{AnyObject, Entry, skipped, tighten, tighten_arguments};
-use super::{SYNTAX_URI, argument_zone, empty, given, open_source, point_to_syntax, window};
+use super::sources::Choice;
+use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax, window};
 use crate::source::{Filter, Goal, Neighbours, Order, Place, Search, Skipped, Source, Window};
 use crate::time::{self, Nanos};
 
@@ -18,6 +19,9 @@ pub struct Around {
     pub file: Option<String>,
     #[schemars(range(min = 1))]
     pub line: Option<u64>,
+    /// With id, for an entry of a cluster
+    pub index: Option<String>,
+    pub id: Option<String>,
     /// In place of file and line
     pub timestamp: Option<String>,
     /// With timestamp: only this one
@@ -28,12 +32,15 @@ pub struct Around {
     #[schemars(range(max = 250))]
     pub after: Option<usize>,
     pub timezone: Option<String>,
+    pub source: Option<String>,
 }
 
 #[output]
 #[schemars(transform = tighten)]
 pub struct Context {
     pub complete: bool,
+    #[serde(flatten)]
+    pub sources: Choice,
     pub entries: Vec<Entry>,
     #[schemars(with = "Vec<AnyObject>")]
     pub skipped: Vec<Skipped>,
@@ -53,20 +60,26 @@ fn context(around: &Around) -> Result<Structured<Context>> {
     if before.max(after) > HIGHEST_COUNT {
         return Err(Error::invalid_input(format!("before, after: each may be {HIGHEST_COUNT} at most.")));
     }
-    let mut source = open_source(given(&around.timezone))?;
-    let (title, near) = match (given(&around.file), around.line, given(&around.timestamp)) {
-        (Some(file), line, None) => {
+    let document = given(&around.index).zip(given(&around.id));
+    let sources = Choice::new(given(&around.source), document.is_some())?;
+    let mut source = sources.open(given(&around.timezone))?;
+    let (title, near) = match (given(&around.file), around.line, given(&around.timestamp), document) {
+        (None, None, None, Some((index, id))) => {
+            let place = Place::Document { index: index.into(), id: id.into() };
+            ("The entries of the same service around ▶, by time".to_owned(), source.around(&place, before, after)?)
+        }
+        (Some(file), line, None, None) => {
             let place = place(file, line)?;
             ("The entries around ▶, as written".to_owned(), source.around(&place, before, after)?)
         }
-        (None, None, Some(timestamp)) => {
+        (None, None, Some(timestamp), None) => {
             let instant = window::instant("timestamp", timestamp, &zone, time::now())?;
             let title = format!("The entries around {}, by time. ▶ is the first at or after it", time::show(instant));
             (title, around_instant(source.as_mut(), given(&around.service), instant, before, after)?)
         }
         _ => {
             return Err(Error::invalid_input(
-                "Give either `file` and `line`, as query_logs returned them, or a `timestamp` such as \"2025-03-12T10:00:00Z\".",
+                "Give either `file` and `line` (or `index` and `id`), as query_logs returned them, or a `timestamp` such as \"2025-03-12T10:00:00Z\".",
             ));
         }
     };
@@ -87,12 +100,19 @@ fn context(around: &Around) -> Result<Structured<Context>> {
             "{title}.{}",
             if coverage.is_partial { " Incomplete: not everything was read." } else { "" }
         ));
+        canvas.sources(&sources);
         canvas.coverage(&coverage);
         canvas.legend();
         canvas.entries(&entries);
         (
             canvas.text,
-            Context { complete: !coverage.is_partial, entries, skipped: skipped(&coverage), warnings: coverage.notes },
+            Context {
+                complete: !coverage.is_partial,
+                sources: sources.clone(),
+                entries,
+                skipped: skipped(&coverage),
+                warnings: coverage.notes,
+            },
         )
     };
     let is_default_size = around.before.is_none() && around.after.is_none();

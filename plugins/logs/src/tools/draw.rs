@@ -4,6 +4,7 @@ use cubby_sdk::call;
 use unicode_width::UnicodeWidthStr;
 
 use super::output::{AnyObject, Entry};
+use super::sources::Choice;
 use crate::level::Level;
 use crate::source::{Coverage, Place};
 use crate::{files, mask};
@@ -58,6 +59,20 @@ impl Canvas {
         self.line(heading);
     }
 
+    /// Says nothing when files are all there is.
+    pub fn sources(&mut self, sources: &Choice) {
+        if !sources.is_files() {
+            self.root.clear();
+        }
+        match &sources.other_sources[..] {
+            [] if sources.is_files() => {}
+            [] => self.line(format!("Source: {}.", sources.source)),
+            others => {
+                self.line(format!("Source: {}. Not searched (pass `source`): {}.", sources.source, others.join(", ")))
+            }
+        }
+    }
+
     pub fn legend(&mut self) {
         let times = self.date.as_ref().map_or("Times are UTC".into(), |date| format!("Times are UTC on {date}"));
         let files =
@@ -89,6 +104,7 @@ impl Canvas {
         match place {
             Place::Line { file, line: Some(line) } => format!("{}:{line}", self.path(file)),
             Place::Line { file, line: None } => self.path(file),
+            Place::Document { index, id } => mask::one_line(&format!("index={index} id={id}")),
         }
     }
 

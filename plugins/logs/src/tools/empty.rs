@@ -42,6 +42,9 @@ impl Empty {
 }
 
 pub fn no_logs_advice(coverage: &Coverage) -> String {
+    if let Some(index) = &coverage.index {
+        return format!("There are no entries in {index:?}. The user can check `index` in the source's settings.");
+    }
     let granted: Vec<String> =
         cubby_sdk::call::granted_paths().iter().map(|granted| mask::one_line(&granted.path)).collect();
     let state = match (&granted[..], &coverage.skipped[..]) {

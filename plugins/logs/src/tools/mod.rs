@@ -10,23 +10,17 @@ pub mod prompt;
 pub mod query;
 mod query_text;
 pub mod services;
+mod sources;
 mod summary;
 mod window;
 
 use cubby_sdk::{Error, ErrorKind, Result};
 use jiff::tz::TimeZone;
 
-use crate::files::{Files, Sizes};
 use crate::settings::Settings;
-use crate::source::Source;
 use crate::time;
 
 const SYNTAX_URI: &str = "file:///docs/log-query-syntax.md";
-
-/// The one place that picks a source.
-fn open_source(timezone: Option<&str>) -> Result<Box<dyn Source>> {
-    Ok(Box::new(Files::open(timezone.map(Into::into), Sizes::default())?))
-}
 
 /// The zone of a time argument that names none.
 fn argument_zone(timezone: Option<&str>) -> Result<TimeZone> {

@@ -61,6 +61,8 @@ impl JsonSchema for Entry {
             "message": {"type": "string"},
             "file": {"type": "string"},
             "line": {"type": ["integer", "null"]},
+            "index": {"type": "string"},
+            "id": {"type": "string"},
         }})
     }
 }

@@ -3,7 +3,8 @@
 use cubby_sdk::{CompletionRequest, Content, Message, ResourceContents, Result, arguments, prompt};
 use serde_json::json;
 
-use super::{SYNTAX_URI, given, open_source};
+use super::sources::Choice;
+use super::{SYNTAX_URI, given};
 use crate::mask;
 
 const SYNTAX: &str = include_str!("../../../../resources/log-query-syntax.md");
@@ -47,7 +48,13 @@ pub fn investigate_incident(incident: Incident) -> Vec<Message> {
 
 pub fn complete(request: &CompletionRequest) -> Result<Vec<String>> {
     let mut values: Vec<String> = match request.argument.as_str() {
-        "service" => open_source(None)?.services()?.0.iter().map(|service| mask::one_line(&service.name)).collect(),
+        "service" => Choice::new(None, false)?
+            .open(None)?
+            .services()?
+            .0
+            .iter()
+            .map(|service| mask::one_line(&service.name))
+            .collect(),
         "time_range" => TIME_RANGES.map(Into::into).into(),
         _ => Vec::new(),
     };

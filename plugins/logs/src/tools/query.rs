@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::cursor::Cursor;
 use super::empty::{self, Empty};
 use super::output::{AnyObject, Entry, skipped, tighten, tighten_arguments};
+use super::sources::Choice;
 use super::summary::{self, Summary};
-use super::{draw, filter, given, open_source, point_to_syntax, query_text};
+use super::{draw, filter, given, point_to_syntax, query_text};
 use crate::level::Level;
 use crate::source::{Found, Goal, Order, Search, Skipped};
 use crate::time::{self, Nanos, SECOND};
@@ -43,6 +44,8 @@ pub struct Query {
     pub order: Option<String>,
     /// next_cursor, with the same filters
     pub cursor: Option<String>,
+    /// One of other_sources
+    pub source: Option<String>,
 }
 
 #[output]
@@ -50,6 +53,8 @@ pub struct Query {
 pub struct Answer {
     pub total: u64,
     pub complete: bool,
+    #[serde(flatten)]
+    pub sources: Choice,
     pub entries: Vec<Entry>,
     #[schemars(with = "AnyObject")]
     pub query: Understood,
@@ -97,12 +102,14 @@ fn answer(query: &Query) -> Result<Structured<Answer>> {
         cursor.ensure_belongs_to(&search)?;
         search.after = Some(cursor.key);
     }
-    let mut source = open_source(given(&query.timezone))?;
+    let sources = Choice::new(given(&query.source), false)?;
+    let mut source = sources.open(given(&query.timezone))?;
     let found = source.search(&search)?;
     let is_empty = found.total == 0 && !found.coverage.is_partial;
     let mut answer = Answer {
         total: found.total,
         complete: !found.coverage.is_partial,
+        sources,
         entries: Vec::new(),
         query: understood(&search, &found, now),
         summary: summary::summarise(&found, &search, now),

@@ -18,12 +18,11 @@ pub fn write(answer: &Answer, search: &Search, coverage: &Coverage) -> String {
             .chain(summary.patterns.iter().flat_map(|pattern| &pattern.last_seen)),
     );
     write_query(&mut canvas, answer, search);
+    canvas.sources(&answer.sources);
     canvas.coverage(coverage);
     match empty {
         Some(empty) => write_empty(&mut canvas, empty),
-        None if answer.total == 0 => {
-            canvas.line(format!("Time ran out before the reason was found. Syntax: {SYNTAX_URI}"))
-        }
+        None if answer.total == 0 => canvas.line(format!("Not enough was read to tell why. Syntax: {SYNTAX_URI}")),
         None => canvas.legend(),
     }
     // A later page does not repeat the summary.
@@ -125,7 +124,7 @@ fn write_histogram(canvas: &mut Canvas, summary: &Summary) {
 }
 
 fn write_patterns(canvas: &mut Canvas, summary: &Summary) {
-    let approximate = if summary.patterns_approximate { "; approximate, as there were too many to keep" } else { "" };
+    let approximate = if summary.patterns_approximate { "; approximate" } else { "" };
     let compared = if summary.compared_from.is_some() { "; NEW and UP compare with the window before" } else { "" };
     canvas.heading(format!(
         "Patterns ({} of {}{approximate}{compared}):",

@@ -5,7 +5,8 @@ use serde::Serialize;
 
 use super::draw::{self, Canvas, number};
 use super::output::{AnyObject, level_counts, skipped, tighten, tighten_arguments};
-use super::{SYNTAX_URI, argument_zone, empty, given, open_source, point_to_syntax};
+use super::sources::Choice;
+use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax};
 use crate::source::{self, Coverage, Skipped};
 use crate::{mask, time};
 
@@ -16,6 +17,7 @@ pub struct Listing {
     /// Only names that contain this
     pub name: Option<String>,
     pub timezone: Option<String>,
+    pub source: Option<String>,
 }
 
 #[output]
@@ -23,6 +25,8 @@ pub struct Listing {
 pub struct Services {
     pub total: usize,
     pub complete: bool,
+    #[serde(flatten)]
+    pub sources: Choice,
     #[schemars(with = "Vec<AnyObject>")]
     pub services: Vec<Service>,
     #[schemars(with = "Vec<AnyObject>")]
@@ -47,7 +51,8 @@ pub struct Service {
 #[tool(read_only)]
 pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
     argument_zone(given(&listing.timezone)).map_err(point_to_syntax)?;
-    let (mut all, mut coverage) = open_source(given(&listing.timezone))?.services()?;
+    let sources = Choice::new(given(&listing.source), false)?;
+    let (mut all, mut coverage) = sources.open(given(&listing.timezone))?.services()?;
     if all.is_empty() && !coverage.is_partial {
         coverage.notes.push(format!("{} Syntax: {SYNTAX_URI}", empty::no_logs_advice(&coverage)));
     }
@@ -58,6 +63,7 @@ pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
         let services = Services {
             total: all.len(),
             complete: !coverage.is_partial,
+            sources: sources.clone(),
             services: all[..count].iter().map(describe).collect(),
             skipped: skipped(&coverage),
             warnings: coverage.notes.clone(),
@@ -93,6 +99,7 @@ fn write(listed: &Services, coverage: &Coverage) -> String {
         if listed.total == 1 { "service" } else { "services" },
         time::show(time::now() / time::SECOND * time::SECOND)
     ));
+    canvas.sources(&listed.sources);
     canvas.coverage(coverage);
     if listed.total > 0 {
         canvas.legend();
@@ -105,8 +112,8 @@ fn write(listed: &Services, coverage: &Coverage) -> String {
                 .filter(|more| *more > 0)
                 .map(|more| format!("{more} more")),
         );
-        let detail =
-            format!("{}\n{} in {}", draw::counts(&service.by_level), service.formats.join(", "), files.join(", "));
+        let files = if files.is_empty() { String::new() } else { format!(" in {}", files.join(", ")) };
+        let detail = format!("{}\n{}{files}", draw::counts(&service.by_level), service.formats.join(", "));
         [
             service.name.clone(),
             format!("{} entries", number(service.entries)),

@@ -65,7 +65,7 @@ pub fn baseline(window: Window, now: Nanos) -> Option<Window> {
 
 pub fn summarise(found: &Found, search: &Search, now: Nanos) -> Summary {
     let window = search.filter.window;
-    let logs = found.coverage.span.filter(|_| !found.coverage.is_partial);
+    let logs = found.coverage.span.filter(|_| !found.coverage.is_partial && !found.is_uncompared);
     let baseline = search.baseline.zip(logs).filter(|(baseline, (first, last))| baseline.overlaps(*first, *last));
     // Rates are compared, since the logs may cover only part of either window.
     let stretch = baseline.and_then(|(baseline, (first, last))| {
