@@ -8,6 +8,10 @@ use sha2::{Digest, Sha256};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=plugins/dist");
+    // Windows gives the main thread 1 MiB, where other systems give it 8.
+    if env::var("CARGO_CFG_TARGET_ENV")? == "msvc" {
+        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+    }
     let folder = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("plugins/dist");
     let mut files: Vec<PathBuf> =
         fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;

@@ -35,7 +35,7 @@ fn one_endpoint_serves_sessions_and_clients_without() {
         let session = web.with("mcp-session-id", &opened.header("mcp-session-id").unwrap());
         let call = rpc(1, "tools/call", echo(version)).to_string();
         assert_eq!(text_of(&session.fetch("POST", path, &call).message()["result"]), version);
-        assert_eq!(session.fetch("DELETE", path, "").status, 202);
+        assert_eq!(session.fetch("DELETE", path, "").status, 204);
         assert_eq!(session.fetch("POST", path, &call).status, 404);
     }
     let mut reply = web.modern("tools/call", echo("alone"));

@@ -201,6 +201,7 @@ fn no_path_or_link_leads_out() {
         ("files", from_to("rename", "shared/a.txt", "project/a.txt"), unwritten),
         ("files", on("write", "project/link/secret"), unwritten),
         ("files", on("write", "project/.mcp.json"), &["editors start MCP servers"]),
+        ("files", on("write", "project/.MCP.json. ::$DATA"), &["editors start MCP servers"]),
         ("files", from_to("rename", "project/decoy", "project/.cursor"), &["editors start MCP servers"]),
         (
             "files",

@@ -26,6 +26,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 pub use bundled::record;
 pub use discovery::{Origin, check_name, is_bundled, wasm_files};
+pub use naming::MAX_NAME;
 pub use path_watcher::Subscription;
 pub use plugin::{Plugin, Trust, Version};
 pub use prompt::Prompt;
@@ -80,10 +81,6 @@ impl Catalog {
         let hub = Arc::new(Hub::new(options, sandbox, audit, Snapshot::empty(config.clone())));
         let loader = tokio::spawn(Loader::new(hub.clone(), config, stamp).run(watch));
         Ok(Self { hub, watch, _loader: Arc::new(AbortOnDropHandle::new(loader)) })
-    }
-
-    pub fn options(&self) -> &Options {
-        &self.hub.options
     }
 
     pub fn current(&self) -> Arc<Snapshot> {

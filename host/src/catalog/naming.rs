@@ -7,8 +7,8 @@ use super::Problem;
 use super::plugin::{Plugin, Trust, Version};
 use crate::text::shorten;
 
-/// Several clients refuse a longer name, or one with other characters.
-pub const MAX_NAME: usize = 64;
+/// Cursor hides a tool whose name, with the server's, has 60 characters.
+pub const MAX_NAME: usize = 59 - "cubby".len();
 const RESERVED_PREFIX: &str = "cubby_";
 
 /// A plugin, and the place of a tool or prompt in its list.

@@ -4,9 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
-use super::plugin_files::{Shelf, plugin_table};
+use super::plugin_files::Shelf;
 use super::terminal;
 use crate::catalog::is_bundled;
+use crate::config::grants::plugin_table;
 use crate::config::{self, shell_word};
 use crate::sandbox::{delete_data, digest, has_data};
 

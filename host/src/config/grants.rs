@@ -65,7 +65,8 @@ fn remove_from<T: PartialEq>(table: &mut dyn TableLike, key: &str, held: &[T], g
     Ok(())
 }
 
-fn plugin_table<'a>(document: &'a mut DocumentMut, plugin: &str) -> Result<&'a mut dyn TableLike> {
+/// Makes the table if it is not there.
+pub fn plugin_table<'a>(document: &'a mut DocumentMut, plugin: &str) -> Result<&'a mut dyn TableLike> {
     let mut implicit = Table::new();
     implicit.set_implicit(true);
     let plugins = child(document.as_table_mut(), "plugins", implicit)?;

@@ -1,5 +1,6 @@
 //! The paths that no grant may reach, since a plugin could use them to grant itself more.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::clients::{PROJECT_CONFIG_FILES, user_config_files};
@@ -72,7 +73,11 @@ impl Protected {
     /// Whether an editor would start servers from this file, or from one in this folder. Any
     /// folder may be opened as a project, so this holds wherever the path is.
     pub fn is_project_config(path: &Path) -> bool {
-        let path = PathBuf::from(path.to_string_lossy().to_lowercase());
+        // As Windows reads names: in any case, with no stream after a colon and no dot or space at the end.
+        let plain = |name: &OsStr| {
+            name.to_string_lossy().split(':').next().unwrap_or_default().trim_end_matches(['.', ' ']).to_lowercase()
+        };
+        let path: PathBuf = path.iter().map(plain).collect();
         let names = PROJECT_CONFIG_FILES.iter().flat_map(|file| Path::new(file).ancestors());
         names.filter(|name| !name.as_os_str().is_empty()).any(|name| path.ends_with(name))
     }

@@ -12,6 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::fetch::{SizeLimit, Source};
 use crate::catalog::{Manifest, wasm_files};
+use crate::config::grants::plugin_table;
 use crate::config::{self, Config, Home, Limits};
 use crate::sandbox::{self, LoadLimits, Sandbox};
 
@@ -93,19 +94,6 @@ impl Shelf {
         staged.persist(&path).map_err(|failure| failure.error).with_context(unwritable)?;
         Ok(path)
     }
-}
-
-pub fn plugin_table<'a>(
-    document: &'a mut toml_edit::DocumentMut,
-    name: &str,
-) -> Result<&'a mut dyn toml_edit::TableLike> {
-    let mut headless = toml_edit::Table::new();
-    headless.set_implicit(true);
-    let plugins = document.entry("plugins").or_insert(headless.into()).as_table_like_mut().context("no table")?;
-    if !plugins.contains_key(name) {
-        plugins.insert(name, toml_edit::table());
-    }
-    plugins.get_mut(name).and_then(toml_edit::Item::as_table_like_mut).context("no table")
 }
 
 /// For `--sha256`.

@@ -133,12 +133,18 @@ impl Routes {
         let held = (slot, session, tracker.map(TaskTracker::token), hangup.0.clone().drop_guard());
         parts.extensions.insert(hangup);
 
+        let ends_session = parts.method == Method::DELETE;
         let handling = self.mcp.handle(Request::from_parts(parts, Full::new(body)));
         let response = match kind {
             Kind::Initialize => self.sessions.open(handling).await,
             _ => Some(handling.await),
         };
-        Ok(reply::holding(held, response.ok_or_else(|| Refusal::overloaded("sessions", "--max-sessions"))?))
+        let mut response = response.ok_or_else(|| Refusal::overloaded("sessions", "--max-sessions"))?;
+        // The Python client takes rmcp's 202 for a failure.
+        if ends_session && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
+        Ok(reply::holding(held, response))
     }
 
     fn admit(&self, kind: Kind) -> Result<Option<OwnedSemaphorePermit>, Refusal> {

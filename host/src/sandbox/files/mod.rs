@@ -95,13 +95,16 @@ pub fn guest_path(path: &Path) -> String {
 /// The host path for one that a guest spelled, with no `..` left in it.
 pub fn host_path(path: &Path) -> PathBuf {
     let path = crate::config::paths::normalize(&Path::new("/").join(path));
-    match path
-        .to_str()
-        .and_then(|text| text.strip_prefix('\\'))
-        .filter(|text| cfg!(windows) && text.get(1..2) == Some(":"))
-    {
-        Some(from_drive) => format!("{from_drive}\\").into(),
-        None => path,
+    if cfg!(not(windows)) {
+        return path;
+    }
+    // Only drives exist. Windows would connect to `\\server\share` just to look the name up.
+    let text = path.to_string_lossy();
+    match text.trim_start_matches('\\') {
+        from_drive if matches!(from_drive.as_bytes(), [b'A'..=b'Z' | b'a'..=b'z', b':'] | [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\', ..]) => {
+            format!("{from_drive}\\").into()
+        }
+        _ => "\\".into(),
     }
 }
 

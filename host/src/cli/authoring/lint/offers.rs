@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Finding;
+use crate::catalog::MAX_NAME;
 use crate::catalog::schema::Schema;
 use crate::catalog::{check_name, is_bundled};
 use crate::sandbox::values::{Listing, Manifest, ToolInfo};
 
-const MAX_NAME: usize = 64;
 /// Clients add the server's name, and Cursor drops a tool when the two pass 60 characters.
 const SAFE_NAME: usize = 40;
 const FEWEST_WORDS: usize = 6;
