@@ -16,6 +16,7 @@ mod grant_walk;
 mod http;
 mod http_load;
 mod install;
+mod logs;
 mod model_endpoint;
 mod names;
 mod network;
