@@ -57,6 +57,8 @@ impl Shelf {
                 return None;
             }
             let grants = self.grants.iter().map(Path::new).filter(|grant| grant.ends_with(above.join("/")));
+            // Nothing lies below a granted file, and looking there would count as a denial.
+            let grants = grants.filter(|grant| below.is_empty() || !grant.is_file());
             grants.map(|grant| below.iter().fold(grant.to_owned(), |path, part| path.join(part))).find(|path| {
                 match fs::metadata(path) {
                     Ok(metadata) => metadata.is_file(),
