@@ -70,7 +70,7 @@ http {
     }
 }
 EOF
-nginx -e "$work/nginx-error.log" -c "$work/nginx.conf" &
+PATH=$PATH:/usr/sbin nginx -e "$work/nginx-error.log" -c "$work/nginx.conf" &
 servers+=($!)
 wait_for curl -sf "http://127.0.0.1:$port/ok"
 curl -s "http://127.0.0.1:$port/{ok/500,ok/404,down,missing}/[1-9]" >/dev/null

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 use super::bundled::Bundled;
 use super::resources::Listed;
@@ -17,10 +18,14 @@ use crate::audit::{Ending, Trail};
 use crate::config::{Config, Denial, Limits, Permissions, PluginConfig, Protected, shell_word};
 use crate::sandbox::{Code, Observer, Profile, Report};
 
+/// Each stays compiled in memory.
+const MAX_PATTERNS: usize = 256;
+
 /// What is worked out once for each file, whatever the config says.
 pub struct Version {
     pub code: Arc<Code>,
     pub(super) tools: Vec<Checked>,
+    pub(super) pattern_checks: Arc<Semaphore>,
     skipped: Vec<Skipped>,
     settings_schema: Option<Result<Schema, String>>,
 }
@@ -28,13 +33,22 @@ pub struct Version {
 impl Version {
     pub fn new(code: Arc<Code>) -> Self {
         let (mut tools, mut skipped) = (Vec::new(), code.manifest.skipped.clone());
+        let mut patterns = 0;
         for tool in &code.manifest.tools {
             match Checked::new(tool) {
-                Ok(tool) => tools.push(tool),
+                Ok(checked) if patterns + checked.pattern_count() > MAX_PATTERNS => {
+                    let reason = format!("the plugin's schemas have more than {MAX_PATTERNS} patterns in all");
+                    skipped.push(Skipped { name: tool.name.clone(), reason });
+                }
+                Ok(checked) => {
+                    patterns += checked.pattern_count();
+                    tools.push(checked);
+                }
                 Err(reason) => skipped.push(Skipped { name: tool.name.clone(), reason }),
             }
         }
-        Self { settings_schema: code.manifest.settings_schema.as_ref().map(Schema::new), tools, skipped, code }
+        let settings_schema = code.manifest.settings_schema.as_ref().map(Schema::new);
+        Self { settings_schema, pattern_checks: Arc::new(Semaphore::new(1)), tools, skipped, code }
     }
 
     pub fn skipped(&self) -> &[Skipped] {

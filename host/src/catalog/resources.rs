@@ -11,9 +11,10 @@ use super::{
 };
 use crate::text::shorten;
 
-const MAX_URI: usize = 4096;
-/// These two bound the work of matching one URI.
-const MAX_TEMPLATES: usize = 64;
+/// These bound the work of matching one URI.
+const MAX_URI: usize = 2048;
+const MAX_TEMPLATES: usize = 32;
+const MAX_VARIABLES: usize = 8;
 const MAX_TEMPLATE: usize = 256;
 
 /// A plugin's latest listing. It is kept if a later one fails, so that its URIs stay its own.
@@ -34,7 +35,7 @@ enum Claim {
 
 impl Listed {
     pub fn claims(&self, uri: &str) -> bool {
-        self.claim(uri).is_some()
+        uri.len() <= MAX_URI && self.claim(uri).is_some()
     }
 
     fn claim(&self, uri: &str) -> Option<Claim> {
@@ -184,11 +185,12 @@ async fn refresh(plugin: &Plugin) {
 }
 
 fn within_limits(listing: Listing) -> Result<Listing, String> {
-    let too_long = listing.templates.iter().any(|template| template.uri_template.len() > MAX_TEMPLATE)
+    let is_too_much = |template: &str| template.len() > MAX_TEMPLATE || template.matches('{').count() > MAX_VARIABLES;
+    let too_long = listing.templates.iter().any(|template| is_too_much(&template.uri_template))
         || listing.resources.iter().any(|info| info.uri.len() > MAX_URI);
     if too_long || listing.templates.len() > MAX_TEMPLATES {
         return Err(format!(
-            "A plugin may have {MAX_TEMPLATES} templates of {MAX_TEMPLATE} bytes, and URIs of {MAX_URI}."
+            "A plugin may have {MAX_TEMPLATES} templates of {MAX_TEMPLATE} bytes and {MAX_VARIABLES} variables, and URIs of {MAX_URI}."
         ));
     }
     Ok(listing)

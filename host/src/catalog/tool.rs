@@ -3,6 +3,8 @@
 use std::sync::{Arc, Weak};
 
 use serde_json::Value;
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 
 use super::plugin::{Plugin, Trust};
 use super::schema::Schema;
@@ -36,6 +38,10 @@ impl Checked {
             extra: tool.extra.clone(),
         };
         Ok(Self { info, input, output })
+    }
+
+    pub fn pattern_count(&self) -> usize {
+        self.input.pattern_count() + self.output.as_ref().map_or(0, Schema::pattern_count)
     }
 }
 
@@ -91,7 +97,7 @@ impl Tool {
             Owner::Plugin { plugin, index } => {
                 let tool = &plugin.version.tools[*index];
                 let begun = plugin.trail.begin("tool", Some(&tool.info.name));
-                let outcome = call(plugin, tool, arguments, caller).await;
+                let outcome = call(plugin, *index, arguments, caller).await;
                 begun.end(match &outcome {
                     Outcome::Done(result) if result.is_error => Ending::Error,
                     Outcome::Done(_) => Ending::Ok,
@@ -107,8 +113,9 @@ impl Tool {
     }
 }
 
-async fn call(plugin: &Plugin, tool: &Checked, arguments: Object, caller: Caller) -> Outcome<ToolResult> {
-    let arguments = match tool.input.accept(arguments) {
+async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, caller: Caller) -> Outcome<ToolResult> {
+    let tool = &plugin.version.tools[index];
+    let arguments = match checking(plugin, index, |_, tool| tool.input.accept(arguments)).await.flatten() {
         Ok(arguments) => arguments,
         Err(faults) => return Outcome::Done(ToolResult::error(faults)),
     };
@@ -118,11 +125,34 @@ async fn call(plugin: &Plugin, tool: &Checked, arguments: Object, caller: Caller
         Ok(Outcome::NeedsInput(needs)) => return Outcome::NeedsInput(needs),
         // A client would check it against the schema, and report that in place of the real error.
         Ok(Outcome::Done(result)) if result.is_error => ToolResult { structured: None, ..result },
-        Ok(Outcome::Done(result)) => check_output(plugin, tool, result),
+        Ok(Outcome::Done(result)) => checking(plugin, index, |plugin, tool| check_output(plugin, tool, result))
+            .await
+            .unwrap_or_else(ToolResult::error),
         Err(error) => ToolResult::error(error.to_string()),
     };
     append(&mut result, &notes);
     Outcome::Done(result)
+}
+
+/// A stranger's pattern can be slow on a long text, so a check that uses one runs off the caller's
+/// thread, and only one at a time for each plugin.
+async fn checking<T: Send + 'static>(
+    plugin: &Arc<Plugin>,
+    index: usize,
+    check: impl FnOnce(&Plugin, &Checked) -> T + Send + 'static,
+) -> Result<T, String> {
+    let tool = &plugin.version.tools[index];
+    if tool.pattern_count() == 0 {
+        return Ok(check(plugin, tool));
+    }
+    let owned = plugin.clone();
+    let elsewhere = Box::pin(timeout(plugin.limits().timeout, async move {
+        let turn = owned.version.pattern_checks.clone().acquire_owned().await;
+        spawn_blocking(move || (check(&owned, &owned.version.tools[index]), turn).0).await.ok()
+    }));
+    let too_slow =
+        || format!("The patterns in the schema of {} took too long to check. Tell its author.", tool.info.name);
+    elsewhere.await.ok().flatten().ok_or_else(too_slow)
 }
 
 fn check_output(plugin: &Plugin, tool: &Checked, mut result: ToolResult) -> ToolResult {

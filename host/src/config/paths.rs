@@ -1,9 +1,10 @@
 //! Turns the paths that people write into absolute ones.
 
-use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+
+const MAX_PATH: usize = 4096;
 
 /// A path from a flag or a variable, relative to the working directory.
 pub fn from_command_line(path: &Path) -> Result<PathBuf> {
@@ -31,10 +32,13 @@ pub fn expand(path: &Path) -> Result<PathBuf> {
 
 /// Resolves links and `..` in as much of an absolute path as exists.
 pub fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_: io::Error| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => path.to_owned(),
-    })
+    // Plugins name paths too. No system opens a longer one, and trying each ancestor is quadratic.
+    let ancestors = path.ancestors().take_while(|_| path.as_os_str().len() <= MAX_PATH);
+    let mut resolved =
+        ancestors.filter_map(|above| Some((dunce::canonicalize(above).ok()?, path.strip_prefix(above).ok()?)));
+    resolved
+        .next()
+        .map_or_else(|| path.to_owned(), |(above, rest)| above.components().chain(rest.components()).collect())
 }
 
 /// Removes `.` and `..` without looking at the disk. `..` stops at the root.
@@ -48,4 +52,19 @@ pub fn normalize(path: &Path) -> PathBuf {
         }
     }
     normal
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_resolved_as_far_as_it_exists_however_long_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = real(folder.path());
+        std::os::unix::fs::symlink(&folder, folder.join("link")).unwrap();
+        assert_eq!(real(&folder.join("link/new/file")), folder.join("new/file"));
+        let endless = PathBuf::from("/a".repeat(500_000));
+        assert!(real(&endless) == endless);
+    }
 }

@@ -8,6 +8,8 @@ use serde_json::Value;
 const MAX_BYTES: usize = 256 << 10;
 const MAX_DEPTH: usize = 64;
 const MAX_PATTERNS: usize = 32;
+/// Each keeps its whole path, which can be most of the schema.
+const MAX_ANCHORS: usize = 16;
 
 /// What a keyword applies its subschemas to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,10 +74,10 @@ impl Document {
     pub fn new(root: &Value) -> Result<Self, String> {
         let is_draft_4 = root["$schema"].as_str().is_some_and(|uri| uri.contains("draft-04"));
         let mut survey = Survey { id_keyword: if is_draft_4 { "id" } else { "$id" }, ..Survey::default() };
-        survey.visit(root, &mut Vec::new())?;
         if weight(root) > MAX_BYTES {
             return Err(format!("the schema is larger than {} KiB", MAX_BYTES >> 10));
         }
+        survey.visit(root, &mut Vec::new())?;
         if survey.patterns.len() > MAX_PATTERNS {
             return Err(format!("the schema has more than {MAX_PATTERNS} different patterns"));
         }
@@ -87,6 +89,10 @@ impl Document {
 
     pub fn root(&self) -> &Value {
         &self.root
+    }
+
+    pub fn pattern_count(&self) -> usize {
+        self.survey.patterns.len()
     }
 
     pub fn has_patterns_or_references(&self) -> bool {
@@ -144,6 +150,9 @@ impl Survey {
             ("pattern", Value::String(pattern)) => _ = self.patterns.insert(pattern.clone()),
             ("patternProperties", Value::Object(named)) => self.patterns.extend(named.keys().cloned()),
             ("$anchor", Value::String(name)) => {
+                if self.anchors.len() == MAX_ANCHORS {
+                    return Err(format!("the schema has more than {MAX_ANCHORS} anchors"));
+                }
                 let earlier = self.anchors.insert(name.clone(), path.iter().map(Step::in_pointer).collect());
                 if earlier.is_some() {
                     return Err(format!("the schema defines the anchor {name:?} twice"));

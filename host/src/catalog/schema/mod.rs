@@ -20,7 +20,7 @@ use self::faults::Finding;
 
 type Object = serde_json::Map<String, Value>;
 
-const MAX_COMPILED_PATTERN_BYTES: usize = 2 << 20;
+const MAX_COMPILED_PATTERN_BYTES: usize = 256 << 10;
 
 /// A schema that is valid, self-contained, and cheap enough to check values by.
 pub struct Schema {
@@ -41,6 +41,11 @@ impl Schema {
             schema.validator().map_err(str::to_owned)?;
         }
         Ok(schema)
+    }
+
+    /// Compiled patterns are what a schema costs in memory, and what can make a check slow.
+    pub fn pattern_count(&self) -> usize {
+        self.document.pattern_count()
     }
 
     pub fn original(&self) -> &Value {

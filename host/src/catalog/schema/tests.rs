@@ -40,6 +40,11 @@ fn unsafe_and_invalid_schemas_are_refused_with_the_reason() {
         (json!({"$dynamicRef": "#a"}), "not supported"),
         (json!({"$ref": "#/$defs/d0", "$defs": fan_out}), "expand to more than"),
         (with_property(json!({"pattern": "^(a+)+\\1$"})), "back-references"),
+        (
+            json!({"$defs": (0..17).map(|n| (n.to_string(), json!({"$anchor": format!("a{n}")}))).collect::<Value>()}),
+            "16 anchors",
+        ),
+        (with_property(json!({"pattern": "a{30000}"})), "must be small"),
         (with_property(json!({"pattern": "((a{999}){999}){999}"})), "must be small"),
         (json!({"description": "a".repeat(300_000)}), "larger than 256 KiB"),
         (nested(70, json!({}), |inner| json!({"items": inner})), "nested more than 64"),

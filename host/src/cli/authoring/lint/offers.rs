@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Finding;
-use crate::catalog::MAX_NAME;
 use crate::catalog::schema::Schema;
-use crate::catalog::{check_name, is_bundled};
+use crate::catalog::{MAX_NAME, check_name, is_bundled};
 use crate::sandbox::values::{Listing, Manifest, ToolInfo};
 
 /// Clients add the server's name, and Cursor drops a tool when the two pass 60 characters.
