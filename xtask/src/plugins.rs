@@ -66,7 +66,8 @@ impl Plugin {
             .join("plugin")
             .join(self.package.replace('-', "_"))
             .with_extension("wasm");
-        let bytes = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
+        let mut bytes = fs::read(&built).with_context(|| format!("cannot read {}", built.display()))?;
+        erase_registries(&mut bytes)?;
         fs::write(&self.output, &bytes)?;
         fs::write(self.record_path(), format!("{}\n", self.sources_digest))?;
         eprintln!("{}: {} KiB", self.output.strip_prefix(root())?.display(), bytes.len() / 1024);
@@ -74,16 +75,33 @@ impl Plugin {
     }
 }
 
-/// Panic messages hold source paths, so the folders of the machine that builds are renamed.
-fn rust_flags() -> Result<Vec<String>> {
+/// The folders that crates' sources are unpacked in.
+fn registries() -> Result<Vec<String>> {
     let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo"))).context("no home folder")?;
-    let mut flags = vec!["-Ctarget-feature=+simd128".to_owned()];
-    for registry in fs::read_dir(cargo_home.join("registry/src"))? {
-        flags.push(format!("--remap-path-prefix={}=crates", registry?.path().display()));
-    }
+    let folders = fs::read_dir(cargo_home.join("registry/src"))?.map(|entry| Ok(entry?.path().display().to_string()));
+    folders.collect()
+}
+
+/// Panic messages hold source paths, so the folders of the machine that builds are renamed.
+fn rust_flags() -> Result<Vec<String>> {
+    let mut flags: Vec<String> =
+        registries()?.iter().map(|folder| format!("--remap-path-prefix={folder}=crates")).collect();
+    flags.push("-Ctarget-feature=+simd128".into());
     flags.sort();
     Ok(flags)
+}
+
+/// A standard library that was built on this machine has such paths compiled in already. They are
+/// overwritten in place, since a change of length would move all the data after them.
+fn erase_registries(bytes: &mut [u8]) -> Result<()> {
+    for folder in registries()? {
+        let stand_in = format!("{:/<1$}", "crates", folder.len());
+        for start in memchr::memmem::find_iter(bytes, &folder).collect::<Vec<_>>() {
+            bytes[start..start + folder.len()].copy_from_slice(stand_in.as_bytes());
+        }
+    }
+    Ok(())
 }
 
 pub fn all() -> Result<Vec<Plugin>> {
