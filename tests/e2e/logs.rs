@@ -195,3 +195,36 @@ fn credentials_are_masked_and_control_codes_stripped() {
     assert_has(&result, &["login failed", "[masked]"]);
     assert!(["hunter2", "abc123def456", "\\u001b"].iter().all(|text| !result.contains(text)), "{result}");
 }
+
+#[test]
+fn peoples_own_layouts_give_their_time_and_level() {
+    let layouts = [
+        ("250312 100000 148 WARN dfs.DataNode: no room", "warn"),
+        ("25/03/12 10:00:00 ERROR executor.Executor: lost task", "error"),
+        ("2025-03-12 10:00:00.000  1702  2395 E WindowManager: no surface", "error"),
+        ("[Wed Mar 12 10:00:00.000000 2025] [core:notice] [pid 35708] started", "info"),
+        ("api.log.1 2025-03-12 10:00:00.000 25746 WARNING nova.api slow", "warn"),
+        ("2025-03-12 10:00:00, Warning               CBS    Loaded", "warn"),
+        ("E, [2025-03-12T10:00:00.000000 #123] ERROR -- app: no route", "error"),
+        ("2025-03-12T18:00:00.000+0800\tERROR\tmain.go:12\tno reply", "error"),
+        ("[12-Mar-2025 10:00:00 UTC] PHP Fatal error:  Uncaught TypeError", "fatal"),
+        ("[2025-03-12 10:00:00] production.ERROR: no key", "error"),
+        ("12-Mar-2025 10:00:00.000 SEVERE [main] org.shop.Start failed", "error"),
+        ("<11>1 2025-03-12T10:00:00Z host app 12 ID47 - failed", "error"),
+        ("2025-03-12 10:00:00.000 +00:00 [WRN] low stock", "warn"),
+        ("[pod/web-1/app] 2025-03-12T10:00:00Z level=warn msg=slow", "warn"),
+        (r#"{"level":"error","ts":1741773600.0,"msg":"no reply"}"#, "error"),
+    ];
+    let scratch = Scratch::new();
+    scratch.write("logs/app.log", "");
+    let mut client = scratch.serve(&["--logs", "logs"]);
+    for (line, level) in layouts {
+        scratch.write("logs/app.log", format!("{line}\n"));
+        let answer = query(&mut client, json!({}));
+        assert_eq!(
+            [entries(&answer, "timestamp"), entries(&answer, "level")],
+            [["2025-03-12T10:00:00Z"], [level]],
+            "{line}"
+        );
+    }
+}

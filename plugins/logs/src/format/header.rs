@@ -113,6 +113,13 @@ pub fn find_label(line: &[u8], from: usize, is_bare: bool) -> Option<Label> {
         let is_first = index == 0 && !is_bare;
         let level = match word.text {
             [letter] if is_first => Level::from_letter(*letter),
+            // After a process id and a thread id, as in Android's logcat.
+            [letter] if index == 2 && line[from..start].iter().all(|byte| matches!(byte, b' ' | b'0'..=b'9')) => {
+                Level::from_letter(*letter)
+            }
+            b"Fatal" | b"Warning" | b"Notice" if index == 1 && line[..start].ends_with(b" PHP ") => {
+                Level::from_word(word.text)
+            }
             // "Alert sent" and "Error while" start messages as often as not.
             b"trace" | b"debug" | b"info" | b"warn" | b"warning" | b"error" | b"fatal" if is_first => {
                 Level::from_word(word.text)
