@@ -6,7 +6,7 @@ use crate::support::mcp::{NO_DEADLINE, legacy, slow_call, spawn, with_plugins};
 use crate::support::web::WebServer;
 use crate::support::{Client, Scratch, assert_has, eventually, text_of};
 
-const LONG_NAME: &str = "a_name_that_goes_on_and_on_until_it_is_59_characters_long_x";
+const LONG_NAME: &str = "a_name_that_goes_on_until_it_is_50_characters_long";
 
 fn serving(name: &str) -> (Client, Scratch) {
     let scratch = with_plugins(&[name]);
