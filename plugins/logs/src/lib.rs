@@ -13,6 +13,8 @@ mod opensearch;
 mod settings;
 mod source;
 mod summary;
+#[cfg(test)]
+mod tests;
 mod time;
 mod tools;
 

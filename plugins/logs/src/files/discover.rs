@@ -41,7 +41,7 @@ pub fn discover(setup: &Setup, deadline: Deadline) -> Result<Listing> {
             Ok(metadata) if metadata.is_symlink() => listing.judge_link(&path, &roots),
             Ok(metadata) if metadata.is_dir() => {
                 let children = fs::read_dir(&path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-                waiting.append(&mut children.unwrap_or_else(|error| {
+                waiting.extend(children.unwrap_or_else(|error| {
                     listing.skip(&path, &format!("the folder cannot be read: {}", error.kind()));
                     BTreeSet::new()
                 }));
@@ -86,6 +86,7 @@ impl Listing {
             modified: modified.map_or_else(time::now, time::from_timestamp),
             compression: Compression::None,
             encoding: None,
+            has_cr_endings: false,
             mark: 0,
             id: 0,
             twin: 0,
@@ -101,7 +102,11 @@ impl Listing {
         let mut lines = sample.split(|byte| *byte == b'\n');
         file.id = xxh3_64(lines.clone().next().unwrap_or_default()) as u32;
         let mut parser = setup.parser(&file)?;
-        let is_entry = |line: &[u8]| !matches!(parser.classify(super::reader::trim(line), Depth::Time), Line::Other);
+        let mut is_entry =
+            |line: &[u8]| !matches!(parser.classify(super::reader::trim(line), Depth::Time), Line::Other);
+        // A progress bar has carriage returns too, but no entries after them.
+        file.has_cr_endings =
+            !sample.contains(&b'\n') && sample.split(|byte| *byte == b'\r').skip(1).any(&mut is_entry);
         if looks_binary(&sample) && !lines.any(is_entry) {
             self.skip(path, binary_reason(&sample));
         } else if file.size > 0 {

@@ -17,7 +17,7 @@ use crate::time::{Nanos, SECOND};
 
 const FAMILY: &str = "blocks/";
 /// Raise this when the stored form changes, or the way that any line is read.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LONGEST_VALUE: usize = 1_000_000;
 const MOST_VALUES: usize = 16;
 /// A block with more services keeps only its times.

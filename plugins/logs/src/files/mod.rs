@@ -68,9 +68,11 @@ pub fn root() -> String {
     let paths: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
     let holds_all = |folder: &&Path| paths.iter().all(|path| Path::new(path).starts_with(folder));
     let folders = paths.first().into_iter().flat_map(|first| Path::new(first).ancestors());
+    // Asking about a path above the grants would be recorded as a denial.
+    let is_granted_file = |folder: &Path| paths.iter().any(|path| Path::new(path) == folder) && folder.is_file();
     folders
         .filter(holds_all)
-        .find(|folder| !folder.is_file())
+        .find(|folder| !is_granted_file(folder))
         .map(|folder| folder.to_string_lossy().into())
         .unwrap_or_default()
 }

@@ -35,6 +35,8 @@ pub struct LogFile {
     pub compression: Compression,
     /// The encoding's name, unless it is UTF-8.
     pub encoding: Option<String>,
+    /// Whether its lines end in a carriage return alone.
+    pub has_cr_endings: bool,
     /// A hash of the first bytes on disk.
     pub mark: u64,
     /// A hash of the first line, which outlives renaming and compression.
@@ -96,10 +98,11 @@ impl LogFile {
         }
         file.seek(SeekFrom::Start(offset))?;
         let bytes = self.decompress(file, offset, sizes);
-        Ok(match self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes())) {
+        let text = match self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes())) {
             None => bytes,
             encoding => buffered(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes)),
-        })
+        };
+        Ok(if self.has_cr_endings { buffered(CrToLf(text)) } else { text })
     }
 
     fn decompress(&self, file: File, offset: u64, sizes: Sizes) -> Box<dyn BufRead> {
@@ -118,6 +121,16 @@ impl LogFile {
 
 fn buffered(reader: impl Read + 'static) -> Box<dyn BufRead> {
     Box::new(BufReader::with_capacity(32 * 1024, reader))
+}
+
+struct CrToLf<R>(R);
+
+impl<R: Read> Read for CrToLf<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        buffer[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        Ok(length)
+    }
 }
 
 /// Every frame of a zstd file. The library's own reader stops after the first.

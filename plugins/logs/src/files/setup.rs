@@ -14,7 +14,7 @@ use crate::time;
 
 const MIB: usize = 1 << 20;
 
-/// No answer depends on these, but for `longest_entry`.
+/// No answer depends on these, but for `longest_entry`. Tests make them tiny to show it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sizes {
     /// How much is read at a time.

@@ -39,13 +39,17 @@ impl Layouts {
         layouts.iter().map(compile).collect::<Result<_>>().map(Self)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|layout| layout.name.as_str())
     }
 
     #[inline]
     pub fn read(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
-        if self.0.is_empty() { None } else { self.read_any(line, clock) }
+        if self.is_empty() { None } else { self.read_any(line, clock) }
     }
 
     fn read_any(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {

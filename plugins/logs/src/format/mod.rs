@@ -10,6 +10,7 @@ mod layout;
 mod logfmt;
 mod record;
 pub mod rewrite;
+mod shape;
 mod stamp;
 mod syslog;
 mod text;
@@ -21,6 +22,7 @@ use std::rc::Rc;
 pub use clock::{Clock, Doubts, Time};
 pub use layout::Layouts;
 use serde::{Deserialize, Serialize};
+pub use shape::Shapes;
 pub use stamp::parse as parse_stamp;
 use wrapper::Wrapped;
 

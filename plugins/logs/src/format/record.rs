@@ -177,15 +177,8 @@ impl<'a> Record<'a> {
 
 #[inline]
 pub fn read_json(line: &[u8], clock: &mut Clock, depth: Depth) -> Line {
-    // Only these lines can be anything but a plain record, and few others start so.
-    if matches!(
-        line,
-        [_, b'"', b'l', b'o', b'g', b'"', ..]
-            | [_, b'"', b's', b't', ..]
-            | [_, b'"', b'r' | b'_', ..]
-            | [_, b' ', ..]
-            | [_, b'"', b'A'..=b'Z', ..]
-    ) && let Some(special) = read_envelope(line, clock)
+    if may_be_envelope(line)
+        && let Some(special) = read_envelope(line, clock)
     {
         return special;
     }
@@ -193,6 +186,25 @@ pub fn read_json(line: &[u8], clock: &mut Clock, depth: Depth) -> Line {
     record.take_all(json::members(line, 0), clock, depth);
     let head = record.finish();
     if head.time.is_some() || head.level.is_some() { Line::Head(head) } else { Line::Other }
+}
+
+/// Only these lines can be anything but a plain record, and few others start so.
+#[inline]
+fn may_be_envelope(line: &[u8]) -> bool {
+    matches!(
+        line,
+        [_, b'"', b'l', b'o', b'g', b'"', ..]
+            | [_, b'"', b's', b't', ..]
+            | [_, b'"', b'r' | b'_', ..]
+            | [_, b' ', ..]
+            | [_, b'"', b'A'..=b'Z', ..]
+    )
+}
+
+/// Whether a JSON line's kind and time were settled by the end of its time's value.
+pub fn ends_at_time(line: &[u8], head: &Head) -> bool {
+    let is_sure_time = |member: Member| member.value == head.time_at && role(member.key.of(line)) == Role::Time;
+    !may_be_envelope(line) && json::members(line, 0).take(3).any(is_sure_time)
 }
 
 fn read_envelope(line: &[u8], clock: &mut Clock) -> Option<Line> {

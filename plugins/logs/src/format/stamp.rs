@@ -58,7 +58,7 @@ pub fn parse(text: &[u8]) -> Option<Stamp> {
 
 /// `2025-03-12T10:00:00`, which nearly every line has.
 #[inline(always)]
-fn iso(text: &[u8]) -> Option<Stamp> {
+pub fn iso(text: &[u8]) -> Option<Stamp> {
     let head: &[u8; 20] = text.first_chunk()?;
     let punctuated = head[4] == b'-' && head[7] == b'-' && head[13] == b':' && head[16] == b':';
     let digit = |at: usize| head[at].wrapping_sub(b'0');

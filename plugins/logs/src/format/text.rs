@@ -42,6 +42,9 @@ fn read_led_by_words(line: &[u8], clock: &mut Clock) -> Line {
     if let Some(wrapped) = wrapper::read_prefix(line).filter(|_| line[0].is_ascii_digit()) {
         return Line::Wrapped(wrapped);
     }
+    if let Some(head) = read_redis_signal(line) {
+        return Line::Head(head);
+    }
     let mut head = Head::new(Format::Text, Span::default());
     let (mut at, mut prose) = (0, 0);
     for index in 0..=MOST_LEADING_WORDS {
@@ -127,6 +130,14 @@ fn read_redis(line: &[u8], mut head: Head) -> Option<Head> {
     });
     (head.level_at, head.body) = (Span::new(end + 1, end + 2), Span::new(line.len().min(end + 3), line.len()));
     Some(head)
+}
+
+/// `pid:signal-handler (epoch) message`, which has no mark.
+fn read_redis_signal(line: &[u8]) -> Option<Head> {
+    let rest = line[skip(line, 0, |byte| byte.is_ascii_digit())..].strip_prefix(b":signal-handler (")?;
+    let (start, (time, length)) = (line.len() - rest.len(), clock::epoch(rest)?);
+    let head = Head::new(Format::Text, Span::new(body_start(line, start + length), line.len()));
+    Some(Head { time: Some(time), time_at: Span::new(start - 1, start + length), ..head })
 }
 
 /// glog and klog: `E0312 10:00:02.000003 1 sync.go:120] message`

@@ -1,0 +1,193 @@
+//! Seeded properties. `LOG_TEST_ROUNDS` runs more of them.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use cubby_sdk::testing::Host;
+use fastrand::Rng;
+use serde_json::json;
+
+use super::{formats, generate, grant, query};
+use crate::files::{Files, Sizes, run_piece};
+use crate::format::{Clock, Depth, Line, Parser, Shapes};
+use crate::source::{Filter, Found, Goal, Place, Search, Source};
+use crate::tools::context::{Around, log_context};
+
+fn for_each_seed(rounds: u64, mut test: impl FnMut(&mut Rng, u64)) {
+    let rounds = std::env::var("LOG_TEST_ROUNDS").map_or(rounds, |rounds| rounds.parse().unwrap());
+    (0..rounds).for_each(|seed| test(&mut Rng::with_seed(seed), seed));
+}
+
+fn tiny(rng: &mut Rng) -> Sizes {
+    Sizes {
+        step: rng.usize(1..700),
+        block: rng.u64(1..900),
+        piece: rng.u64(1..900),
+        cached_file: 0,
+        ..Sizes::default()
+    }
+}
+
+fn search(filter: Filter) -> Search {
+    Search { baseline: None, filter, limit: 500, ..Search::default() }
+}
+
+fn run(search: &Search, sizes: Sizes) -> Found {
+    Files::open(None, sizes).unwrap().search(search).unwrap()
+}
+
+/// One pass over one buffer, with no pieces and nothing stored.
+fn run_plainly(folder: &Path, search: &Search, zone: &str) -> Found {
+    std::thread::scope(|scope| {
+        let plainly = || {
+            Host::new().read(folder).time_zone(zone).install();
+            run(search, Sizes::default())
+        };
+        scope.spawn(plainly).join().unwrap()
+    })
+}
+
+fn describe(mut found: Found) -> String {
+    found.by_service.sort();
+    format!("{found:#?}")
+}
+
+#[track_caller]
+fn assert_same(a: Found, b: Found, seed: u64) {
+    let (a, b) = (describe(a), describe(b));
+    assert_eq!(a.lines().zip(b.lines()).find(|(a, b)| a != b), None, "seed {seed}");
+}
+
+#[test]
+fn finds_exactly_the_entries_that_were_written_at_any_buffer_block_and_piece_boundary() {
+    for_each_seed(60, |rng, seed| {
+        let (text, known) = generate::log(rng, 80);
+        let folder = grant(&[("app.log", text.as_bytes())]);
+        Host::new().read(folder.path()).pieces(rng.u32(1..5), run_piece).install();
+        for _ in 0..4 {
+            let search = search(generate::filter(rng));
+            let found = run(&search, tiny(rng));
+            let mut places: Vec<_> = found
+                .entries
+                .iter()
+                .map(|entry| serde_json::to_value(&entry.place).unwrap()["line"].as_u64())
+                .collect();
+            places.sort();
+            let expected: Vec<_> =
+                known.iter().filter(|entry| entry.passes(&search.filter)).map(|entry| Some(entry.line)).collect();
+            assert_eq!(places, expected, "seed {seed}, {:?}", search.filter);
+            assert_same(found, run_plainly(folder.path(), &search, "UTC"), seed);
+        }
+    });
+}
+
+#[test]
+fn the_cache_gives_a_cold_scans_answer_after_any_change() {
+    for_each_seed(40, |rng, seed| {
+        let (folder, sizes) = (grant(&[]), tiny(rng));
+        let path = folder.path().join("app.log");
+        let (mut bytes, mut zone) = (generate::log(rng, 60).0.replace("Z [", " [").into_bytes(), "UTC");
+        for step in 0..10 {
+            match rng.u8(..7) {
+                0 | 1 => bytes.extend(generate::log(rng, 10).0.bytes().take(rng.usize(..900))),
+                2 => bytes.truncate(rng.usize(..=bytes.len())),
+                3 => {
+                    let from = rng.usize(..=bytes.len());
+                    bytes[from..].iter_mut().filter(|byte| **byte == b'1').take(9).for_each(|byte| *byte = b'0');
+                }
+                4 if path.exists() => {
+                    fs::rename(&path, folder.path().join("app.log.1")).unwrap();
+                    bytes = generate::log(rng, 40).0.into_bytes();
+                }
+                _ => zone = ["UTC", "Asia/Shanghai"][rng.usize(..2)],
+            }
+            fs::write(&path, &bytes).unwrap();
+            let written = SystemTime::UNIX_EPOCH + Duration::from_secs(1_750_000_000 + step);
+            File::options().write(true).open(&path).unwrap().set_modified(written).unwrap();
+            Host::new().keep_store().read(folder.path()).time_zone(zone).pieces(2, run_piece).install();
+            for goal in [Goal::Everything, Goal::Count, Goal::Page] {
+                let mut search = Search { goal, limit: 3, ..search(generate::filter(rng)) };
+                let (warm, cold) = (run(&search, sizes), run_plainly(folder.path(), &search, zone));
+                match std::mem::take(&mut search.goal) {
+                    Goal::Everything => assert_same(warm, cold, seed),
+                    Goal::Count => assert_eq!((warm.total, warm.dropped), (cold.total, cold.dropped), "seed {seed}"),
+                    Goal::Page => {
+                        assert_eq!(format!("{:?}", warm.entries), format!("{:?}", cold.entries), "seed {seed}")
+                    }
+                }
+            }
+        }
+        assert!(!cubby_sdk::store::keys("blocks/").unwrap().is_empty());
+    });
+}
+
+#[test]
+fn a_known_shape_gives_what_reading_the_line_gives() {
+    let mut recognised = 0;
+    for_each_seed(3000, |rng, seed| {
+        let mut parser = Parser { clock: Clock::new(jiff::tz::TimeZone::UTC, None, 0), layouts: Default::default() };
+        let mut read = |line: &[u8]| match parser.classify(line, Depth::Time) {
+            Line::Head(head) => Some(head),
+            _ => None,
+        };
+        let first = generate::log(rng, 1).0.lines().next().unwrap().replace('Z', ["Z", "", "+08:00"][rng.usize(..3)]);
+        let (mut line, mut shapes) = (first.into_bytes(), Shapes::default());
+        read(&line).inspect(|head| shapes.learn(&line, head));
+        line.iter_mut().filter(|byte| byte.is_ascii_digit()).skip(12).for_each(|byte| *byte = rng.u8(b'0'..=b'9'));
+        generate::mutate(rng, &mut line);
+        if let Some((time, format)) = shapes.recognise(&line) {
+            let head = read(line.split(|byte| *byte == b'\n').next().unwrap()).unwrap();
+            assert_eq!((Some(time), format), (head.time, head.format), "seed {seed}");
+            recognised += 1;
+        }
+    });
+    assert!(recognised > 0);
+}
+
+#[test]
+fn paging_yields_each_match_once_while_the_file_grows_and_is_renamed() {
+    for_each_seed(20, |rng, seed| {
+        let (mut text, known) = generate::log(rng, 50);
+        let folder = grant(&[("app.log", text.as_bytes())]);
+        let mut path = folder.path().join("app.log");
+        let mut arguments = json!({"limit": rng.usize(5..15), "order": if rng.bool() { "newest" } else { "oldest" }});
+        let mut seen = Vec::new();
+        for page in 0.. {
+            let answer = query(arguments.clone());
+            seen.extend(answer["entries"].as_array().unwrap().iter().map(|entry| entry["line"].as_u64().unwrap()));
+            let Some(cursor) = answer.get("next_cursor") else { break };
+            arguments["cursor"] = cursor.clone();
+            text += &generate::log(rng, 2).0;
+            fs::remove_file(&path).unwrap();
+            path.set_file_name(format!("app.log.{page}"));
+            fs::write(&path, &text).unwrap();
+        }
+        seen.sort();
+        assert!(seen.windows(2).all(|pair| pair[0] != pair[1]), "seed {seed}");
+        assert!(known.iter().all(|entry| seen.contains(&entry.line)), "seed {seed}");
+    });
+}
+
+#[test]
+fn damaged_logs_cause_no_panic_and_read_the_same_in_pieces() {
+    for_each_seed(150, |rng, seed| {
+        let mut bytes = generate::log(rng, 8).0.into_bytes();
+        for _ in 0..25 {
+            bytes.extend(formats::SAMPLES[rng.usize(..formats::SAMPLES.len())].0.bytes().chain([b'\n']));
+        }
+        (0..rng.usize(..150)).for_each(|_| generate::mutate(rng, &mut bytes));
+        let folder = grant(&[("app.log", &bytes)]);
+        Host::new().read(folder.path()).pieces(3, run_piece).install();
+        let fields = vec![("status".into(), "502".into())];
+        for filter in [Filter::default(), generate::filter(rng), Filter { fields, ..Filter::default() }] {
+            let search = search(filter);
+            assert_same(run(&search, tiny(rng)), run_plainly(folder.path(), &search, "UTC"), seed);
+        }
+        query(json!({"regex": "=.*$"}));
+        let place = Place::Line { file: "app.log".into(), line: Some(3) };
+        let near = |sizes| format!("{:?}", Files::open(None, sizes).unwrap().around(&place, 2, 5).unwrap().entries);
+        assert_eq!(near(tiny(rng)), near(Sizes::default()), "seed {seed}");
+        log_context(Around { timestamp: Some("2025-03-12 10:00".into()), ..Around::default() }).unwrap();
+    });
+}
