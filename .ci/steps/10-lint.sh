@@ -1,6 +1,11 @@
-# Clippy on all code, as built for this machine and as built for WebAssembly.
+# Clippy on all Rust, as built for this machine and for WebAssembly, and ruff on the tests' Python.
 source .ci/lib.sh
 use_wasm_target
 
 cargo clippy --workspace --all-targets --locked -- -D warnings
 cargo clippy --workspace --exclude cubby-mcp --exclude xtask --target wasm32-wasip2 --locked -- -D warnings
+
+# The authoring step checks the templates' Python, and its fixture inside a real project.
+use_python ruff
+ruff check --no-cache tests/clients tests/real-logs tests/toolbox
+ruff format --no-cache --check tests/clients tests/real-logs tests/toolbox
