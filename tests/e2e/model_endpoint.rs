@@ -1,56 +1,23 @@
 //! Questions for a model, answered by a loopback stand-in for an OpenAI-compatible API.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
-use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::Receiver;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::support::mcp::{accepted, spawn, with_plugins};
+use crate::support::model::{Heard, completion, response, serve};
 use crate::support::{Ran, Scratch, assert_has, text_of};
 
 const KEY: &str = "sk-test-1234";
 
-struct Heard {
-    head: String,
-    body: Value,
-    at: Instant,
-}
-
-fn response(status_and_headers: &str, body: &Value) -> String {
-    let body = body.to_string();
-    format!("HTTP/1.1 {status_and_headers}\r\nconnection: close\r\ncontent-length: {}\r\n\r\n{body}", body.len())
-}
-
-fn completion(text: &str, finish_reason: &str) -> String {
-    let choice = json!({"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason});
-    response("200 OK", &json!({"model": "tiny", "choices": [choice]}))
-}
-
-/// Gives the responses in turn. An empty one never comes.
 fn endpoint(responses: Vec<String>, timeout: &str) -> (Scratch, Receiver<Heard>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let scratch = with_plugins(&["conformance"]);
-    let base_url = format!("http://{}/v1/", listener.local_addr().unwrap());
+    let (base_url, heard) = serve(responses);
     scratch.config(&format!(
         "[model]\nbase_url = '{base_url}'\nmodel = 'tiny'\nkey_env = 'MODEL_KEY'\ntimeout = '{timeout}'\n\
          [plugins.conformance]\nmodel = true\n"
     ));
-    let (sender, heard) = channel();
-    std::thread::spawn(move || {
-        for (response, stream) in responses.into_iter().zip(listener.incoming()) {
-            let mut stream = BufReader::new(stream.unwrap());
-            let head: Vec<_> = (&mut stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-            let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).unwrap();
-            let body = serde_json::from_reader((&mut stream).take(length)).unwrap();
-            _ = sender.send(Heard { head: head.join("\n"), body, at: Instant::now() });
-            stream.get_mut().write_all(response.as_bytes()).unwrap();
-            if response.is_empty() {
-                _ = stream.read(&mut [0]);
-            }
-        }
-    });
     (scratch, heard)
 }
 

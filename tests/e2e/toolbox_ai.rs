@@ -1,13 +1,11 @@
 //! The AI tools, against a loopback endpoint and a sampling client.
 
-use std::sync::{Arc, Mutex};
+use std::cell::RefCell;
+use std::sync::mpsc::Receiver;
 
-use axum::Router;
-use axum::routing::post;
 use serde_json::{Value, json};
-use tokio::net::TcpListener;
-use tokio::runtime::Runtime;
 
+use crate::support::model::{Heard, completion, serve};
 use crate::support::{Client, Ran, Scratch, assert_has, text_of};
 
 const GRANT: &str = "[plugins.ai]\nmodel = true\n";
@@ -15,28 +13,16 @@ const GRANT: &str = "[plugins.ai]\nmodel = true\n";
 /// A Cubby whose model endpoint gives a script of replies, each with its finish reason.
 struct Scripted {
     scratch: Scratch,
-    requests: Arc<Mutex<Vec<Value>>>,
-    _server: Runtime,
+    heard: Receiver<Heard>,
+    requests: RefCell<Vec<Value>>,
 }
 
 impl Scripted {
     fn new(replies: &'static [(&str, &str)]) -> Self {
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let log = requests.clone();
-        let complete = async move |body: String| {
-            let mut log = log.lock().unwrap();
-            let (text, reason) = replies[log.len()];
-            log.push(serde_json::from_str::<Value>(&body).unwrap());
-            json!({"choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": reason}]})
-                .to_string()
-        };
-        let server = Runtime::new().unwrap();
-        let listener = server.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (base_url, heard) = serve(replies.iter().map(|(text, reason)| completion(text, reason)).collect());
         let scratch = Scratch::new();
-        let address = listener.local_addr().unwrap();
-        scratch.config(&format!("[model]\nbase_url = 'http://{address}/v1'\nmodel = 'scripted'\n{GRANT}"));
-        server.spawn(axum::serve(listener, Router::new().route("/v1/chat/completions", post(complete))).into_future());
-        Self { scratch, requests, _server: server }
+        scratch.config(&format!("[model]\nbase_url = '{base_url}'\nmodel = 'scripted'\n{GRANT}"));
+        Self { scratch, heard, requests: RefCell::default() }
     }
 
     fn call(&self, words: &[&str]) -> Ran {
@@ -46,7 +32,8 @@ impl Scripted {
     /// The last message of each request.
     fn asked(&self) -> Vec<String> {
         let last = |request: &Value| request["messages"].as_array()?.last()?["content"].as_str().map(str::to_owned);
-        self.requests.lock().unwrap().iter().map(|request| last(request).unwrap()).collect()
+        self.requests.borrow_mut().extend(self.heard.try_iter().map(|heard| heard.body));
+        self.requests.borrow().iter().map(|request| last(request).unwrap()).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 mod client;
 pub mod components;
 pub mod mcp;
+pub mod model;
 #[cfg(target_os = "linux")]
 mod process;
 mod scratch;
