@@ -84,8 +84,8 @@ servers+=($!)
 wait_for redis-cli -p "$port" ping
 redis-cli -p "$port" save >/dev/null
 stop_server
-# Redis marks debug, verbose, notice and warning with . - * and #.
-levels redis.log debug='\.[0-9]{3} [-.] ' info='\.[0-9]{3} \* ' warn='\.[0-9]{3} # '
+# Redis marks debug, verbose, notice and warning with . - * and #. Its signal handler marks nothing.
+levels redis.log debug='\.[0-9]{3} [-.] ' info='\.[0-9]{3} \* ' warn='\.[0-9]{3} # ' none=':signal-handler '
 
 port=$(free_port)
 postgres_bin=$(dirname "$(find /usr/lib/postgresql -name initdb | sort | tail -n 1)")
