@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::Semaphore;
 
 use super::bundled::Bundled;
-use super::resources::Listed;
+use super::resources::{self, Listed};
 use super::schema::Schema;
 use super::tool::Checked;
 use super::{
@@ -217,7 +217,8 @@ impl Plugin {
         })
     }
 
-    /// Turns a round that asks a model without the grant into a denial.
+    /// Turns a round that asks a model without the grant into a denial, and has a listing at hand
+    /// to show whose resources the round says have changed.
     pub(super) async fn vetted<T>(&self, call: impl Future<Output = Report<Outcome<T>>>) -> Report<Outcome<T>> {
         let mut report = call.await;
         if let Ok(Outcome::NeedsInput(needs)) = &report.result
@@ -227,6 +228,12 @@ impl Plugin {
             report.result = Err(CallError::Failed(format!("The plugin {} needs a model for this.", self.name())));
             self.trail.denied(&denial);
             report.denials.push(denial);
+        }
+        if report.changes.iter().any(|change| matches!(change, Change::Resource(_)))
+            && self.manifest().has_resources
+            && self.listed.lock().is_missing()
+        {
+            Box::pin(resources::refresh(self)).await;
         }
         report
     }

@@ -38,6 +38,11 @@ impl Listed {
         uri.len() <= MAX_URI && self.claim(uri).is_some()
     }
 
+    /// Whether the plugin has not been asked since it, or the config, was last loaded.
+    pub fn is_missing(&self) -> bool {
+        self.listing.is_none() && self.fault.is_none()
+    }
+
     fn claim(&self, uri: &str) -> Option<Claim> {
         if self.uris.contains(uri) {
             return Some(Claim::Listed);
@@ -152,8 +157,7 @@ async fn locate(snapshot: &Snapshot, claim: &(dyn Fn(&Listed) -> Option<Claim> +
             let in_tier = |plugin: &Plugin| {
                 plugin.trust == least || (least == Trust::Unapproved && plugin.trust == Trust::Unpinned)
             };
-            let never_listed = |listed: &Listed| listed.listing.is_none() && listed.fault.is_none();
-            let due = plugins.iter().filter(|plugin| in_tier(plugin) && (anew || never_listed(&plugin.listed.lock())));
+            let due = plugins.iter().filter(|plugin| in_tier(plugin) && (anew || plugin.listed.lock().is_missing()));
             join_all(due.map(|plugin| refresh(plugin)).collect::<Vec<_>>()).await;
             if let Some(owner) = owner(&plugins, claim) {
                 return Some(owner.clone());
@@ -172,7 +176,7 @@ fn owner<'a>(plugins: &'a [Arc<Plugin>], claim: &dyn Fn(&Listed) -> Option<Claim
     naming::winner(&claims, |(plugin, claim)| (plugin.trust, *claim)).map(|index| claims[index].0)
 }
 
-async fn refresh(plugin: &Plugin) {
+pub(super) async fn refresh(plugin: &Plugin) {
     let listing = plugin.run_plainly("list", None, plugin.code().list_resources(&plugin.profile)).await;
     match listing.map_err(|error| error.to_string()).and_then(within_limits) {
         Ok(listing) => {
