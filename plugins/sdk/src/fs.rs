@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::SystemTime;
 
 use crate::host::Descriptor;
 
@@ -28,6 +29,18 @@ impl File {
     /// The file's size now, in bytes.
     pub fn size(&self) -> io::Result<u64> {
         self.descriptor.size()
+    }
+
+    /// When the file was last written, renamed or touched. On Unix no program can set this back,
+    /// so it shows a rewrite that kept the modification time. Elsewhere it is that time.
+    pub fn changed(&self) -> io::Result<SystemTime> {
+        self.descriptor.changed()
+    }
+
+    /// Up to `length` bytes from `offset`, with no copy in the plugin. It gives none only at the
+    /// file's end, may give fewer than asked, and leaves the position of [`Read`] alone.
+    pub fn read_at(&self, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        self.descriptor.read_at(length, offset)
     }
 }
 

@@ -13,6 +13,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
 use super::Folder;
 use super::resolve::{Intent, Target};
+use super::times::status_change;
 use crate::sandbox::guest::Guest;
 
 type Fd = Resource<Descriptor>;
@@ -27,6 +28,13 @@ impl Guest {
     /// The stock implementation, for a descriptor that is a file.
     fn file(&mut self, fd: &Fd) -> FsResult<WasiFilesystemCtxView<'_>> {
         if self.folder(fd).is_some() { Err(ErrorCode::IsDirectory.into()) } else { Ok(self.filesystem()) }
+    }
+
+    fn open_file(&self, fd: &Fd) -> FsResult<&std::fs::File> {
+        match self.table.get(fd)? {
+            Descriptor::File(file) => Ok(&file.file),
+            Descriptor::Dir(_) => Err(ErrorCode::IsDirectory.into()),
+        }
     }
 
     fn writable(&mut self, fd: &Fd, path: &str, flags: PathFlags) -> FsResult<Target> {
@@ -85,6 +93,10 @@ impl HostDescriptor for Guest {
     }
 
     async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
+        #[cfg(unix)]
+        if let Ok(file) = self.open_file(&fd) {
+            return Ok(super::bulk::read(file, length, offset)?);
+        }
         self.file(&fd)?.read(fd, length, offset).await
     }
 
@@ -124,10 +136,10 @@ impl HostDescriptor for Guest {
 
     async fn stat(&mut self, fd: Fd) -> FsResult<DescriptorStat> {
         if self.folder(&fd).is_some() {
-            self.stat_at(fd, FOLLOW, ".".into()).await
-        } else {
-            self.filesystem().stat(fd).await
+            return self.stat_at(fd, FOLLOW, ".".into()).await;
         }
+        let status_change_timestamp = status_change(&self.open_file(&fd)?.metadata()?);
+        Ok(DescriptorStat { status_change_timestamp, ..self.filesystem().stat(fd).await? })
     }
 
     async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {

@@ -4,9 +4,12 @@
 //! handles are only names: each use is checked against the grants anew, and then runs beneath
 //! the grant's own handle, where cap-std keeps links from leading out.
 
+#[cfg(unix)]
+mod bulk;
 mod descriptor;
 mod open;
 mod resolve;
+mod times;
 mod writes;
 
 use std::path::{Path, PathBuf};

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
+use std::time::SystemTime;
 
 use crate::http::{Request, Response};
 use crate::testing::HOST;
@@ -124,6 +125,20 @@ impl Descriptor {
 
     pub fn size(&self) -> io::Result<u64> {
         Ok(self.0.metadata()?.len())
+    }
+
+    #[cfg(unix)]
+    pub fn changed(&self) -> io::Result<SystemTime> {
+        use std::os::unix::fs::MetadataExt;
+
+        let found = self.0.metadata()?;
+        let seconds = found.ctime().try_into().map_err(io::Error::other)?;
+        Ok(SystemTime::UNIX_EPOCH + std::time::Duration::new(seconds, found.ctime_nsec() as u32))
+    }
+
+    #[cfg(not(unix))]
+    pub fn changed(&self) -> io::Result<SystemTime> {
+        self.0.metadata()?.modified()
     }
 
     pub fn read_at(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {

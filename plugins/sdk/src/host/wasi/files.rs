@@ -1,5 +1,6 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 use wasip2::filesystem::preopens;
 use wasip2::filesystem::types::{self, DescriptorFlags, DescriptorType, ErrorCode, OpenFlags, PathFlags};
@@ -33,6 +34,11 @@ impl Descriptor {
 
     pub fn size(&self) -> io::Result<u64> {
         Ok(self.0.stat().map_err(io_error)?.size)
+    }
+
+    pub fn changed(&self) -> io::Result<SystemTime> {
+        let time = self.0.stat().map_err(io_error)?.status_change_timestamp.ok_or(ErrorKind::Unsupported)?;
+        Ok(SystemTime::UNIX_EPOCH + Duration::new(time.seconds, time.nanoseconds))
     }
 
     pub fn read_at(&self, length: usize, offset: u64) -> io::Result<Vec<u8>> {
