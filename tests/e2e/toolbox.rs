@@ -142,3 +142,14 @@ fn runaway_work_is_ended_by_the_tool_itself() {
     let nested = "[".repeat(200_000) + &"]".repeat(200_000);
     assert_has(&client.call_error("json_compress", json!({"input": nested})), &["nested more than 512"]);
 }
+
+/// A lone call to a built-in plugin starts on the protocol's thread, where no timer could fire.
+#[test]
+fn a_slow_call_is_stopped_at_its_time_limit_and_the_next_is_served() {
+    let scratch = Scratch::new();
+    let mut client = serve(scratch.config("[plugins.diff]\ntimeout = '30ms'"));
+    let noise = |seed: u64| (1..100_000).map(|n: u64| format!("{}\n", n * n * seed % 99_991 % 50)).collect::<String>();
+    let slow = json!({"original": noise(7), "modified": noise(11)});
+    assert_has(&client.call_error("diff_compare", slow), &["plugin diff timed out"]);
+    assert_eq!(client.call_ok("encode_base64", json!({"input": "a", "mode": "encode"})), "YQ==");
+}

@@ -71,7 +71,8 @@ fn how(name: &str) -> Value {
 
 #[test]
 fn endless_work_is_stopped() {
-    let config = ["rogue", "stuck", "starter"].map(|name| format!("[plugins.{name}]\ntimeout = '1500ms'\n")).concat();
+    let config =
+        ["rogue", "stuck", "starter", "row"].map(|name| format!("[plugins.{name}]\ntimeout = '1500ms'\n")).concat();
     let mut server = Server::start(Scratch::new(), &[("rogue", "rogue")], &config);
     let timeout: &[&str] = &["plugin rogue timed out", "1s 500ms", "`timeout` under [plugins.rogue]"];
     server.refuses(&[
@@ -83,6 +84,9 @@ fn endless_work_is_stopped() {
     let endless_start = components::with_function("started", "(func $start (loop br 0)) (start $start)", "i32.const 1");
     server.drop_in("starter", &endless_start, ": started");
     server.refuses(&[("started", json!({}), &["plugin starter timed out"])]);
+
+    server.drop_in("row", &components::row_of_host_calls("in-a-row", 100_000), ": in_a_row");
+    server.refuses(&[("in_a_row", json!({}), &["plugin row timed out"])]);
 
     let status = server.drop_in("stuck", &fs::read(fixture("stuck")).unwrap(), "stuck.wasm was not loaded");
     assert_has(&status, &["could not describe itself", "timed out"]);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 use tokio::task::{AbortHandle, JoinSet, spawn_blocking};
 use tokio::time::{sleep, timeout};
 
@@ -16,12 +16,14 @@ use super::snapshot::{Ingredients, Snapshot};
 use super::{Hub, Problem, STARTUP_WAIT, Watch};
 use crate::audit::{Ending, Trail};
 use crate::config::{Config, paths};
-use crate::sandbox::{LoadLimits, Source};
+use crate::sandbox::LoadLimits;
 
 /// Lets a burst of writes to one file end before it is read.
 const SETTLE: Duration = Duration::from_millis(50);
 /// For what no watcher reports: network drives, links' targets, a folder that was made anew.
 const RESCAN: Duration = Duration::from_millis(900);
+/// How many plugins' schemas are checked at once. Each takes a thread, which costs memory for good.
+const MAX_VETTERS: usize = 2;
 
 type Loaded = (String, Candidate, Result<Arc<Version>, String>);
 
@@ -33,6 +35,7 @@ pub struct Loader {
     found: Found,
     entries: BTreeMap<String, Entry>,
     loads: JoinSet<Loaded>,
+    vetters: Arc<Semaphore>,
 }
 
 /// One name.
@@ -48,7 +51,8 @@ struct Entry {
 impl Loader {
     pub fn new(hub: Arc<Hub>, config: Arc<Config>, config_stamp: Stamp) -> Self {
         let (found, entries, loads) = (Found::default(), BTreeMap::new(), JoinSet::new());
-        Self { hub, config, config_stamp, config_fault: None, found, entries, loads }
+        let vetters = Arc::new(Semaphore::new(MAX_VETTERS));
+        Self { hub, config, config_stamp, config_fault: None, found, entries, loads, vetters }
     }
 
     /// If nothing is watched, this ends when all is loaded.
@@ -129,21 +133,16 @@ impl Loader {
     fn start(&mut self, name: &str, candidate: &Candidate) {
         let (sandbox, limits) = (self.hub.sandbox.clone(), LoadLimits::new(name, &self.config));
         let (bundled, owned_name, owned_candidate) = (Bundled::find(name), name.to_owned(), candidate.clone());
+        let vetters = self.vetters.clone();
         let loading = self.loads.spawn(async move {
             let code = match (&owned_candidate.origin, bundled) {
                 (Origin::File(path), _) => sandbox.load(path, &limits).await,
                 (Origin::Bundled, Some(bundled)) => {
-                    sandbox
-                        .open(
-                            Source::Embedded(bundled.bytes),
-                            bundled.digest.into(),
-                            bundled.recorded_manifest(),
-                            &limits,
-                        )
-                        .await
+                    sandbox.load_embedded(bundled.bytes, bundled.digest, bundled.recorded_manifest(), &limits).await
                 }
                 (Origin::Bundled, None) => Err("it is not bundled".into()),
             };
+            let _turn = vetters.acquire().await;
             let version = match code {
                 Ok(code) => spawn_blocking(|| Arc::new(Version::new(code))).await.map_err(|error| error.to_string()),
                 Err(reason) => Err(reason),

@@ -1,18 +1,18 @@
 //! Compiled code, descriptions and failures, by the digest of the plugin's bytes.
 //!
-//! Each entry starts with a SHA-256 of its name and contents. One that is damaged, or cannot be
-//! written, is the same as none.
+//! Each entry ends in a checksum of its name and contents. One that is damaged, or cannot be
+//! written, is the same as none. The checksum is against accidents: only the user can write here.
 
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use sha2::{Digest, Sha256};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::config::create_private;
 
-const CHECKSUM_BYTES: usize = 32;
+const CHECKSUM_BYTES: usize = 16;
 /// The oldest entries are removed to stay under this.
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -26,12 +26,11 @@ impl Cache {
 
     pub fn get(&self, name: &str) -> Option<Vec<u8>> {
         let mut entry = fs::read(self.0.join(name)).ok()?;
-        let (checksum, contents) = entry.split_at_checked(CHECKSUM_BYTES)?;
-        if checksum != checksum_of(name, contents) {
+        let checksum = entry.split_off(entry.len().checked_sub(CHECKSUM_BYTES)?);
+        if checksum != checksum_of(name, &entry) {
             tracing::warn!("the cache entry {name} is damaged, so it is being rebuilt");
             return None;
         }
-        entry.drain(..CHECKSUM_BYTES);
         Some(entry)
     }
 
@@ -44,8 +43,8 @@ impl Cache {
         let write = || -> io::Result<()> {
             create_private(&self.0)?;
             let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(&checksum_of(name, contents))?;
             file.write_all(contents)?;
+            file.write_all(&checksum_of(name, contents))?;
             file.persist(self.0.join(name))?;
             self.prune()
         };
@@ -75,5 +74,5 @@ impl Cache {
 }
 
 fn checksum_of(name: &str, contents: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    Sha256::new().chain_update(name).chain_update(contents).finalize().into()
+    xxh3_128_with_seed(contents, xxh3_64(name.as_bytes())).to_le_bytes()
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use futures::FutureExt;
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -44,6 +45,7 @@ pub struct Call {
     pub sandbox: Arc<Sandbox>,
     pub linked: Arc<Linked>,
     pub profile: Arc<Profile>,
+    pub time_limit: Duration,
     pub deadline: Instant,
     pub askable: Askable,
     pub terminal_width: Option<u32>,
@@ -146,7 +148,7 @@ pub struct Order {
 }
 
 impl Order {
-    /// Runs `work` on a fresh instance, on the guests' threads. Dropping the future stops it.
+    /// Runs `work` on a fresh instance. Dropping the future stops it.
     pub async fn run<T, W>(self, work: W) -> Report<T>
     where
         T: Send + 'static,
@@ -162,14 +164,22 @@ impl Order {
         };
         let call = Arc::new(self.begin(machine));
         let (reply, replied) = oneshot::channel();
-        let mut running =
-            Running { store: Guest::store(machine, call.clone(), false), _held: (slot, machine.keep_ticking()) };
-        let _task = machine.spawn(async move {
+        let (shared, held) = (call.clone(), (slot, machine.keep_ticking()));
+        let task = async move {
+            let mut running = Running { store: Guest::store(shared, false), _held: held };
             let result = running.work(work).await;
             // The reply leaves first, so that wiping the instance is off the caller's clock.
             _ = reply.send(result);
-        });
-        // The timer runs on the caller's thread, so it fires even if the guests' are all blocked.
+            running
+        };
+        // The hop to the guests' threads and back is a fifth of a small call's time. It pays once
+        // there are several calls, since then the protocol and the guests have a core each.
+        let _task = if call.linked.yields_on_time && sandbox.slots.is_alone().await {
+            machine.start_here(task)
+        } else {
+            Some(machine.spawn(task.map(drop)))
+        };
+        // The guest has left the caller's thread by now, so this timer fires even if the guests' are all blocked.
         let result = match timeout_at(call.deadline, replied).await {
             Ok(Ok(Ok(result))) => result,
             Ok(Ok(Err(trap))) => Err(failure::trapped(&call, &trap)),
@@ -182,6 +192,7 @@ impl Order {
     fn begin(self, machine: &Machine) -> Call {
         let Self { sandbox, linked, profile, caller, time_limit } = self;
         Call {
+            time_limit,
             deadline: Instant::now() + time_limit,
             askable: Askable { model: caller.askable.model && profile.permissions.model().is_ok(), ..caller.askable },
             terminal_width: caller.terminal_width,

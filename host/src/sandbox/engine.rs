@@ -2,12 +2,15 @@
 
 use std::hash::{Hash, Hasher};
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, LazyLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
 use anyhow::Result;
+use futures::FutureExt;
 use tokio::runtime::{Handle, Runtime};
+use tokio::task::yield_now;
 use tokio_util::task::AbortOnDropHandle;
 use wasmtime::component::Linker;
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
@@ -82,6 +85,24 @@ impl Machine {
         AbortOnDropHandle::new(self.handle.spawn(task))
     }
 
+    /// Like [`Self::spawn`], but the task runs on this thread until it first waits.
+    /// If it ends here, its output is dropped once this thread has nothing more pressing to do.
+    pub fn start_here<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> Option<AbortOnDropHandle<()>> {
+        // A panic ends it, as it would a spawned one.
+        let mut task = Box::pin(AssertUnwindSafe(task).catch_unwind());
+        let ended = {
+            // Timers and tasks that it creates must belong to the guests' runtime.
+            let _guests = self.handle.enter();
+            task.as_mut().now_or_never()
+        };
+        let Some(output) = ended else { return Some(self.spawn(task.map(drop))) };
+        tokio::spawn(yield_now().map(|()| drop(output)));
+        None
+    }
+
     /// Keeps epochs ticking for as long as the returned value lives.
     pub fn keep_ticking(&self) -> Arc<()> {
         let running = self.running.clone();
@@ -99,12 +120,16 @@ impl Drop for Machine {
 }
 
 pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, NonZeroUsize::get)
+    // Finding out means reading the cgroup's files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
+    *CORES
 }
 
 pub fn config(layout: Layout) -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(NonZeroUsize::new(48));
+    // A guest's backtrace names functions, and no places within them.
+    config.generate_address_map(false);
     // Cubby reads no native backtraces, and registering unwind tables slows each load.
     if cfg!(not(windows)) {
         config.native_unwind_info(false);
@@ -134,7 +159,8 @@ fn pool() -> PoolingAllocationConfig {
         .max_component_instance_size(16 << 20)
         .max_unused_warm_slots(32)
         .linear_memory_keep_resident(KEEP_RESIDENT)
-        .table_keep_resident(64 << 10)
+        // A table of one page is wiped without a system call.
+        .table_keep_resident(4 << 10)
         .pagemap_scan(Enabled::Auto);
     pool
 }

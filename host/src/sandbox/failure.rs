@@ -26,6 +26,8 @@ pub enum Exceeded {
     Table,
     #[error("result limit")]
     Result,
+    #[error("time limit")]
+    Time,
     #[error("write limit")]
     Writes,
 }
@@ -77,6 +79,7 @@ pub fn trapped(call: &Call, error: &wasmtime::Error) -> CallError {
         (Some(Exceeded::Result), _) => {
             return over("gave more than its result limit", profile.limits.result_size, "result_size");
         }
+        (Some(Exceeded::Time), _) => return timed_out(profile, call.time_limit),
         (Some(Exceeded::Table), _) => format!("grew a table past the limit of {MAX_TABLE_ELEMENTS} elements"),
         _ if out_of_handles => format!("opened more than the limit of {MAX_HANDLES} handles"),
         (_, Some(Trap::StackOverflow)) => "crashed with a stack overflow".into(),

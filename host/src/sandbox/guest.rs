@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use tokio::time::Instant;
 use wasmtime::component::{HasSelf, Instance, Linker, ResourceTable};
-use wasmtime::{Engine, Store, UpdateDeadline};
+use wasmtime::{CallHook, Engine, Store, UpdateDeadline};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::call::Call;
-use super::engine::Machine;
+use super::failure::Exceeded;
 use super::files::Files;
 use super::http::Http;
 use super::limiter::{Limiter, MAX_HANDLES};
@@ -40,7 +41,7 @@ impl Guest {
         Ok(linker)
     }
 
-    pub fn store(machine: &Machine, call: Arc<Call>, is_piece: bool) -> Store<Self> {
+    pub fn store(call: Arc<Call>, is_piece: bool) -> Store<Self> {
         let mut wasi = WasiCtx::builder();
         wasi.stdout(call.output.clone()).stderr(call.output.clone());
         wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false);
@@ -51,13 +52,19 @@ impl Guest {
         let transfer = MAX_TRANSFER.max(call.profile.limits.result_size.saturating_mul(2));
         let (files, http, limiter) = (Files::new(&call), Http::new(&call), Limiter::new(&call));
 
+        let linked = call.linked.clone();
         let mut store =
-            Store::new(&machine.engine, Self { call, is_piece, table, wasi: wasi.build(), files, http, limiter });
+            Store::new(linked.pre.engine(), Self { call, is_piece, table, wasi: wasi.build(), files, http, limiter });
         store.limiter(|guest| &mut guest.limiter);
         store.set_hostcall_fuel(usize::try_from(transfer).unwrap_or(usize::MAX));
         store.set_max_component_handles(MAX_HANDLES);
         // Each tick yields. Timeouts and cancellation then stop a guest by dropping its future.
         store.epoch_deadline_callback(|_| Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now()))));
+        // Ticks are met only in loops and at function entries, so a long row of host calls meets none.
+        store.call_hook(|store, hook| match hook {
+            CallHook::CallingHost if Instant::now() > store.data().call.deadline => Err(Exceeded::Time.into()),
+            _ => Ok(()),
+        });
         store
     }
 

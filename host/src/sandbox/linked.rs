@@ -13,10 +13,15 @@ use super::values::Manifest;
 use crate::text::shorten;
 
 const PACKAGE: &str = "cubby:plugin/";
+/// Their host functions may block a thread where no epoch tick reaches it.
+const BLOCKING_PACKAGES: [&str; 2] = ["wasi:filesystem/", "wasi:http/"];
 const VERSION: &str = "1.0.0";
 
 pub struct Linked {
     pub pre: InstancePre<Guest>,
+    /// Whether it gives its thread back at the first epoch tick, whatever it is asked. Code can be
+    /// written to put that off, so this is believed only of the plugins that are built in.
+    pub yields_on_time: bool,
     about: Option<about::GuestIndices>,
     /// Set for a component that exports nothing of Cubby's.
     pub foreign: Option<Functions>,
@@ -29,14 +34,17 @@ pub struct Linked {
 
 impl Linked {
     /// An error completes "… was not loaded: ".
-    pub fn new(machine: &Machine, component: &Component) -> Result<Self, String> {
+    pub fn new(machine: &Machine, component: &Component, is_built_in: bool) -> Result<Self, String> {
         check_version(machine, component)?;
         let pre = machine.linker.instantiate_pre(component).map_err(|error| {
             format!("it imports something that Cubby lacks: {}", shorten(&format!("{error:#}"), 400))
         })?;
         let is_foreign =
             !component.component_type().exports(&machine.engine).any(|(name, _)| name.starts_with(PACKAGE));
+        let can_block = |name: &str| BLOCKING_PACKAGES.iter().any(|package| name.starts_with(package));
         Ok(Self {
+            yields_on_time: is_built_in
+                && !component.component_type().imports(&machine.engine).any(|(name, _)| can_block(name)),
             foreign: is_foreign.then(|| Functions::find(&machine.engine, component)),
             about: about::GuestIndices::new(&pre).ok(),
             tools: tools::GuestIndices::new(&pre).ok(),

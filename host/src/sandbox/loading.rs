@@ -25,7 +25,7 @@ use crate::config::{Config, Limits};
 use crate::text::size;
 
 /// Part of a cached description's name. A release may describe the same file differently.
-const DESCRIPTION_FORMAT: &str = concat!("1-", env!("CARGO_PKG_VERSION"));
+const DESCRIPTION_FORMAT: &str = concat!("2-", env!("CARGO_PKG_VERSION"));
 const MAX_DESCRIBE_TIME: Duration = Duration::from_secs(10);
 const MAX_DESCRIPTION_BYTES: u64 = 4 << 20;
 /// Long enough for every open editor to learn of a bad file from the first that tried it.
@@ -64,16 +64,26 @@ impl Sandbox {
         let read = spawn_blocking(move || {
             let profile = Profile::new(&sandbox, &load_limits.name, load_limits.limits, load_limits.config_file);
             let digest = digest(&read_component(&file, &profile)?);
-            let cached = sandbox.cache.get(&description_name(&digest));
-            Ok::<_, String>((digest, cached.and_then(|json| serde_json::from_slice(&json).ok())))
+            Ok::<_, String>((sandbox.cached_description(&digest), digest))
         });
-        let (digest, manifest) = read.await.map_err(|error| error.to_string())??;
+        let (manifest, digest) = read.await.map_err(|error| error.to_string())??;
         drop(turn);
         self.open(Source::File(path.to_owned()), digest, manifest, limits).await
     }
 
     /// Like [`Self::load`], for bytes whose digest, and perhaps description, is known already.
-    pub async fn open(
+    pub async fn load_embedded(
+        self: &Arc<Self>,
+        bytes: &'static [u8],
+        digest: &str,
+        recorded: Option<Manifest>,
+        limits: &LoadLimits,
+    ) -> Result<Arc<Code>, String> {
+        let manifest = recorded.or_else(|| self.cached_description(digest));
+        self.open(Source::Embedded(bytes), digest.into(), manifest, limits).await
+    }
+
+    async fn open(
         self: &Arc<Self>,
         source: Source,
         digest: String,
@@ -81,12 +91,15 @@ impl Sandbox {
         limits: &LoadLimits,
     ) -> Result<Arc<Code>, String> {
         let mut code = Code::new(self.clone(), source, digest, limits.compile_timeout);
-        let cached = || serde_json::from_slice(&self.cache.get(&description_name(&code.digest))?).ok();
-        code.manifest = match manifest.or_else(cached) {
+        code.manifest = match manifest {
             Some(manifest) => manifest,
             None => self.describe(&code, limits).await?,
         };
         Ok(Arc::new(code))
+    }
+
+    fn cached_description(&self, digest: &str) -> Option<Manifest> {
+        serde_json::from_slice(&self.cache.get(&description_name(digest))?).ok()
     }
 
     async fn describe(self: &Arc<Self>, code: &Code, limits: &LoadLimits) -> Result<Manifest, String> {
@@ -159,7 +172,7 @@ impl Sandbox {
                 .await?
             }
         };
-        let sandbox = self.clone();
+        let (sandbox, is_built_in) = (self.clone(), matches!(code.source, Source::Embedded(_)));
         blocking(move || {
             let machine = sandbox.machine().map_err(std::io::Error::other)?;
             // SAFETY: these bytes are the output of this binary's own compiler, straight from the
@@ -168,7 +181,7 @@ impl Sandbox {
             let component = unsafe { Component::deserialize(&machine.engine, &compiled) };
             let component =
                 component.map_err(|error| CompileError::File(format!("it is too large to run: {error:#}")))?;
-            Linked::new(machine, &component).map(Arc::new).map_err(CompileError::File)
+            Linked::new(machine, &component, is_built_in).map(Arc::new).map_err(CompileError::File)
         })
         .await
     }

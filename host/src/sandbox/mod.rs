@@ -27,7 +27,7 @@ pub mod values;
 use std::sync::{Arc, OnceLock};
 
 pub use call::Report;
-pub use code::{Code, Source};
+pub use code::Code;
 pub use compile::{CompileArgs, compile_in_this_process};
 pub use files::claim_descriptors;
 pub use loading::{LoadLimits, digest};

@@ -56,7 +56,7 @@ async fn work(call: &Arc<Call>, queue: &Queue) -> wasmtime::Result<Vec<(usize, O
         call.linked.pieces.as_ref().ok_or_else(|| Malformed("it runs pieces but exports no `pieces`".into()))?;
     let mut outputs = Vec::new();
     while let Some((index, input)) = take_next(queue) {
-        let mut store = Guest::store(call.sandbox.machine()?, call.clone(), true);
+        let mut store = Guest::store(call.clone(), true);
         let instance = Guest::instantiate(&mut store).await?;
         let output = exports.load(&mut store, &instance)?.call_run_piece(&mut store, &input).await?;
         drop(store);

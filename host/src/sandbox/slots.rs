@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
+use std::task::Poll;
 
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -77,7 +78,29 @@ impl Slots {
         Some(Slot { _permits: [admitted, running, call] })
     }
 
+    /// Whether the caller's is the only call, once any that arrived with it have taken their slots.
+    pub async fn is_alone(&self) -> bool {
+        let is_alone = || self.calls.available_permits() == MAX_CALLS - 1;
+        is_alone() && {
+            go_to_back_of_queue().await;
+            is_alone()
+        }
+    }
+
     pub fn extra_piece(&self) -> Option<OwnedSemaphorePermit> {
         self.extra_pieces.clone().try_acquire_owned().ok()
     }
+}
+
+/// Tokio's own `yield_now` would also wait for a poll of the sockets.
+async fn go_to_back_of_queue() {
+    let mut has_waited = false;
+    std::future::poll_fn(|context| {
+        if std::mem::replace(&mut has_waited, true) {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }

@@ -36,7 +36,8 @@ pub async fn serve_stdio(server: Arc<Server>, grace: Duration, interrupted: impl
         has_asked: false,
     };
     let session = async {
-        let outcome = match Handler::new(server).serve(transport).await {
+        // Behind a box, a request's large future is moved once, and not at each step of its spawning.
+        let outcome = match Handler::new(server).into_dyn().serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(anyhow::Error::from),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),
