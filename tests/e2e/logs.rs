@@ -133,6 +133,7 @@ fn files_that_cannot_be_read_are_skipped_and_the_rest_is_answered() {
     let scratch = Scratch::new();
     let line = "2025-03-12 10:00:00 ERROR disk failed\n";
     scratch.write("logs/app.log", line);
+    scratch.write("logs/empty.log", "");
     scratch
         .write("logs/core", [&b"\x7fELF\x02\x01\x01"[..], &(0..=255).cycle().take(9000).collect::<Vec<u8>>()].concat());
     let whole = gzip((0..5000).map(|n| format!("2025-03-12 10:00:00 INFO step {n}\n")).collect::<String>().as_bytes());
@@ -143,6 +144,27 @@ fn files_that_cannot_be_read_are_skipped_and_the_rest_is_answered() {
     let answer = query(&mut scratch.serve(&["--logs", "logs"]), json!({ "log_levels": ["error"] }));
     assert_eq!(answer["total"], 1, "{answer}");
     assert_has(&answer["skipped"].to_string(), &["core", "cut.log.gz", "pipe.log"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn stored_summaries_never_outlive_a_rewrite_that_keeps_the_size_and_the_time() {
+    let scratch = Scratch::new();
+    let line = |second: u32| format!("2025-03-12T10:{:02}:{:02}Z INFO step {:080}\n", second / 60, second % 60, second);
+    let text: String = (0..3600).flat_map(|second| vec![line(second); 10]).collect();
+    let path = scratch.write("logs/app.log", &text);
+    let modified = fs::metadata(&path).unwrap().modified().unwrap();
+    let mut client = scratch.serve(&["--logs", "logs"]);
+    // A keyword leaves skimmed blocks behind, and a level hashed ones.
+    for (first, minute, hour) in [(json!({ "keyword": "absent" }), 30, 11), (json!({ "log_levels": ["info"] }), 40, 12)]
+    {
+        // Summaries are trusted unchecked only once the file has been still for a moment.
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        query(&mut client, first);
+        fs::write(&path, text.replace(&format!("T10:{minute}:"), &format!("T{hour}:{minute}:"))).unwrap();
+        fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
+        assert_eq!(query(&mut client, json!({ "start": format!("2025-03-12T{hour}:00:00Z") }))["total"], 600);
+    }
 }
 
 #[test]

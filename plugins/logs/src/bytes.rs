@@ -31,20 +31,30 @@ pub fn find(bytes: &[u8], from: usize, byte: u8) -> usize {
     find_either(bytes, from, byte, byte)
 }
 
-/// The index of the line feed that ends the line at `from`, or else the length.
+/// The index of the first digit at or after `from`, or else the length.
 #[inline(always)]
-pub fn line_end(bytes: &[u8], from: usize) -> usize {
+pub fn find_digit(bytes: &[u8], from: usize) -> usize {
     let mut at = from;
-    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk::<64>) {
-        let (quarters, _) = chunk.as_chunks();
-        let mask = |index: usize| u64::from(lanes(&quarters[index]).simd_eq(u8x16::splat(b'\n')).to_bitmask());
-        let found = mask(0) | mask(1) << 16 | mask(2) << 32 | mask(3) << 48;
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let excess = (lanes(chunk) - u8x16::splat(b'0')).saturating_sub(u8x16::splat(9));
+        let found = excess.simd_eq(u8x16::splat(0)).to_bitmask();
         if found != 0 {
             return at + found.trailing_zeros() as usize;
         }
-        at += 64;
+        at += 16;
     }
-    find(bytes, at, b'\n')
+    skip(bytes, at, |byte| !byte.is_ascii_digit())
+}
+
+/// The first of eight steps to give something. The sandbox checks the clock at each turn of a
+/// loop, and keeps no vector in a register across that, so the hottest loops are written out.
+#[inline(always)]
+pub fn first_of_eight<T>(mut step: impl FnMut(usize) -> Option<T>) -> Option<T> {
+    macro_rules! steps {
+        ($($index:literal)*) => { $(if let found @ Some(_) = step($index) { return found; })* };
+    }
+    steps!(0 1 2 3 4 5 6 7);
+    None
 }
 
 /// The index of the first byte at or after `from` that `skipped` refuses, or else the length.

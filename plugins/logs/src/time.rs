@@ -16,6 +16,11 @@ pub fn now() -> Nanos {
     from_timestamp(Timestamp::now())
 }
 
+/// A file's time. One that is not known is taken to be now.
+pub fn from_system(time: std::io::Result<std::time::SystemTime>) -> Nanos {
+    time.ok().and_then(|time| time.try_into().ok()).map_or_else(now, from_timestamp)
+}
+
 /// An instant out of range becomes the nearest one in range.
 pub fn from_timestamp(timestamp: Timestamp) -> Nanos {
     timestamp.as_nanosecond().clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos

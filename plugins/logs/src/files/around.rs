@@ -34,7 +34,7 @@ impl Sink for Nearest<'_> {
         let spot =
             Spot { file_id, offset: origin.offset, part: origin.part, twin, file: 0, block: 0, line: origin.line };
         let service = service_name(written_service(entry), self.file);
-        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut Matcher::default(), None);
+        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut Matcher::default());
         self.sides[side].insert((origin.line, origin.part), found);
         if self.sides[side].len() > self.wanted[side] {
             if side == 0 {

@@ -2,15 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reader::trim;
-use crate::bytes::line_end;
-use crate::format::{Depth, Doubts, Line, Parser, Shapes, Time};
+use crate::format::{Doubts, Time};
 use crate::level::{Level, LevelCounts};
 use crate::source::{Dropped, Goal, Search, widen};
 use crate::time::Nanos;
-
-/// Learning a shape costs more than reading a line, so a run whose lines keep changing stops trying.
-const MOST_LESSONS: usize = 48;
 
 /// The text from one cut to another.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -18,7 +13,8 @@ pub struct Block {
     pub start: u64,
     pub end: u64,
     pub line_feeds: u64,
-    pub hash: u64,
+    /// Missing if some of the block was only skimmed. Skimming it again costs what hashing does.
+    pub hash: Option<u64>,
     pub times: Times,
     /// How many entries were too long.
     pub cut_entries: u64,
@@ -56,44 +52,6 @@ impl Times {
         if doubts.has(Doubts::ZONE) {
             self.last_zoneless = Some(nanos);
         }
-    }
-
-    /// Adds the times of a run between two cuts, without finding its entries, and returns its
-    /// count of line feeds. A run with a line that needs more than a glance gives `None`.
-    #[inline(never)]
-    pub fn skim(&mut self, run: &[u8], parser: &mut Parser) -> Option<u64> {
-        let mut times = *self;
-        // Whether a line with no head would get the time of the entry above.
-        let mut is_covered = false;
-        let (mut at, mut line_feeds) = (0, 0);
-        let (mut shapes, mut lessons) = (Shapes::default(), 0);
-        while at < run.len() {
-            let end = line_end(run, at);
-            if let Some((time, format)) = shapes.recognise(&run[at..]) {
-                times.add(Some(time));
-                is_covered = format.is_open_ended();
-            } else {
-                let line = trim(&run[at..end]);
-                match parser.classify(line, Depth::Time) {
-                    Line::Head(head) => {
-                        times.add(head.time);
-                        is_covered = head.format.is_open_ended();
-                        // A user's layout may depend on any part of the line.
-                        if lessons < MOST_LESSONS && parser.layouts.is_empty() {
-                            shapes.learn(line, &head);
-                            lessons += 1;
-                        }
-                    }
-                    Line::Other => times.may_have_untimed |= !is_covered,
-                    Line::Sequel(_) if is_covered => {}
-                    Line::Sequel(_) | Line::Wrapped(_) | Line::Packed => return None,
-                }
-            }
-            line_feeds += u64::from(end < run.len());
-            at = end + 1;
-        }
-        *self = times;
-        Some(line_feeds)
     }
 }
 

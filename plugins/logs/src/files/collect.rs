@@ -11,7 +11,7 @@ use super::lane::{RawEntry, Sink};
 use super::matcher::Matcher;
 use super::open::LogFile;
 use super::page::{Page, Spot};
-use crate::bytes::line_end;
+use crate::bytes::find;
 use crate::format::{Format, Layouts, crash, decode, fields};
 use crate::level::{Level, LevelCounts};
 use crate::source::{Dropped, Goal, Search, widen};
@@ -234,5 +234,5 @@ fn headline<'a>(entry: &RawEntry<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
             decode::decoded(format, &body[..body.len().min(2048)], scratch)
         }
     };
-    &text[..line_end(text, 0)]
+    &text[..find(text, 0, b'\n')]
 }

@@ -78,12 +78,12 @@ impl Listing {
 
     fn add(&mut self, path: &Path, metadata: &Metadata, setup: &Setup) -> Result<()> {
         let text = path.to_string_lossy().into_owned();
-        let modified = metadata.modified().ok().and_then(|time| time.try_into().ok());
         let service = setup.settings.rule_for(&text).and_then(|rule| rule.service.clone());
         let mut file = LogFile {
             service: service.unwrap_or_else(|| name::service_of(&text)),
             size: 0,
-            modified: modified.map_or_else(time::now, time::from_timestamp),
+            modified: time::from_system(metadata.modified()),
+            changed: 0,
             compression: Compression::None,
             encoding: None,
             has_cr_endings: false,

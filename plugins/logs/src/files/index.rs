@@ -1,7 +1,7 @@
 //! Each file's blocks, kept in the plugin's store between calls.
 //!
-//! It is only a cache. Blocks are trusted while the file's size, time and first bytes stay the
-//! same, and after any change each is hashed again before it is used.
+//! It is only a cache. Blocks are trusted while the file's size, times and first bytes stay the
+//! same, and after any change each is hashed or skimmed again before it is used.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ use crate::time::{Nanos, SECOND};
 
 const FAMILY: &str = "blocks/";
 /// Raise this when the stored form changes, or the way that any line is read.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const LONGEST_VALUE: usize = 1_000_000;
 const MOST_VALUES: usize = 16;
 /// A block with more services keeps only its times.
@@ -26,36 +26,50 @@ const MOST_TALLIES: usize = 64;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct FileIndex {
     fingerprint: u64,
-    /// The file's size, time and mark when the blocks were last known to be right.
-    seen: (u64, Nanos, u64),
+    /// The file as it was when the blocks were last known to be right.
+    seen: Seen,
     /// Whether a write after that would have given the file another time.
     is_settled: bool,
     /// By their starts. In the store, they tile the file from its start, though not always to its end.
     pub blocks: BTreeMap<u64, Block>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+struct Seen {
+    size: u64,
+    modified: Nanos,
+    changed: Nanos,
+    mark: u64,
+}
+
+impl Seen {
+    fn of(&LogFile { size, modified, changed, mark, .. }: &LogFile) -> Self {
+        Self { size, modified, changed, mark }
+    }
+}
+
 impl FileIndex {
     pub fn is_current(&self, file: &LogFile) -> bool {
-        self.is_settled && self.seen == (file.size, file.modified, file.mark)
+        self.is_settled && self.seen == Seen::of(file)
     }
 
     /// Keeps the blocks that end by `intact`, but for those that what follows could have changed.
     /// `listed` is a time before the file's was read.
     pub fn renew(&mut self, file: &LogFile, intact: u64, listed: Nanos) {
-        let is_new_year_possible = self.seen.1 != file.modified;
+        let is_new_year_possible = self.seen.modified != file.modified;
         let is_valid =
             |block: &&Block| block.end <= intact && !(is_new_year_possible && block.times.doubts.has(Doubts::YEAR));
         let valid: Vec<&Block> = self.blocks.values().take_while(is_valid).collect();
         // A block's end is a cut only as long as the whole line after it stays the same.
         let end = match valid.last() {
-            Some(last) if last.end == file.size && self.seen.0 == file.size => last.end,
+            Some(last) if last.end == file.size && self.seen.size == file.size => last.end,
             _ => valid.iter().rfind(|block| block.line_feeds > 0).map_or(0, |block| block.start),
         };
         self.blocks.retain(|start, _| *start < end);
         // File systems that keep whole seconds round to as many as two.
-        let tick = if file.modified % SECOND == 0 { 2 * SECOND } else { SECOND / 20 };
-        (self.seen, self.is_settled) =
-            ((file.size, file.modified, file.mark), listed.saturating_sub(file.modified) > tick);
+        let is_past =
+            |time: Nanos| listed.saturating_sub(time) > if time % SECOND == 0 { 2 * SECOND } else { SECOND / 20 };
+        (self.seen, self.is_settled) = (Seen::of(file), is_past(file.modified) && is_past(file.changed));
     }
 
     /// Returns whether the block says anything new.

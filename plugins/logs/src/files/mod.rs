@@ -9,7 +9,9 @@ mod collect;
 mod coverage;
 mod discover;
 mod index;
+mod input;
 mod lane;
+mod line_ends;
 mod matcher;
 mod name;
 mod needle;
@@ -21,6 +23,7 @@ mod runs;
 mod scan;
 mod schedule;
 mod setup;
+mod skim;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -40,6 +43,8 @@ use schedule::Scheduler;
 use serde::{Deserialize, Serialize};
 use setup::Setup;
 pub use setup::Sizes;
+#[cfg(test)]
+pub use {line_ends::LineEnds, needle::Needle};
 
 use crate::format::Format;
 use crate::source::{Coverage, Found, Goal, Neighbours, Place, Search, Service, Source, Window, widen};
@@ -134,6 +139,13 @@ impl Files {
     }
 }
 
+/// For a pass that is run only for its blocks.
+fn search_for_nothing() -> Search {
+    let mut nothing = Search { goal: Goal::Count, ..Search::default() };
+    nothing.filter.window = Window { start: Some(0), end: Some(0) };
+    nothing
+}
+
 #[derive(Default)]
 struct Census {
     service: Service,
@@ -177,8 +189,7 @@ impl Source for Files {
     }
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
-        let mut nothing = Search { goal: Goal::Count, ..Search::default() };
-        nothing.filter.window = Window { start: Some(0), end: Some(0) };
+        let nothing = search_for_nothing();
         let (pass, services) = self.steadily(|files| {
             let mut services = BTreeMap::new();
             let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;

@@ -5,23 +5,30 @@
 use memchr::arch::all::packedpair::Pair;
 use wide::u8x16;
 
-use crate::bytes::lanes;
+use crate::bytes::{first_of_eight, lanes};
 use crate::format::decode::{ESCAPE, code_unit};
+
+/// The bit in which a letter's two cases differ.
+const CASE: u8 = 0x20;
+const STEP: usize = 32;
+const GROUP: usize = 64 * STEP;
+
+/// Text from its start, from its second byte, and from each probe's offset.
+type Views<'a, const N: usize> = [&'a [u8; N]; 4];
 
 pub struct Needle {
     /// In lower case, and not empty.
     text: Vec<u8>,
-    /// The offsets of its two rarest bytes and of another.
-    probes: [usize; 3],
+    /// The offsets of two rare bytes, which are compared along with its first.
+    probes: [usize; 2],
 }
 
 impl Needle {
     pub fn new(text: &str) -> Option<Self> {
         let text = text.to_ascii_lowercase().into_bytes();
         let last = text.len().checked_sub(1)?.min(255);
-        let [a, b] = Pair::new(&text).map_or([0, 0], |pair| [pair.index1(), pair.index2()].map(usize::from));
-        let c = [last, 0, last / 2].into_iter().find(|index| ![a, b].contains(index)).unwrap_or(0);
-        Some(Self { text, probes: [a, b, c] })
+        let rarest = Pair::new(&text[1..]).map_or(last, |pair| usize::from(pair.index1()) + 1);
+        Some(Self { text, probes: [rarest, if rarest == last { last.div_ceil(2) } else { last }] })
     }
 
     /// The longest part of `text` that no logger spells another way, short of a `\u` escape.
@@ -52,44 +59,72 @@ impl Needle {
     }
 
     fn search<const OR_CODES: bool>(&self, bytes: &[u8]) -> Option<usize> {
-        const STEP: usize = 64;
-        let case_bit = u8x16::splat(0x20);
-        let wanted = self.probes.map(|probe| u8x16::splat(self.text[probe] | 0x20));
-        let steps = |offset: usize| bytes.get(offset..).unwrap_or_default().as_chunks::<STEP>().0.iter();
-        let probed = steps(self.probes[0]).zip(steps(self.probes[1])).zip(steps(self.probes[2]));
         let mut at = 0;
-        for (((a, b), c), (here, next)) in probed.zip(steps(0).zip(steps(1))) {
-            let candidates = |quarter: usize| {
-                let load = |step: &[u8; STEP]| lanes(&step.as_chunks().0[quarter]);
-                let probe = |step, index: usize| (load(step) | case_bit).simd_eq(wanted[index]);
-                let is = |step, byte| load(step).simd_eq(u8x16::splat(byte));
-                let found = probe(a, 0) & probe(b, 1) & probe(c, 2);
-                if OR_CODES { found | is(here, ESCAPE) | (is(here, b'\\') & is(next, b'u')) } else { found }
+        loop {
+            let rest = &bytes[at..];
+            let (length, suspect) = if let Some(views) = self.views(rest) {
+                (GROUP, self.first_in_group::<OR_CODES>(views))
+            } else if let Some(views) = self.views::<STEP>(rest) {
+                (STEP, Self::first_in_step::<OR_CODES>(views, self.wanted()))
+            } else {
+                break;
             };
-            let quarters = [candidates(0), candidates(1), candidates(2), candidates(3)];
-            if (quarters[0] | quarters[1] | quarters[2] | quarters[3]).any() {
-                let mask = quarters.iter().rev().fold(0, |mask, quarter| mask << 16 | u64::from(quarter.to_bitmask()));
-                if let Some(found) = self.confirm::<OR_CODES>(bytes, at, mask) {
-                    return Some(found);
-                }
+            match suspect {
+                Some(suspect) if self.is_at::<OR_CODES>(&rest[suspect..]) => return Some(at + suspect),
+                Some(suspect) => at += suspect + 1,
+                None => at += length,
             }
-            at += STEP;
         }
-        let is_candidate =
-            |at: &usize| bytes[*at] | 0x20 == self.text[0] | 0x20 || OR_CODES && matches!(bytes[*at], ESCAPE | b'\\');
-        (at..bytes.len()).filter(is_candidate).find(|at| self.is_at::<OR_CODES>(&bytes[*at..]))
+        let is_suspect =
+            |at: &usize| bytes[*at] | CASE == self.text[0] | CASE || OR_CODES && matches!(bytes[*at], ESCAPE | b'\\');
+        (at..bytes.len()).filter(is_suspect).find(|at| self.is_at::<OR_CODES>(&bytes[*at..]))
+    }
+
+    #[inline(always)]
+    fn views<'a, const N: usize>(&self, bytes: &'a [u8]) -> Option<Views<'a, N>> {
+        let from = |offset: usize| bytes.get(offset..)?.first_chunk();
+        Some([from(0)?, from(1)?, from(self.probes[0])?, from(self.probes[1])?])
+    }
+
+    #[inline(always)]
+    fn wanted(&self) -> [u8x16; 3] {
+        let at = |offset: usize| u8x16::splat(self.text[offset]);
+        [at(0), at(self.probes[0]), at(self.probes[1])]
     }
 
     #[inline(never)]
-    fn confirm<const OR_CODES: bool>(&self, bytes: &[u8], base: usize, mut mask: u64) -> Option<usize> {
-        while mask != 0 {
-            let at = base + mask.trailing_zeros() as usize;
-            if self.is_at::<OR_CODES>(&bytes[at..]) {
-                return Some(at);
-            }
-            mask &= mask - 1;
-        }
-        None
+    fn first_in_group<const OR_CODES: bool>(&self, [here, next, a, b]: Views<GROUP>) -> Option<usize> {
+        let wanted = self.wanted();
+        first_of_eight(
+            #[inline(always)]
+            |eighth| {
+                first_of_eight(
+                    #[inline(always)]
+                    |step| {
+                        let index = 8 * eighth + step;
+                        let views = [part(here, index), part(next, index), part(a, index), part(b, index)];
+                        Some(index * STEP + Self::first_in_step::<OR_CODES>(views, wanted)?)
+                    },
+                )
+            },
+        )
+    }
+
+    /// The first place where the probed bytes agree, or a code starts.
+    #[inline(always)]
+    fn first_in_step<const OR_CODES: bool>(views: Views<STEP>, wanted: [u8x16; 3]) -> Option<usize> {
+        // A lane is zero where there is a suspect.
+        let distance = |half: usize| {
+            let load = |view: usize| lanes(&views[view].as_chunks().0[half]);
+            let probed = ((load(0) ^ wanted[0]) | (load(2) ^ wanted[1]) | (load(3) ^ wanted[2])) & u8x16::splat(!CASE);
+            let from = |view: usize, byte: u8| load(view) ^ u8x16::splat(byte);
+            if OR_CODES { probed.min(from(0, ESCAPE)).min(from(0, b'\\') | from(1, b'u')) } else { probed }
+        };
+        let (low, high) = (distance(0), distance(1));
+        let zeros = |distance: u8x16| distance.simd_eq(u8x16::splat(0));
+        zeros(low.min(high))
+            .any()
+            .then(|| (zeros(low).to_bitmask() | zeros(high).to_bitmask() << 16).trailing_zeros() as usize)
     }
 
     #[inline]
@@ -101,4 +136,9 @@ impl Needle {
         rest.get(..self.text.len()).is_some_and(|start| start.eq_ignore_ascii_case(&self.text))
             || OR_CODES && (rest[0] == ESCAPE || code_unit(rest).is_some_and(could_hide_it))
     }
+}
+
+#[inline(always)]
+fn part(group: &[u8; GROUP], index: usize) -> &[u8; STEP] {
+    &group.as_chunks().0[index]
 }

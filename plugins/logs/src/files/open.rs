@@ -11,8 +11,9 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::input::Input;
 use super::setup::Sizes;
-use crate::time::Nanos;
+use crate::time::{self, Nanos};
 
 /// How much of a file's start tells whether it is still the same file.
 const MARK_LENGTH: u64 = 1024;
@@ -32,6 +33,8 @@ pub struct LogFile {
     pub service: String,
     pub size: u64,
     pub modified: Nanos,
+    /// Unlike `modified`, a program that rewrites the file cannot set this back.
+    pub changed: Nanos,
     pub compression: Compression,
     /// The encoding's name, unless it is UTF-8.
     pub encoding: Option<String>,
@@ -63,18 +66,18 @@ impl LogFile {
         self.compression == Compression::None && self.encoding.is_none()
     }
 
-    /// Fills in `mark`, `compression` and `encoding`, and returns the start of the text.
+    /// Fills in `size`, `changed`, `mark`, `compression` and `encoding`, and returns the start of the text.
     pub fn inspect(&mut self, encoding: Option<&'static Encoding>, sizes: Sizes) -> io::Result<Vec<u8>> {
-        let mut file = File::open(&self.path)?;
+        let file = File::open(&self.path)?;
+        self.changed = time::from_system(file.changed());
         self.size = file.size()?;
-        let start = self.start_of(&mut file)?;
+        let start = self.start_of(&file)?;
         self.mark = xxh3_64(&start);
         self.compression = match start[..] {
             [0x1f, 0x8b, ..] => Compression::Gzip,
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compression::Zstd,
             _ => Compression::None,
         };
-        file.rewind()?;
         let mut sample = Vec::new();
         // A fault in the compressed data is met again, and reported, when the file is read.
         let _ = self.decompress(file, 0, sizes).take(4096).read_to_end(&mut sample);
@@ -84,16 +87,14 @@ impl LogFile {
         Ok(encoding.map(|encoding| encoding.decode(&sample).0.as_bytes().to_vec()).unwrap_or(sample))
     }
 
-    fn start_of(&self, file: &mut File) -> io::Result<Vec<u8>> {
-        let mut start = Vec::new();
-        file.take(self.size.min(MARK_LENGTH)).read_to_end(&mut start)?;
-        Ok(start)
+    fn start_of(&self, file: &File) -> io::Result<Vec<u8>> {
+        file.read_at(0, self.size.min(MARK_LENGTH) as usize)
     }
 
     /// `offset` is 0 unless the file is seekable.
-    pub fn open(&self, offset: u64, sizes: Sizes) -> Result<Box<dyn BufRead>, OpenError> {
+    pub fn open(&self, offset: u64, sizes: Sizes) -> Result<Box<dyn Input>, OpenError> {
         let mut file = File::open(&self.path)?;
-        if file.size()? < self.size || xxh3_64(&self.start_of(&mut file)?) != self.mark {
+        if file.size()? < self.size || xxh3_64(&self.start_of(&file)?) != self.mark {
             return Err(OpenError::Changed);
         }
         file.seek(SeekFrom::Start(offset))?;
@@ -105,7 +106,7 @@ impl LogFile {
         Ok(if self.has_cr_endings { buffered(CrToLf(text)) } else { text })
     }
 
-    fn decompress(&self, file: File, offset: u64, sizes: Sizes) -> Box<dyn BufRead> {
+    fn decompress(&self, file: File, offset: u64, sizes: Sizes) -> Box<dyn Input> {
         let input = file.take(self.size.saturating_sub(offset));
         match self.compression {
             Compression::None => Box::new(input),
@@ -119,7 +120,7 @@ impl LogFile {
     }
 }
 
-fn buffered(reader: impl Read + 'static) -> Box<dyn BufRead> {
+fn buffered(reader: impl Read + 'static) -> Box<dyn Input> {
     Box::new(BufReader::with_capacity(32 * 1024, reader))
 }
 

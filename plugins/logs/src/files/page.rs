@@ -1,6 +1,6 @@
 //! Keeps the few matches that a page will show, out of any number.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 
 use cubby_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -43,20 +43,19 @@ pub struct Match {
 }
 
 impl Match {
-    /// `reused` is a match that is no longer wanted, whose memory this one takes over.
-    pub fn new(
-        entry: &RawEntry,
-        service: &[u8],
-        spot: Spot,
-        limit: usize,
-        matcher: &mut Matcher,
-        reused: Option<Self>,
-    ) -> Self {
-        let (mut text, mut name) = reused.map(|old| (old.text, old.service)).unwrap_or_default();
-        let excerpt = (entry.text.len() > RAW_BUDGET / (limit + 1)).then(|| matcher.excerpt(entry.head, entry.text));
-        (if excerpt.is_none() { entry.text } else { &[] }).clone_into(&mut text);
-        service.clone_into(&mut name);
-        Self { head: *entry.head, spot, service: name, text, excerpt }
+    pub fn new(entry: &RawEntry, service: &[u8], spot: Spot, limit: usize, matcher: &mut Matcher) -> Self {
+        let mut found = Self { head: *entry.head, spot, service: Vec::new(), text: Vec::new(), excerpt: None };
+        found.set(entry, service, spot, limit, matcher);
+        found
+    }
+
+    /// Becomes another match, in the same memory.
+    #[inline]
+    fn set(&mut self, entry: &RawEntry, service: &[u8], spot: Spot, limit: usize, matcher: &mut Matcher) {
+        (self.head, self.spot) = (*entry.head, spot);
+        self.excerpt = (entry.text.len() > RAW_BUDGET / (limit + 1)).then(|| matcher.excerpt(entry.head, entry.text));
+        (if self.excerpt.is_none() { entry.text } else { &[] }).clone_into(&mut self.text);
+        service.clone_into(&mut self.service);
     }
 
     pub fn into_entry(self, matcher: &mut Matcher, locate: impl FnOnce(Spot) -> Place) -> Entry {
@@ -89,8 +88,8 @@ pub struct Page {
     order: Order,
     limit: usize,
     after: Option<Key>,
-    /// One more than the limit, to tell whether there is a next page.
-    matches: BTreeMap<Key, Match>,
+    /// In the page's order. There is one more than the limit, to tell whether a next page exists.
+    matches: VecDeque<(Key, Box<Match>)>,
 }
 
 impl Page {
@@ -98,7 +97,7 @@ impl Page {
         let parse =
             |text| parse_key(text).ok_or_else(|| Error::invalid_input("cursor: it is not from a search of files."));
         let after = search.after.as_deref().map(parse).transpose()?;
-        Ok(Self { order: search.order, limit: search.limit, after, matches: BTreeMap::new() })
+        Ok(Self { order: search.order, limit: search.limit, after, matches: VecDeque::new() })
     }
 
     #[inline]
@@ -107,46 +106,42 @@ impl Page {
     }
 
     #[inline]
-    fn pop_last(&mut self) -> Option<Match> {
-        let last = if self.order == Order::Oldest { self.matches.pop_last() } else { self.matches.pop_first() };
-        last.map(|(_, last)| last)
-    }
-
-    #[inline]
     pub fn offer(&mut self, entry: &RawEntry, service: &[u8], spot: Spot, matcher: &mut Matcher) {
         let key = key(entry.head, spot);
-        if self.after.is_some_and(|after| !self.precedes(&after, &key)) {
+        let is_full = self.matches.len() > self.limit;
+        if self.after.is_some_and(|after| !self.precedes(&after, &key))
+            || is_full && self.matches.back().is_some_and(|(last, _)| self.precedes(last, &key))
+        {
             return;
         }
-        let mut reused = None;
-        if self.matches.len() > self.limit {
-            let last = if self.order == Order::Oldest {
-                self.matches.last_key_value()
-            } else {
-                self.matches.first_key_value()
-            };
-            if last.is_some_and(|(last, _)| self.precedes(last, &key)) {
-                return;
+        let found = match self.matches.pop_back_if(|_| is_full) {
+            Some((_, mut reused)) => {
+                reused.set(entry, service, spot, self.limit, matcher);
+                reused
             }
-            reused = self.pop_last();
+            None => Box::new(Match::new(entry, service, spot, self.limit, matcher)),
+        };
+        self.insert(key, found);
+    }
+
+    /// Logs are mostly in order, so each match of a newest-first search beats all before it.
+    #[inline]
+    fn insert(&mut self, key: Key, found: Box<Match>) {
+        if self.matches.front().is_none_or(|(first, _)| self.precedes(&key, first)) {
+            return self.matches.push_front((key, found));
         }
-        self.matches.insert(key, Match::new(entry, service, spot, self.limit, matcher, reused));
+        let place = self.matches.partition_point(|(other, _)| self.precedes(other, &key));
+        self.matches.insert(place, (key, found));
     }
 
     pub fn merge(&mut self, other: Self) {
-        self.matches.extend(other.matches);
-        while self.matches.len() > self.limit + 1 {
-            self.pop_last();
-        }
+        other.matches.into_iter().for_each(|(key, found)| self.insert(key, found));
+        self.matches.truncate(self.limit + 1);
     }
 
     /// The matches in order, and whether more follow.
-    pub fn finish(mut self) -> (Vec<Match>, bool) {
-        let has_more = self.matches.len() > self.limit && self.pop_last().is_some();
-        let mut matches: Vec<Match> = self.matches.into_values().collect();
-        if self.order == Order::Newest {
-            matches.reverse();
-        }
-        (matches, has_more)
+    pub fn finish(self) -> (Vec<Match>, bool) {
+        let has_more = self.matches.len() > self.limit;
+        (self.matches.into_iter().take(self.limit).map(|(_, found)| *found).collect(), has_more)
     }
 }

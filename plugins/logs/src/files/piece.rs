@@ -1,21 +1,24 @@
 //! A share of a scan, which runs on an instance of its own or in the call itself.
 
-use std::io::BufRead;
 use std::ops::Range;
 use std::rc::Rc;
 
 use cubby_sdk::{Error, Result};
+use memchr::memchr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Deadline;
 use super::block::Block;
 use super::collect::{BlockInProgress, Collector, Results};
+use super::input::Input;
 use super::matcher::Matcher;
 use super::open::{Compression, LogFile, OpenError};
 use super::reader::Reader;
 use super::runs::Runs;
 use super::setup::{Setup, Sizes};
+use super::skim::skim;
+use crate::format::decode::ESCAPE;
 use crate::source::Search;
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +42,8 @@ pub struct Task {
 pub enum Work {
     /// Search the range, and summarise it in blocks of at least this size.
     Scan { block_size: u64 },
+    /// Summarise the range as one block, and skim what can be skimmed.
+    Skim,
     /// Tell whether the range's bytes still have this hash.
     Verify { hash: u64 },
 }
@@ -91,13 +96,13 @@ impl Piece {
                 reports.push(ended(Ending::OutOfTime));
                 continue;
             }
-            let is_scan = matches!(task.work, Work::Scan { .. });
-            let input = task.file.open(task.range.start.saturating_sub(is_scan.into()), setup.sizes);
+            let reads_lines = !matches!(task.work, Work::Verify { .. });
+            let input = task.file.open(task.range.start.saturating_sub(reads_lines.into()), setup.sizes);
             reports.push(match (input, task.work) {
                 (Err(OpenError::Changed), _) => ended(Ending::Changed),
                 (Err(OpenError::Io(error)), _) => ended(Ending::Failed(format!("cannot be read: {}", error.kind()))),
                 (Ok(input), Work::Verify { hash }) => ended(verify(input, &task.range, hash)),
-                (Ok(input), Work::Scan { block_size }) => {
+                (Ok(input), Work::Scan { .. } | Work::Skim) => {
                     let collector = Collector {
                         search: &self.search,
                         matcher: &mut matcher,
@@ -108,27 +113,21 @@ impl Piece {
                         block: BlockInProgress::default(),
                     };
                     let reader = Reader::new(setup.parser(&task.file)?, setup.sizes.longest_entry);
-                    self.scan(task, Runs::new(input, task.range.clone(), setup.sizes), reader, collector, block_size)
+                    self.scan(task, Runs::new(input, task.range.clone(), setup.sizes), reader, collector)
                 }
             });
         }
         Ok(Outcome { results, reports })
     }
 
-    fn scan(
-        &self,
-        task: &Task,
-        mut runs: Runs,
-        mut reader: Reader,
-        mut collector: Collector,
-        block_size: u64,
-    ) -> Report {
+    fn scan(&self, task: &Task, mut runs: Runs, mut reader: Reader, mut collector: Collector) -> Report {
         let file = &task.file;
+        let block_size = if let Work::Scan { block_size } = task.work { block_size } else { u64::MAX };
         let mut report = Report { blocks: Vec::new(), ending: Ending::Done };
         let (mut hasher, mut is_at_cut, mut has_begun) = (Xxh3Default::new(), true, false);
         let mut finish_block = |collector: &mut Collector, reader: &mut Reader, hasher: &mut Xxh3Default| {
-            let block =
-                Block { line_feeds: reader.take_line_count(), hash: hasher.digest(), ..collector.finish_block() };
+            let hash = (!collector.block.was_skimmed).then(|| hasher.digest());
+            let block = Block { line_feeds: reader.take_line_count(), hash, ..collector.finish_block() };
             hasher.reset();
             report.blocks.push(block);
         };
@@ -142,15 +141,23 @@ impl Piece {
                     finish_block(&mut collector, &mut reader, &mut hasher);
                 }
                 collector.block.block.end = run.range.end;
-                hasher.update(run.lines);
-                let can_skim = is_at_cut && run.ends_at_cut && run.lines.len() <= self.sizes.for_piece().longest_entry;
-                let can_skim = can_skim && collector.matcher.rules_out(run.lines);
-                match can_skim.then(|| collector.block.block.times.skim(run.lines, &mut reader.parser)).flatten() {
+                let can_skim = is_at_cut
+                    && run.ends_at_cut
+                    && run.lines.len() <= self.sizes.for_piece().longest_entry
+                    && match task.work {
+                        Work::Skim => memchr(ESCAPE, run.lines).is_none(),
+                        _ => collector.matcher.rules_out(run.lines),
+                    };
+                let times = &mut collector.block.block.times;
+                match can_skim.then(|| skim(run.lines, &mut reader.parser, times)).flatten() {
                     Some(line_feeds) => {
                         reader.add_lines(line_feeds);
                         collector.block.was_skimmed = true;
                     }
-                    None => reader.read(run.lines, run.range.start, run.ends_at_cut, &mut collector),
+                    None => {
+                        hasher.update(run.lines);
+                        reader.read(run.lines, run.range.start, run.ends_at_cut, &mut collector);
+                    }
                 }
                 is_at_cut = run.ends_at_cut;
             }
@@ -177,7 +184,7 @@ impl Piece {
     }
 }
 
-fn verify(mut input: Box<dyn BufRead>, range: &Range<u64>, hash: u64) -> Ending {
+fn verify(mut input: Box<dyn Input>, range: &Range<u64>, hash: u64) -> Ending {
     let (mut hasher, mut left) = (Xxh3Default::new(), range.end - range.start);
     while left > 0 {
         let Ok(bytes @ [_, ..]) = input.fill_buf() else { return Ending::Changed };

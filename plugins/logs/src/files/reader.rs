@@ -1,9 +1,12 @@
 //! Turns runs of lines into entries: unwraps them, joins fragments, and sorts them into lanes.
 
+use std::ops::Range;
+
 use memchr::memchr;
 
 use super::lane::{Lane, Origin, Sink, Text};
-use crate::bytes::{line_end, skip};
+use super::line_ends::LineEnds;
+use crate::bytes::skip;
 use crate::format::decode::{ESCAPE, strip_codes, unescape};
 use crate::format::wrapper::{Wrapped, Wrapper};
 use crate::format::{Depth, Line, Parser, rewrite};
@@ -65,27 +68,13 @@ impl Reader {
     /// Reads whole lines that start at `offset`. Unless they end at a cut, entries stay open.
     pub fn read(&mut self, run: &[u8], offset: u64, ends_at_cut: bool, sink: &mut impl Sink) {
         let has_codes = memchr(ESCAPE, run).is_some();
-        let mut at = 0;
-        while at < run.len() {
-            let end = line_end(run, at);
-            let whole = trim(&run[at..end]);
-            let start = whole.as_ptr().addr() - run.as_ptr().addr();
-            let line = &whole[..whole.len().min(self.longest_entry)];
-            let origin = Origin { offset: offset + start as u64, line: self.line_count, ..Origin::default() };
-            if has_codes && memchr(ESCAPE, line).is_some() {
-                let mut uncoloured = std::mem::take(&mut self.uncoloured);
-                line.clone_into(&mut uncoloured);
-                strip_codes(&mut uncoloured);
-                self.read_line(Text { line: &uncoloured, in_run: None }, origin, run, sink);
-                self.uncoloured = uncoloured;
-            } else {
-                self.read_line(Text { line, in_run: Some(start..start + line.len()) }, origin, run, sink);
+        let (mut line_ends, mut at) = (LineEnds::new(run), 0);
+        while let Some(ends) = line_ends.next_batch() {
+            for end in ends.iter().map(|end| *end as usize) {
+                self.read_raw_line(at..end, run, offset, has_codes, sink);
+                self.line_count += u64::from(end < run.len());
+                at = end + 1;
             }
-            if line.len() < whole.len() {
-                self.plain.mark_cut();
-            }
-            self.line_count += u64::from(end < run.len());
-            at = end + 1;
         }
         let held: usize = self.wrapped.iter().map(|lane| lane.lane.bytes_held() + lane.fragments.len()).sum();
         if ends_at_cut || held > 2 * self.longest_entry {
@@ -93,6 +82,26 @@ impl Reader {
             self.close_wrapped(sink);
         } else {
             self.plain.detach(run);
+        }
+    }
+
+    #[inline(always)]
+    fn read_raw_line(&mut self, range: Range<usize>, run: &[u8], offset: u64, has_codes: bool, sink: &mut impl Sink) {
+        let whole = trim(&run[range]);
+        let start = whole.as_ptr().addr() - run.as_ptr().addr();
+        let line = &whole[..whole.len().min(self.longest_entry)];
+        let origin = Origin { offset: offset + start as u64, line: self.line_count, ..Origin::default() };
+        if has_codes && memchr(ESCAPE, line).is_some() {
+            let mut uncoloured = std::mem::take(&mut self.uncoloured);
+            line.clone_into(&mut uncoloured);
+            strip_codes(&mut uncoloured);
+            self.read_line(Text { line: &uncoloured, in_run: None }, origin, run, sink);
+            self.uncoloured = uncoloured;
+        } else {
+            self.read_line(Text { line, in_run: Some(start..start + line.len()) }, origin, run, sink);
+        }
+        if line.len() < whole.len() {
+            self.plain.mark_cut();
         }
     }
 

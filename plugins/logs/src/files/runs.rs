@@ -4,11 +4,12 @@
 //! from the first cut at or after its start to the first cut at or after its end. So ranges that
 //! tile a file hold each entry exactly once, and need nothing from one another.
 
-use std::io::{self, BufRead};
+use std::io;
 use std::ops::Range;
 
 use memchr::{memchr, memrchr};
 
+use super::input::Input;
 use super::reader::trim;
 use super::setup::Sizes;
 use crate::format::decode::{ESCAPE, strip_codes};
@@ -37,7 +38,7 @@ enum Stage {
 }
 
 pub struct Runs {
-    input: Box<dyn BufRead>,
+    input: Box<dyn Input>,
     sizes: Sizes,
     stage: Stage,
     end: u64,
@@ -55,7 +56,7 @@ pub struct Runs {
 
 impl Runs {
     /// `input` stands at the byte before the range, or at the start of the file.
-    pub fn new(input: Box<dyn BufRead>, range: Range<u64>, sizes: Sizes) -> Self {
+    pub fn new(input: Box<dyn Input>, range: Range<u64>, sizes: Sizes) -> Self {
         let stage = if range.start == 0 { Stage::Reading } else { Stage::InEarlierLine };
         let (offset, buffer) = (range.start.saturating_sub(1), Vec::new());
         Self {
@@ -111,6 +112,10 @@ impl Runs {
             && !self.buffer.ends_with(b"\n")
         {
             return self.drop_rest_of_line();
+        }
+        // A fault is met again by the plain read.
+        if self.dropped == 0 && self.input.read_again(&mut self.buffer, self.sizes.step).unwrap_or(false) {
+            return self.whole_lines();
         }
         let goal = self.buffer.len() + self.sizes.step;
         while self.buffer.len() < goal && !self.is_at_end {

@@ -8,7 +8,7 @@ use cubby_sdk::Result;
 use super::block::Block;
 use super::collect::Results;
 use super::piece::{Ending, Task, Work};
-use super::{Files, index};
+use super::{Files, index, search_for_nothing};
 use crate::source::{Goal, Order, Search, Window};
 
 /// Blocks grow with the logs, so that their number does not.
@@ -39,13 +39,21 @@ impl Files {
             (0..files.len()).filter(|file| !self.indexes[*file].is_current(&files[*file])).collect();
         let checks = stale.iter().filter(|file| files[**file].is_seekable()).flat_map(|file| {
             let blocks = self.indexes[*file].blocks.values().filter(|block| block.end <= files[*file].size);
-            blocks.map(|block| self.task(*file, block.start..block.end, Work::Verify { hash: block.hash }))
+            let work = |block: &Block| block.hash.map_or(Work::Skim, |hash| Work::Verify { hash });
+            blocks.map(move |block| (*file, block.start..block.end, work(block)))
         });
+        let checks = checks.map(|(file, range, work)| self.task(file, range, work)).collect();
         let mut intact = vec![0; files.len()];
-        self.scheduler.run(checks.collect(), &Search::default(), &self.setup, |task, report| {
-            let intact = &mut intact[task.file_index as usize];
-            if report.ending == Ending::Done && *intact == task.range.start {
-                *intact = task.range.end;
+        self.scheduler.run(checks, &search_for_nothing(), &self.setup, |task, mut report| {
+            let file = task.file_index as usize;
+            let skimmed = report.blocks.pop().filter(|block| task.range == (block.start..block.end));
+            let is_right = skimmed.is_some() || matches!(task.work, Work::Verify { .. });
+            if report.ending == Ending::Done && is_right && intact[file] == task.range.start {
+                intact[file] = task.range.end;
+                if let Some(block) = skimmed {
+                    self.indexes[file].blocks.remove(&block.start);
+                    self.indexes[file].insert(block);
+                }
             }
         })?;
         for file in stale {

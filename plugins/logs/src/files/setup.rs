@@ -33,7 +33,7 @@ impl Default for Sizes {
     fn default() -> Self {
         let mib = MIB as u64;
         Self {
-            step: MIB / 8,
+            step: 120 * 1024,
             block: mib / 2,
             piece: mib,
             cached_file: mib / 4,
@@ -92,7 +92,7 @@ impl Setup {
         let date_order =
             self.settings.rule_for(&file.path).and_then(|rule| rule.date_order).or(self.settings.date_order);
         let clock = Clock::new(self.zone(Some(&file.path))?, date_order, file.modified);
-        Ok(Parser { clock, layouts: Rc::clone(&self.layouts) })
+        Ok(Parser::new(clock, Rc::clone(&self.layouts)))
     }
 
     /// Changes whenever the same bytes at `path` could be read another way.

@@ -3,14 +3,14 @@
 use super::decode::{strip_codes, unescape};
 use super::json::{self, Kind, Member};
 use super::{Format, Head, Layouts, Span, header, logfmt};
-use crate::bytes::{find, line_end};
+use crate::bytes::find;
 
 /// Objects nested deeper are shown as JSON.
 const DEEPEST: usize = 16;
 
 /// Whether the field at the dotted `path` equals `wanted`. `buffer` is scratch space.
 pub fn has_field(head: &Head, text: &[u8], layouts: &Layouts, path: &str, wanted: &[u8], buffer: &mut Vec<u8>) -> bool {
-    let line = text[..line_end(text, 0)].trim_ascii_end();
+    let line = text[..find(text, 0, b'\n')].trim_ascii_end();
     let named = match head.format {
         Format::Layout(index) => layouts.field(index, line, path),
         Format::Access => access_field(line, head.body, path),
@@ -76,7 +76,7 @@ fn access_field<'a>(line: &'a [u8], body: Span, name: &str) -> Option<&'a [u8]> 
 
 /// Writes the entry without its time and level: for JSON, the message and then `key=value` pairs.
 pub fn write_message(head: &Head, text: &[u8], out: &mut Vec<u8>) {
-    let (line, rest) = text.split_at(line_end(text, 0));
+    let (line, rest) = text.split_at(find(text, 0, b'\n'));
     out.clear();
     match head.format {
         Format::Json | Format::Logfmt => {

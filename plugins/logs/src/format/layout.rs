@@ -47,12 +47,7 @@ impl Layouts {
         self.0.iter().map(|layout| layout.name.as_str())
     }
 
-    #[inline]
     pub fn read(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
-        if self.is_empty() { None } else { self.read_any(line, clock) }
-    }
-
-    fn read_any(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
         let (index, layout) = self.0.iter().enumerate().find(|(_, layout)| layout.capture(line))?;
         let [time_at, level_at, service, body] = ["time", "level", "service", "message"].map(|name| layout.group(name));
         Some(Head {

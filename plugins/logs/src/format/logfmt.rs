@@ -2,7 +2,7 @@
 
 use super::Span;
 use super::json::{Kind, Member, string_end};
-use crate::bytes::{find, find_either, skip};
+use crate::bytes::{find, find_either};
 
 #[inline]
 fn is_key_byte(byte: u8) -> bool {
@@ -11,8 +11,8 @@ fn is_key_byte(byte: u8) -> bool {
 
 #[inline]
 pub fn starts_with_pair(line: &[u8]) -> bool {
-    let end = skip(line, 0, is_key_byte);
-    end > 0 && line.get(end) == Some(&b'=')
+    let end = find_either(line, 0, b'=', b' ');
+    end > 0 && line.get(end) == Some(&b'=') && line[..end].iter().all(|byte| is_key_byte(*byte))
 }
 
 pub fn pairs(line: &[u8]) -> impl Iterator<Item = Member> {

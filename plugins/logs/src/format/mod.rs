@@ -23,7 +23,7 @@ pub use clock::{Clock, Doubts, Time};
 pub use layout::Layouts;
 use serde::{Deserialize, Serialize};
 pub use shape::Shapes;
-pub use stamp::parse as parse_stamp;
+pub use stamp::{might_be_in as might_hold_stamp, parse as parse_stamp};
 use wrapper::Wrapped;
 
 use crate::level::Level;
@@ -144,15 +144,39 @@ pub enum Depth {
 pub struct Parser {
     pub clock: Clock,
     pub layouts: Rc<Layouts>,
+    pub shapes: Shapes,
 }
 
 impl Parser {
+    pub fn new(clock: Clock, layouts: Rc<Layouts>) -> Self {
+        Self { clock, layouts, shapes: Shapes::default() }
+    }
+
     /// `line` has no line ending or colour codes.
     #[inline]
     pub fn classify(&mut self, line: &[u8], depth: Depth) -> Line {
-        if let Some(head) = self.layouts.read(line, &mut self.clock) {
-            return Line::Head(head);
+        // A user's layout may depend on any part of a line, so no shape is learned beside one.
+        if !self.layouts.is_empty() {
+            return self.layouts.read(line, &mut self.clock).map_or_else(|| self.read(line, depth), Line::Head);
         }
+        let Some((shape, nanos)) = self.shapes.recognise(line, 0) else {
+            let read = self.read(line, depth);
+            if let Line::Head(head) = &read {
+                self.shapes.offer(line, head);
+            }
+            return read;
+        };
+        let head = Head { time: Some(Time { nanos, doubts: shape.doubts }), ..shape.head };
+        self.shapes.reward(1);
+        Line::Head(match head.format {
+            _ if depth == Depth::Time => head,
+            Format::Json => record::finish_json(line, head, &mut self.clock),
+            _ => text::finish(line, head).0,
+        })
+    }
+
+    #[inline]
+    fn read(&mut self, line: &[u8], depth: Depth) -> Line {
         match line {
             [] | [b'\t', ..] | [b' ', b' ', b' ', ..] => Line::Other,
             [b'{', ..] => record::read_json(line, &mut self.clock, depth),
@@ -173,7 +197,11 @@ impl Parser {
             .or_else(|| record::read_logfmt(line, clock, depth));
         match head {
             Some(head) => Line::Head(head),
-            None => wrapper::read_prefix(line).map_or_else(|| text::read(line, clock, depth), Line::Wrapped),
+            None => match wrapper::read_prefix(line) {
+                Some(wrapped) => Line::Wrapped(wrapped),
+                None if might_hold_stamp(line) => text::read(line, clock, depth),
+                None => text::read_unstamped(line),
+            },
         }
     }
 }

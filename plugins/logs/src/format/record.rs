@@ -188,6 +188,14 @@ pub fn read_json(line: &[u8], clock: &mut Clock, depth: Depth) -> Line {
     if head.time.is_some() || head.level.is_some() { Line::Head(head) } else { Line::Other }
 }
 
+/// Reads the rest of a line whose time is known.
+#[inline]
+pub fn finish_json(line: &[u8], head: Head, clock: &mut Clock) -> Head {
+    let mut record = Record { head, ..Record::new(line, Format::Json) };
+    record.take_all(json::members(line, 0), clock, Depth::Everything);
+    record.finish()
+}
+
 /// Only these lines can be anything but a plain record, and few others start so.
 #[inline]
 fn may_be_envelope(line: &[u8]) -> bool {

@@ -1,93 +1,194 @@
 //! Neighbouring lines mostly start alike but for their seconds. Recognising such a start gives
 //! a line's time several times faster than reading it.
 
+use std::ops::Range;
+
 use wide::u8x16;
 
-use super::{Format, Head, Time, record, stamp};
-use crate::bytes::{find, lanes};
+use super::{Doubts, Format, Head, Span, header, record, stamp};
+use crate::bytes::{find, lanes, skip};
 use crate::level::Level;
 use crate::time::{Nanos, SECOND};
 
-const WIDTH: usize = 48;
-/// Enough for the levels that a log mostly has.
-const MOST_SHAPES: usize = 4;
-/// Where the seconds are in `2025-03-12T10:00:00`.
-const SECONDS_AT: usize = 17;
+const WIDTH: usize = 64;
+/// A start, and room to load a fraction from anywhere in it.
+type Window = [u8; WIDTH + 9];
+/// Letters of one case each get a slot of their own.
+const SLOTS: usize = 32;
+/// Where the seconds are in `2025-03-12T10:00:00`, and the last two in `1741773600`.
+const ISO_SECONDS_AT: usize = 17;
+const EPOCH_SECONDS_AT: usize = 8;
 
-/// A line's start that is enough to make it a head, of this format and in this minute.
-struct Shape {
+/// Learning a shape costs as much as reading several lines, so lines that keep changing get one
+/// lesson in this many, after a first few.
+const LINES_PER_LESSON: u32 = 32;
+const MOST_CREDIT: u32 = 16 * LINES_PER_LESSON;
+
+/// A line's start that is enough to make it a head, of this format and near this time.
+pub struct Shape {
     /// Each byte must be from `lowest` to `lowest + range`.
-    lowest: [u8x16; 3],
-    range: [u8x16; 3],
-    seconds_at: usize,
-    fraction_digits: usize,
-    /// The nanoseconds in one step of the last digit.
-    unit: Nanos,
-    minute: Time,
-    format: Format,
+    lowest: [u8; WIDTH],
+    range: [u8; WIDTH],
+    digits: Digits,
+    /// The time of a line whose digits are all zero.
+    base: Nanos,
+    pub doubts: Doubts,
+    /// All that the start settles: the format, where the stamp is, and perhaps the level.
+    pub head: Head,
 }
 
-#[derive(Default)]
-pub struct Shapes(Vec<Shape>);
+/// Where the digits that vary are.
+struct Digits {
+    seconds_at: usize,
+    fraction_at: usize,
+    /// These keep the value of each digit that the fraction has: the first eight, and the ninth.
+    masks: (u64, u8),
+}
+
+pub struct Shapes {
+    /// By a line's byte at `telling`, so that no branch depends on which level a line has.
+    slots: [Option<Box<Shape>>; SLOTS],
+    telling: usize,
+    credit: u32,
+}
+
+impl Default for Shapes {
+    fn default() -> Self {
+        Self { slots: [const { None }; SLOTS], telling: 0, credit: MOST_CREDIT }
+    }
+}
 
 impl Shapes {
-    /// The time and format of the line that `text` starts with, if its shape is known.
+    /// The shape and the time of the line that starts at `at`, if its shape is known.
     #[inline(always)]
-    pub fn recognise(&self, text: &[u8]) -> Option<(Time, Format)> {
-        let start: &[u8; WIDTH] = text.first_chunk()?;
-        let (thirds, _) = start.as_chunks();
-        let shape = self.0.iter().find(|shape| {
-            let excess =
-                |third: usize| (lanes(&thirds[third]) - shape.lowest[third]).saturating_sub(shape.range[third]);
-            (excess(0) | excess(1) | excess(2)).simd_eq(u8x16::splat(0)).all()
-        })?;
-        let digit = |at: usize| Nanos::from(start[shape.seconds_at + at] - b'0');
-        let steps = (0..shape.fraction_digits).fold(digit(0) * 10 + digit(1), |steps, at| steps * 10 + digit(3 + at));
-        Some((Time { nanos: shape.minute.nanos + steps * shape.unit, ..shape.minute }, shape.format))
+    pub fn recognise(&self, text: &[u8], at: usize) -> Option<(&Shape, Nanos)> {
+        let window: &Window = text.get(at..)?.first_chunk()?;
+        let shape = self.slots[usize::from(window[self.telling % WIDTH]) % SLOTS].as_deref()?;
+        let excess = |quarter: usize| {
+            let load = |bytes: &[u8]| lanes(&bytes.as_chunks().0[quarter]);
+            (load(window) - load(&shape.lowest)).saturating_sub(load(&shape.range))
+        };
+        let fits = (excess(0) | excess(1) | excess(2) | excess(3)) == u8x16::splat(0);
+        fits.then(|| (shape, shape.base + shape.digits.value(window)))
     }
 
-    pub fn learn(&mut self, line: &[u8], head: &Head) {
-        if let Some(shape) = Shape::of(line, head) {
-            self.0.retain(|known| known.minute == shape.minute);
-            self.0.truncate(MOST_SHAPES - 1);
-            self.0.push(shape);
+    /// Offers a head whose shape was not known.
+    #[inline]
+    pub fn offer(&mut self, line: &[u8], head: &Head) {
+        self.credit += 1;
+        if self.credit >= LINES_PER_LESSON {
+            self.credit -= LINES_PER_LESSON;
+            self.learn(line, head);
         }
+    }
+
+    /// Lines that a shape spared from being read pay for more lessons.
+    #[inline]
+    pub fn reward(&mut self, lines: usize) {
+        self.credit = MOST_CREDIT.min(self.credit + 8 * lines as u32);
+    }
+
+    #[inline(never)]
+    fn learn(&mut self, line: &[u8], head: &Head) {
+        let Some(shape) = Shape::of(line, head) else { return };
+        let rival = self.slots[self.slot_of(&shape)].as_ref();
+        if let Some(telling) = rival.and_then(|rival| shape.first_difference(rival)) {
+            self.telling = telling;
+        }
+        let slot = self.slot_of(&shape);
+        self.slots[slot] = Some(Box::new(shape));
+    }
+
+    fn slot_of(&self, shape: &Shape) -> usize {
+        usize::from(shape.lowest[self.telling]) % SLOTS
+    }
+}
+
+impl Digits {
+    #[inline(always)]
+    fn value(&self, window: &Window) -> Nanos {
+        let (seconds, fraction) = (&window[self.seconds_at % WIDTH..], &window[self.fraction_at % WIDTH..]);
+        let seconds = u64::from(seconds[0] & 0xf) * 10 + u64::from(seconds[1] & 0xf);
+        // Neighbouring digits are joined into pairs, those into fours, and those into one number.
+        let mut eight = fraction.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)) & self.masks.0;
+        eight = (eight.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        eight = (eight.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        eight = eight.wrapping_mul(10_000 << 32 | 1) >> 32;
+        seconds as Nanos * SECOND + (eight * 10 + u64::from(fraction[8] & self.masks.1)) as Nanos
     }
 }
 
 impl Shape {
     fn of(line: &[u8], head: &Head) -> Option<Self> {
-        let at = head.time_at.range();
-        let last = match head.format {
-            _ if at.end >= WIDTH => return None,
-            Format::Json if record::ends_at_time(line, head) => at.end,
-            // What follows a level cannot make the line a wrapper's, or add a zone to the stamp.
-            Format::Text if at.start == 0 && line.get(at.end) == Some(&b' ') => {
-                Some(find(line, at.end + 1, b' ')).filter(|end| Level::from_word(&line[at.end + 1..*end]).is_some())?
-            }
-            _ => return None,
-        };
-        let (fixed, time) = (line.get(..=last).filter(|_| last < WIDTH)?, head.time?);
-        let stamp =
-            stamp::iso(&line[at.start..]).filter(|stamp| stamp.fraction_digits < 9 && stamp.length <= at.len())?;
-        let (seconds_at, fraction_digits) = (at.start + SECONDS_AT, usize::from(stamp.fraction_digits));
+        let (time, stamp) = (head.time?, head.time_at.range());
+        let fixed = line.get(..=last_needed(line, head).filter(|last| *last < WIDTH)?)?;
+        let (seconds_at, most_tens, fraction) = varying_digits(&line[stamp.start..])?;
+        let (seconds_at, fraction) =
+            (stamp.start + seconds_at, stamp.start + fraction.start..stamp.start + fraction.end);
+        if fraction.end > stamp.end {
+            return None;
+        }
 
-        let (mut lowest, mut range) = ([0; WIDTH], [u8::MAX; WIDTH]);
+        let (mut lowest, mut range, mut masks) = ([0; WIDTH], [u8::MAX; WIDTH], [0; 9]);
         lowest[..fixed.len()].copy_from_slice(fixed);
         range[..fixed.len()].fill(0);
-        for digit in [0, 1].into_iter().chain(3..3 + fraction_digits) {
-            (lowest[seconds_at + digit], range[seconds_at + digit]) = (b'0', if digit == 0 { 5 } else { 9 });
+        for digit in (seconds_at..seconds_at + 2).chain(fraction.clone()) {
+            (lowest[digit], range[digit]) = (b'0', if digit == seconds_at { most_tens } else { 9 });
         }
-        let thirds = |bytes: [u8; WIDTH]| std::array::from_fn(|third| lanes(&bytes.as_chunks().0[third]));
-        let nanos = time.nanos - Nanos::from(stamp.second) * SECOND - Nanos::from(stamp.nanosecond);
-        Some(Self {
-            lowest: thirds(lowest),
-            range: thirds(range),
-            seconds_at,
-            fraction_digits,
-            unit: SECOND / Nanos::pow(10, stamp.fraction_digits.into()),
-            minute: Time { nanos, ..time },
-            format: head.format,
-        })
+        masks.get_mut(..fraction.len())?.fill(0xf);
+        let [first_eight @ .., ninth] = masks;
+        let digits =
+            Digits { seconds_at, fraction_at: fraction.start, masks: (u64::from_le_bytes(first_eight), ninth) };
+
+        let mut window: Window = [0; _];
+        window[..fixed.len()].copy_from_slice(fixed);
+        let mut head = Head { time_at: head.time_at, ..Head::new(head.format, Span::default()) };
+        if head.format == Format::Text
+            && let Some(word) = header::word_at(fixed, stamp.end).filter(|word| word.text.len() > 1)
+        {
+            (head.level, head.level_at) =
+                word.marked_level().map_or((None, Span::default()), |level| (Some(level), word.at));
+        }
+        Some(Self { base: time.nanos - digits.value(&window), doubts: time.doubts, lowest, range, digits, head })
     }
+
+    /// The first byte outside their stamps that tells two shapes apart.
+    fn first_difference(&self, other: &Self) -> Option<usize> {
+        let is_fixed = |shape: &Self, at: usize| shape.range[at] == 0 && !shape.head.time_at.range().contains(&at);
+        (0..WIDTH).find(|at| is_fixed(self, *at) && is_fixed(other, *at) && self.lowest[*at] != other.lowest[*at])
+    }
+}
+
+/// The last byte on which a head's format and time depend.
+fn last_needed(line: &[u8], head: &Head) -> Option<usize> {
+    let stamp = head.time_at.range();
+    match head.format {
+        Format::Json => record::ends_at_time(line, head).then_some(stamp.end),
+        Format::Text if stamp.start == 0 => {
+            // With nine digits it takes the whole line to rule out a wrapper, and with a spaced zone a sequel.
+            let read = stamp::parse(line).filter(|stamp| stamp.fraction_digits < 9 && !stamp.spaced_zone)?;
+            let word = stamp.end + 1;
+            // None of these can be a zone, or the host in a line of syslog.
+            match line[stamp.end..] {
+                [b'\t', ..] => Some(stamp.end),
+                [b' ', b' ' | b'[' | b'|', ..] => Some(word),
+                [b' ', b'-', b' ', ..] if read.offset.is_none() => Some(word + 1),
+                [b' ', ..] => Some(find(line, word, b' ')).filter(|end| Level::from_word(&line[word..*end]).is_some()),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+/// In the stamp that `text` starts with: where the seconds are, the highest first digit of them, and the fraction.
+fn varying_digits(text: &[u8]) -> Option<(usize, u8, Range<usize>)> {
+    let is_digit = |byte: u8| byte.is_ascii_digit();
+    let (seconds_at, most_tens) = match skip(text, 0, is_digit) {
+        10 | 13 | 16 | 19 => (EPOCH_SECONDS_AT, 9),
+        _ if stamp::iso(text).is_some() && !text.get(ISO_SECONDS_AT + 2)?.is_ascii_digit() => (ISO_SECONDS_AT, 5),
+        _ => return None,
+    };
+    let start = seconds_at + 2 + usize::from(matches!(text.get(seconds_at + 2..)?, [b'.' | b',', b'0'..=b'9', ..]));
+    Some((seconds_at, most_tens, start..skip(text, start, is_digit)))
 }

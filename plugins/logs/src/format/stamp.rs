@@ -1,6 +1,6 @@
 //! The many spellings of a date and time.
 
-use crate::bytes::skip;
+use crate::bytes::{find_digit, skip};
 
 /// A date and time as written, before any zone or year is assumed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -54,6 +54,20 @@ pub fn parse(text: &[u8]) -> Option<Stamp> {
     }
     read_zone(text, &mut stamp);
     Some(stamp)
+}
+
+/// False only if no stamp, time of day or epoch number is anywhere in `text`. It spares the lines
+/// of a stack trace from being tried at each word.
+pub fn might_be_in(text: &[u8]) -> bool {
+    let mut start = find_digit(text, 0);
+    while start < text.len() {
+        let end = skip(text, start, |byte| byte.is_ascii_digit());
+        if end - start >= 6 || matches!(text[end..], [b':' | b'.' | b'-' | b'e' | b'E', b'0'..=b'9' | b'+', ..]) {
+            return true;
+        }
+        start = find_digit(text, end);
+    }
+    false
 }
 
 /// `2025-03-12T10:00:00`, which nearly every line has.

@@ -1,6 +1,6 @@
 //! The general reader of "timestamp, level, rest", in whatever order and brackets they come.
 
-use super::header::{Label, body_start, find_label, word_at};
+use super::header::{Label, Word, body_start, find_label, word_at};
 use super::stamp::{self, Stamp};
 use super::{Clock, Depth, Format, Head, Line, Span, clock, syslog, wrapper};
 use crate::bytes::{find, skip};
@@ -27,15 +27,35 @@ pub fn read(line: &[u8], clock: &mut Clock, depth: Depth) -> Line {
 }
 
 #[inline]
-fn read_after_stamp(line: &[u8], stamp: &Stamp, mut head: Head) -> Line {
-    let mut end = head.time_at.range().end;
+fn read_after_stamp(line: &[u8], stamp: &Stamp, head: Head) -> Line {
+    let (head, is_sequel) = finish(line, head);
+    if is_sequel && stamp.spaced_zone { Line::Sequel(head) } else { Line::Head(head) }
+}
+
+/// Finds the level and the body of a line whose stamp is known, and whether it has a sequel's label.
+#[inline(always)]
+pub fn finish(line: &[u8], mut head: Head) -> (Head, bool) {
+    let mut end = head.time_at.range().end.max(head.level_at.range().end);
     // Go's log package has dates with slashes, and no levels.
     let label = if head.level.is_some() { None } else { find_label(line, end, line.get(4) == Some(&b'/')) };
     if let Some(Label::Level(level, at)) = label {
         (head.level, head.level_at, end) = (Some(level), at, at.range().end);
     }
     head.body = Span::new(body_start(line, end), line.len());
-    if matches!(label, Some(Label::Sequel)) && stamp.spaced_zone { Line::Sequel(head) } else { Line::Head(head) }
+    (head, matches!(label, Some(Label::Sequel)))
+}
+
+/// With no stamp, only a level that leads the line and is more than a letter marks an entry.
+pub fn read_unstamped(line: &[u8]) -> Line {
+    let start = skip(line, 0, |byte| byte.is_ascii_whitespace());
+    let leads = |word: &Word| word.at.range().start == start && word.at.range().len() > 2;
+    let Some((level, level_at)) =
+        word_at(line, start).filter(leads).and_then(|word| Some((word.marked_level()?, word.at)))
+    else {
+        return Line::Other;
+    };
+    let body = Span::new(body_start(line, level_at.range().end), line.len());
+    Line::Head(Head { level: Some(level), level_at, ..Head::new(Format::Text, body) })
 }
 
 fn read_led_by_words(line: &[u8], clock: &mut Clock) -> Line {
@@ -69,13 +89,7 @@ fn read_led_by_words(line: &[u8], clock: &mut Clock) -> Line {
             break;
         }
     }
-    // With no stamp, only a level that leads the line and is more than a letter marks an entry.
-    let level_at = head.level_at.range();
-    if level_at.len() > 2 && line[..level_at.start].trim_ascii().is_empty() {
-        head.body = Span::new(body_start(line, level_at.end), line.len());
-        return Line::Head(head);
-    }
-    Line::Other
+    read_unstamped(line)
 }
 
 /// Reads a line whose stamp is at `start`, after `prose` ordinary words and perhaps a level.

@@ -103,11 +103,11 @@ fn kubectl_prefix(line: &[u8]) -> Option<(Span, Span, usize)> {
 }
 
 fn compose_prefix(line: &[u8]) -> Option<(Span, Span, usize)> {
-    let end = skip(line, 0, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'));
+    let end = find(line, 0, b' ');
     let bar = skip(line, end, |byte| byte == b' ');
     let name = &line[..end];
-    if bar == end
-        || line.get(bar) != Some(&b'|')
+    if line.get(bar) != Some(&b'|')
+        || !name.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
         || !name.iter().any(u8::is_ascii_alphabetic)
         || Level::from_word(name).is_some()
     {

@@ -80,7 +80,7 @@ impl Document {
     pub fn headline(&self) -> Vec<u8> {
         let mut text = if self.message.is_empty() { self.text() } else { self.message.clone().into_bytes() };
         strip_codes(&mut text);
-        text.truncate(crate::bytes::line_end(&text, 0));
+        text.truncate(crate::bytes::find(&text, 0, b'\n'));
         text
     }
 

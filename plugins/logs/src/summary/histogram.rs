@@ -51,7 +51,12 @@ impl Histogram {
 
     #[inline]
     fn add_at(&mut self, second: i64, counts: [u64; 2]) {
-        let bucket = self.counts.entry(round_down(second, WIDTHS[self.scale])).or_default();
+        let width = WIDTHS[self.scale];
+        // Logs are mostly in order, which spares a division and a search.
+        let bucket = match self.counts.last_entry().filter(|last| (0..width).contains(&(second - last.key()))) {
+            Some(last) => last.into_mut(),
+            None => self.counts.entry(round_down(second, width)).or_default(),
+        };
         let is_new = bucket[0] == 0;
         *bucket = [bucket[0] + counts[0], bucket[1] + counts[1]];
         while is_new && self.span().is_some_and(|(first, last)| (last - first) / WIDTHS[self.scale] > MOST_KEPT) {

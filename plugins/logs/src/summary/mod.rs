@@ -2,7 +2,8 @@
 
 mod histogram;
 mod patterns;
-mod template;
+pub mod template;
+mod variants;
 
 pub use histogram::Histogram;
 pub use patterns::{Pattern, Patterns, Sample};

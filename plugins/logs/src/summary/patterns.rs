@@ -1,11 +1,13 @@
 //! Groups messages that differ only in their variable parts.
 
-use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::template::{self, WILDCARD};
+use super::template;
+use super::variants::join_variants;
+use crate::bytes::lanes;
 use crate::level::Level;
 use crate::source::widen;
 use crate::time::Nanos;
@@ -14,8 +16,6 @@ use crate::time::Nanos;
 const MOST_KEPT: usize = 2048;
 /// How much of a message's first line is looked at.
 const LONGEST: usize = 200;
-/// This many patterns that differ in the same one word are one pattern.
-const LEAST_VARIANTS: usize = 4;
 
 /// One match. `At` says where it is, and breaks ties between equal times.
 pub struct Sample<'a, At> {
@@ -54,15 +54,37 @@ pub struct Example<At> {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Patterns<At> {
     /// By level, service and template. The patterns' own names are filled in at the end.
-    table: HashMap<Vec<u8>, Pattern<At>>,
+    table: HashMap<Key, Pattern<At>>,
     is_approximate: bool,
     #[serde(skip)]
-    key: Vec<u8>,
+    key: Key,
+}
+
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
+struct Key(Vec<u8>);
+
+/// The sandbox's C library compares one byte at a time.
+impl PartialEq for Key {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        let ((ours, _), (theirs, _)) = (self.0.as_chunks(), other.0.as_chunks());
+        let same = |a, b| lanes(a).simd_eq(lanes(b)).all();
+        match self.0.last_chunk().zip(other.0.last_chunk()).filter(|_| self.0.len() == other.0.len()) {
+            Some((a, b)) => same(a, b) && ours.iter().zip(theirs).all(|(a, b)| same(a, b)),
+            None => self.0 == other.0,
+        }
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(&self.0);
+    }
 }
 
 impl<At> Default for Patterns<At> {
     fn default() -> Self {
-        Self { table: HashMap::default(), is_approximate: false, key: Vec::new() }
+        Self { table: HashMap::default(), is_approximate: false, key: Key::default() }
     }
 }
 
@@ -94,7 +116,7 @@ impl<At: Ord> Pattern<At> {
         }
     }
 
-    fn absorb(&mut self, other: Self) {
+    pub(super) fn absorb(&mut self, other: Self) {
         self.count += other.count;
         self.before += other.before;
         other.span.inspect(|span| widen(&mut self.span, *span));
@@ -115,13 +137,14 @@ impl<At: Ord> Patterns<At> {
     pub fn add(&mut self, sample: Sample<At>) {
         let (varying, tail) = sample.text.split_at(sample.text.len().saturating_sub(sample.kept_tail));
         let service = &sample.service[..sample.service.len().min(255)];
-        self.key.clear();
-        self.key.extend_from_slice(&[Level::slot(sample.level) as u8, service.len() as u8]);
-        self.key.extend_from_slice(service);
-        let start = self.key.len();
-        template::write(&varying[..varying.len().min(2 * LONGEST)], &mut self.key);
-        self.key.truncate(start + LONGEST);
-        self.key.extend_from_slice(tail);
+        let key = &mut self.key.0;
+        key.clear();
+        key.extend_from_slice(&[Level::slot(sample.level) as u8, service.len() as u8]);
+        key.extend_from_slice(service);
+        let start = key.len();
+        template::write(&varying[..varying.len().min(2 * LONGEST)], key);
+        key.truncate(start + LONGEST);
+        key.extend_from_slice(tail);
         let text = &sample.text[..sample.text.len().min(LONGEST)];
         if let Some(pattern) = self.table.get_mut(&self.key) {
             return pattern.count(sample, text);
@@ -148,7 +171,7 @@ impl<At: Ord> Patterns<At> {
         let weight = |pattern: &Pattern<At>| {
             (pattern.count + pattern.before) * if pattern.level >= Some(Level::Error) { 8 } else { 1 }
         };
-        let rank = |key: &[u8], pattern: &Pattern<At>| (weight(pattern), xxhash_rust::xxh3::xxh3_64(key));
+        let rank = |key: &Key, pattern: &Pattern<At>| (weight(pattern), xxhash_rust::xxh3::xxh3_64(&key.0));
         let mut ranks: Vec<_> = self.table.iter().map(|(key, pattern)| rank(key, pattern)).collect();
         let least = *ranks.select_nth_unstable(self.table.len() - MOST_KEPT / 2).1;
         self.table.retain(|key, pattern| rank(key, pattern) >= least);
@@ -157,7 +180,7 @@ impl<At: Ord> Patterns<At> {
 
     /// The patterns with a match, and whether any were forgotten on the way.
     pub fn finish(self) -> (Vec<Pattern<At>>, bool) {
-        let name = |(key, pattern): (Vec<u8>, Pattern<At>)| {
+        let name = |(Key(key), pattern): (Key, Pattern<At>)| {
             let (service, template) = key[2..].split_at(usize::from(key[1]));
             let text =
                 |bytes| String::from_utf8_lossy(bytes).trim().trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned();
@@ -165,47 +188,7 @@ impl<At: Ord> Patterns<At> {
         };
         let mut patterns = join_variants(join_variants(self.table.into_iter().map(name).collect()));
         patterns.retain(|pattern| pattern.count > 0);
+        patterns.sort_unstable_by(|a, b| (&a.service, a.level, &a.template).cmp(&(&b.service, b.level, &b.template)));
         (patterns, self.is_approximate)
     }
-}
-
-/// Finds the variable words that have no digit, such as users' names.
-fn join_variants<At: Ord>(patterns: Vec<Pattern<At>>) -> Vec<Pattern<At>> {
-    use std::hash::BuildHasher;
-    // For each word that could vary: a hash of all the rest, and the word's range.
-    let shapes = |pattern: &Pattern<At>| -> Vec<(u64, std::ops::Range<usize>)> {
-        let template = pattern.template.as_str();
-        let fixed = template.split(' ').filter(|word| !word.contains(WILDCARD)).count();
-        let mut start = 0;
-        let ranges = template.split(' ').map(|word| {
-            start += word.len() + 1;
-            start - word.len() - 1..start - 1
-        });
-        // The first word names the event, and digits that were kept are a status.
-        let can_vary = |range: &std::ops::Range<usize>| {
-            fixed >= 4 && !template[range.clone()].bytes().any(|byte| byte.is_ascii_digit())
-        };
-        let shape = |range: std::ops::Range<usize>| {
-            let rest = (&pattern.service, pattern.level, &template[..range.start], &template[range.end..]);
-            (foldhash::quality::FixedState::default().hash_one(rest), range)
-        };
-        ranges.skip(1).filter(can_vary).map(shape).collect()
-    };
-    let mut variants: HashMap<u64, usize> = HashMap::default();
-    patterns.iter().flat_map(shapes).for_each(|(shape, _)| *variants.entry(shape).or_default() += 1);
-
-    let mut joined: BTreeMap<_, Pattern<At>> = BTreeMap::new();
-    for mut pattern in patterns {
-        let commonest = shapes(&pattern)
-            .into_iter()
-            .map(|(shape, range)| (variants[&shape], range))
-            .max_by_key(|(count, _)| *count);
-        if let Some((_, range)) = commonest.filter(|(count, _)| *count >= LEAST_VARIANTS) {
-            pattern.template.replace_range(range, WILDCARD);
-        }
-        let (service, template) = (pattern.service.clone(), pattern.template.clone());
-        let empty = Pattern { service: service.clone(), template: template.clone(), ..Pattern::new(pattern.level) };
-        joined.entry((service, pattern.level, template)).or_insert(empty).absorb(pattern);
-    }
-    joined.into_values().collect()
 }

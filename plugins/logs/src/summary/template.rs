@@ -1,53 +1,53 @@
 //! A message with the parts that vary taken out.
 
+use wide::u8x16;
+
+use crate::bytes::{lanes, skip};
+
 pub const WILDCARD: &str = "<*>";
 
-const OTHER: u8 = 0;
-const SPACE: u8 = 1;
-const WORD: u8 = 2;
-const VARIES: u8 = 4;
-
-const CLASSES: [u8; 256] = {
-    let mut classes = [OTHER; 256];
-    let mut byte = 0;
+const IS_WORD: [bool; 256] = {
+    let (mut is_word, mut byte) = ([false; 256], 0_u8);
     while byte < 128 {
-        classes[byte] = match byte as u8 {
-            b'0'..=b'9' | b'@' => WORD | VARIES,
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' | b'.' | b'%' | b'+' => WORD,
-            0..=b' ' => SPACE,
-            _ => OTHER,
-        };
+        is_word[byte as usize] =
+            byte.is_ascii_alphanumeric() || matches!(byte, b'@' | b'_' | b'-' | b'.' | b'%' | b'+');
         byte += 1;
     }
-    classes
+    is_word
 };
 
 /// Appends `text` with a wildcard for each word that holds a digit or an `@`, and single spaces.
 #[inline]
 pub fn write(text: &[u8], out: &mut Vec<u8>) {
-    // Text that stays is copied in stretches, from `copied` on.
-    let (mut at, mut copied) = (0, 0);
-    while at < text.len() {
-        let start = at;
-        let mut class = CLASSES[usize::from(text[at])];
-        at += 1;
-        if class & WORD != 0 {
-            while let Some(next) = text.get(at).map(|byte| CLASSES[usize::from(*byte)]).filter(|next| next & WORD != 0)
-            {
-                class |= next;
-                at += 1;
-            }
-            if class & VARIES != 0 {
-                out.extend_from_slice(&text[copied..start]);
-                out.extend_from_slice(WILDCARD.as_bytes());
-                copied = at;
-            }
-        } else if class == SPACE && (text[start] != b' ' || text.get(at).is_some_and(|next| *next <= b' ')) {
-            at = crate::bytes::skip(text, at, |byte| byte <= b' ');
-            out.extend_from_slice(&text[copied..start]);
+    let is_word = |byte: &u8| IS_WORD[usize::from(*byte)];
+    let mut copied = 0;
+    while let Some(at) = find_change(text, copied) {
+        if is_word(&text[at]) {
+            let before = &text[copied..at];
+            out.extend_from_slice(&before[..before.iter().rposition(|byte| !is_word(byte)).map_or(0, |last| last + 1)]);
+            out.extend_from_slice(WILDCARD.as_bytes());
+            copied = skip(text, at, |byte| is_word(&byte));
+        } else {
+            out.extend_from_slice(&text[copied..at]);
             out.push(b' ');
-            copied = at;
+            copied = skip(text, at, |byte| byte <= b' ');
         }
     }
     out.extend_from_slice(&text[copied..]);
+}
+
+/// The first digit, `@` or control code, or space that more space follows.
+#[inline(always)]
+fn find_change(text: &[u8], mut at: usize) -> Option<usize> {
+    let view = |at: usize| text.get(at..)?.first_chunk().map(lanes);
+    while let Some((here, next)) = view(at).zip(view(at + 1)) {
+        let is_at_most = |bytes: u8x16, most: u8| bytes.min(u8x16::splat(most)).simd_eq(bytes);
+        let varies = is_at_most(here - u8x16::splat(b'0'), 9) | here.simd_eq(u8x16::splat(b'@'));
+        let found = (varies | is_at_most(here, b' ' - 1) | is_at_most(here.max(next), b' ')).to_bitmask();
+        if found != 0 {
+            return Some(at + found.trailing_zeros() as usize);
+        }
+        at += 16;
+    }
+    (at..text.len()).find(|at| matches!(text[*at..], [b'0'..=b'9' | b'@' | ..b' ', ..] | [b' ', ..=b' ', ..]))
 }

@@ -3,6 +3,7 @@
 mod formats;
 mod generate;
 mod properties;
+mod shortcuts;
 mod tools;
 
 use std::fs;

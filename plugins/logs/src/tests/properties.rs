@@ -10,11 +10,10 @@ use serde_json::json;
 
 use super::{formats, generate, grant, query};
 use crate::files::{Files, Sizes, run_piece};
-use crate::format::{Clock, Depth, Line, Parser, Shapes};
 use crate::source::{Filter, Found, Goal, Place, Search, Source};
 use crate::tools::context::{Around, log_context};
 
-fn for_each_seed(rounds: u64, mut test: impl FnMut(&mut Rng, u64)) {
+pub fn for_each_seed(rounds: u64, mut test: impl FnMut(&mut Rng, u64)) {
     let rounds = std::env::var("LOG_TEST_ROUNDS").map_or(rounds, |rounds| rounds.parse().unwrap());
     (0..rounds).for_each(|seed| test(&mut Rng::with_seed(seed), seed));
 }
@@ -103,8 +102,13 @@ fn the_cache_gives_a_cold_scans_answer_after_any_change() {
                 _ => zone = ["UTC", "Asia/Shanghai"][rng.usize(..2)],
             }
             fs::write(&path, &bytes).unwrap();
-            let written = SystemTime::UNIX_EPOCH + Duration::from_secs(1_750_000_000 + step);
+            // Often the time is put back, as `cp -p` and `touch -r` do.
+            let written = SystemTime::UNIX_EPOCH + Duration::from_secs(1_750_000_000 + step / 4);
             File::options().write(true).open(&path).unwrap().set_modified(written).unwrap();
+            if seed % 8 == 0 {
+                // Blocks are trusted unchecked only once the file has been still for a moment.
+                std::thread::sleep(Duration::from_millis(60));
+            }
             Host::new().keep_store().read(folder.path()).time_zone(zone).pieces(2, run_piece).install();
             for goal in [Goal::Everything, Goal::Count, Goal::Page] {
                 let mut search = Search { goal, limit: 3, ..search(generate::filter(rng)) };
@@ -120,29 +124,6 @@ fn the_cache_gives_a_cold_scans_answer_after_any_change() {
         }
         assert!(!cubby_sdk::store::keys("blocks/").unwrap().is_empty());
     });
-}
-
-#[test]
-fn a_known_shape_gives_what_reading_the_line_gives() {
-    let mut recognised = 0;
-    for_each_seed(3000, |rng, seed| {
-        let mut parser = Parser { clock: Clock::new(jiff::tz::TimeZone::UTC, None, 0), layouts: Default::default() };
-        let mut read = |line: &[u8]| match parser.classify(line, Depth::Time) {
-            Line::Head(head) => Some(head),
-            _ => None,
-        };
-        let first = generate::log(rng, 1).0.lines().next().unwrap().replace('Z', ["Z", "", "+08:00"][rng.usize(..3)]);
-        let (mut line, mut shapes) = (first.into_bytes(), Shapes::default());
-        read(&line).inspect(|head| shapes.learn(&line, head));
-        line.iter_mut().filter(|byte| byte.is_ascii_digit()).skip(12).for_each(|byte| *byte = rng.u8(b'0'..=b'9'));
-        generate::mutate(rng, &mut line);
-        if let Some((time, format)) = shapes.recognise(&line) {
-            let head = read(line.split(|byte| *byte == b'\n').next().unwrap()).unwrap();
-            assert_eq!((Some(time), format), (head.time, head.format), "seed {seed}");
-            recognised += 1;
-        }
-    });
-    assert!(recognised > 0);
 }
 
 #[test]
