@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -28,6 +28,13 @@ enum Question {
     Window,
 }
 
+/// Where a second query is asked.
+#[derive(Clone, Copy, PartialEq)]
+enum Asked {
+    SameServer,
+    NewServer,
+}
+
 pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let log = |layout, mib| generator::log(&bench.folder, layout, mib);
     let (json, text, large) =
@@ -41,11 +48,16 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let [rare_text] = alternate(rounds, || first(&text, Question::Rare), || ripgrep(&text))?;
     let [errors_text] = alternate(slow_rounds, || first(&text, Question::Errors), || lnav(bench, &text))?;
     let [errors_json] = alternate(rounds, || first(&json, Question::Errors), || angle_grinder(&json))?;
-    let window_after = |question| {
-        let again = || first(&json, question).and_then(|_| cubby.again(&json));
-        alternate(rounds, again, || first(&json, Question::Window))
+    let window_after = |log: &Log, question, server| {
+        let [figures] = alternate(rounds, || cubby.second(log, question, server), || first(log, Question::Window))?;
+        anyhow::Ok(figures)
     };
-    let ([window_after_errors], [window_after_rare]) = (window_after(Question::Errors)?, window_after(Question::Rare)?);
+    let windows = [
+        ("Five minutes of JSON lines, after all errors", window_after(&json, Question::Errors, Asked::SameServer)?),
+        ("Five minutes of JSON lines, after a rare keyword", window_after(&json, Question::Rare, Asked::SameServer)?),
+        ("Five minutes of text, after a rare keyword", window_after(&text, Question::Rare, Asked::SameServer)?),
+        ("Five minutes of JSON lines, after a restart", window_after(&json, Question::Rare, Asked::NewServer)?),
+    ];
     let on_cores = |cores| cubby.first(&json, Question::Errors, Some(cores));
     let [cores, _] = alternate(rounds, || on_cores("0,1"), || on_cores("0"))?;
     let [scale, memory] = alternate(
@@ -55,38 +67,49 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     )?;
 
     let (ripgrep, smaller) = ("`rg -i -c`", "Cubby on a tenth of it");
-    Ok(vec![
+    let mut rows = vec![
         Row::new("Rare keyword, JSON lines", ripgrep, Unit::Seconds, rare_json, 1.0 / 1.5),
         Row::new("Rare keyword, text", ripgrep, Unit::Seconds, rare_text, 1.0 / 1.5),
         Row::new("All errors with summary, text", "lnav", Unit::Seconds, errors_text, 5.0),
         Row::new("All errors with summary, JSON lines", "angle-grinder", Unit::Seconds, errors_json, 1.0),
-        Row::new("Five minutes, after all errors", "Cubby's first query", Unit::Seconds, window_after_errors, 20.0),
-        Row::new("Five minutes, after a rare keyword", "Cubby's first query", Unit::Seconds, window_after_rare, 20.0),
+    ];
+    rows.extend(windows.map(|(work, figures)| Row::new(work, "Cubby's first query", Unit::Seconds, figures, 20.0)));
+    rows.extend([
         Row::new("All errors, two cores", "Cubby on one core", Unit::Seconds, cores, 1.7),
         Row::new("All errors, ten times the log", smaller, Unit::Seconds, scale, 1.0 / 11.0),
         Row::new("Peak memory, ten times the log", smaller, Unit::Mebibytes, memory, 1.0 / 1.2),
-    ])
+    ]);
+    Ok(rows)
 }
 
 impl Cubby<'_> {
     /// A new process with no stored summaries: the seconds from its spawn, and its peak memory.
     fn first(&self, log: &Log, question: Question, cores: Option<&str>) -> Result<[f64; 2]> {
-        let data = self.home.join("data");
-        if data.exists() {
-            fs::remove_dir_all(data)?;
-        }
+        self.prepare(log)?;
         let begun = Instant::now();
         let mut server = self.start(log, cores)?;
         ask(&mut server, log, question)?;
         Ok([begun.elapsed().as_secs_f64(), server.memory_mib("VmHWM")?])
     }
 
-    /// The same for the window, with the summaries that the last query stored.
-    fn again(&self, log: &Log) -> Result<[f64; 1]> {
-        let begun = Instant::now();
+    /// The seconds for the window, once `earlier` has been answered.
+    fn second(&self, log: &Log, earlier: Question, asked: Asked) -> Result<[f64; 1]> {
+        self.prepare(log)?;
         let mut server = self.start(log, None)?;
+        ask(&mut server, log, earlier)?;
+        let kept = Some(server).filter(|_| asked == Asked::SameServer);
+        let begun = Instant::now();
+        let mut server = kept.map_or_else(|| self.start(log, None), Ok)?;
         ask(&mut server, log, Question::Window)?;
         Ok([begun.elapsed().as_secs_f64()])
+    }
+
+    fn prepare(&self, log: &Log) -> Result<()> {
+        let data = self.home.join("data");
+        if data.exists() {
+            fs::remove_dir_all(data)?;
+        }
+        warm(log)
     }
 
     fn start(&self, log: &Log, cores: Option<&str>) -> Result<Server> {
@@ -115,7 +138,13 @@ fn ask(server: &mut Server, log: &Log, question: Question) -> Result<()> {
     Ok(())
 }
 
-fn timed(command: &mut Command, expected: u64, count: impl Fn(&str) -> Option<u64>) -> Result<[f64; 1]> {
+/// Some machines take a file out of the page cache within seconds of its last use.
+fn warm(log: &Log) -> Result<()> {
+    output(Command::new("cat").arg(&log.path).stdout(Stdio::null())).map(drop)
+}
+
+fn timed(command: &mut Command, log: &Log, expected: u64, count: impl Fn(&str) -> Option<u64>) -> Result<[f64; 1]> {
+    warm(log)?;
     let begun = Instant::now();
     let (printed, seconds) = (output(command)?, begun.elapsed().as_secs_f64());
     ensure!(count(&printed) == Some(expected), "{command:?} did not count {expected}: {printed}");
@@ -123,7 +152,7 @@ fn timed(command: &mut Command, expected: u64, count: impl Fn(&str) -> Option<u6
 }
 
 fn ripgrep(log: &Log) -> Result<[f64; 1]> {
-    timed(Command::new("rg").args(["-i", "-c", RARE_KEYWORD]).arg(&log.path), log.rare, |printed| {
+    timed(Command::new("rg").args(["-i", "-c", RARE_KEYWORD]).arg(&log.path), log, log.rare, |printed| {
         printed.trim().parse().ok()
     })
 }
@@ -134,13 +163,13 @@ fn lnav(bench: &Bench, log: &Log) -> Result<[f64; 1]> {
     command.arg(format!("--data={LNAV_MEMORY_CAP}")).args(["lnav", "-n", "-I"]).arg(root().join("tests/bench/lnav"));
     command.args(["-c", ";SELECT count(*) FROM bench_log WHERE log_level = 'error'"]).arg(&log.path);
     command.env("HOME", bench.fresh("lnav-home")?).env_remove("XDG_CONFIG_HOME");
-    timed(&mut command, log.errors, |printed| printed.split_whitespace().last()?.parse().ok())
+    timed(&mut command, log, log.errors, |printed| printed.split_whitespace().last()?.parse().ok())
 }
 
 fn angle_grinder(log: &Log) -> Result<[f64; 1]> {
     let mut command = Command::new("agrind");
     command.args([r#""error" | json | where level == "error" | count by service"#, "-o", "json", "-f"]).arg(&log.path);
-    timed(&mut command, log.errors, |printed| {
+    timed(&mut command, log, log.errors, |printed| {
         let rows: Vec<Value> = serde_json::from_str(printed).ok()?;
         rows.iter().map(|row| row["_count"].as_u64()).sum()
     })
