@@ -14,9 +14,10 @@ use super::{Bench, alternate, median, output};
 use crate::root;
 
 const PEER: &str = "TypeScript SDK echo server";
+const SMALL_PLUGIN: &str = "tests/fixtures/echo.wasm";
 /// Enough for Node's JIT to finish its work.
 const WARM_UP: usize = 3000;
-const CALLS: usize = 5000;
+const CALLS: usize = 20_000;
 const IN_FLIGHT: usize = 16;
 
 /// A call, and the text that its reply must hold.
@@ -38,11 +39,19 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
 
     let [latency, rate] =
         alternate(bench.rounds, || load(&mut bench.serve(&home), &encode), || load(&mut peer(), &echo))?;
+    let dropped_in = copies(bench, "plugins/dist/encode.wasm", 1)?;
+    let serve_dropped_in = || {
+        let mut command = bench.serve(&home);
+        command.args(["--no-bundled", "--plugins"]).arg(&dropped_in);
+        command
+    };
+    let [dropped_in_latency, _] =
+        alternate(bench.rounds, || load(&mut serve_dropped_in(), &encode), || load(&mut peer(), &echo))?;
     let [warm, memory] = alternate(starts, || start(&mut bench.serve(&home), 1), || start(&mut peer(), 1))?;
     let [first, _] =
         alternate(starts, || start(&mut bench.serve(&bench.fresh("first-home")?), 1), || start(&mut peer(), 1))?;
 
-    let (many, few) = (copies(bench, 200)?, copies(bench, 20)?);
+    let (many, few) = (copies(bench, SMALL_PLUGIN, 200)?, copies(bench, SMALL_PLUGIN, 20)?);
     let serve = |folder: &Path| {
         let mut command = bench.serve(&home);
         command.args(["--only", "encode", "--plugins"]).arg(folder).env("CUBBY_LOG", "error");
@@ -59,6 +68,7 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(vec![
         Row::new("`encode_base64`, median latency", PEER, Unit::Seconds, latency, 1.0),
         Row::new("`encode_base64`, 16 in flight", PEER, Unit::CallsPerSecond, rate, 1.0),
+        Row::new("Median latency as a dropped-in plugin", PEER, Unit::Seconds, dropped_in_latency, 1.0),
         Row::new("Start to tool list, warm cache", PEER, Unit::Seconds, warm, 10.0),
         Row::new("Start to tool list, first ever", PEER, Unit::Seconds, first, 1.0),
         Row::new("Idle memory", PEER, Unit::Mebibytes, memory, 3.0),
@@ -78,9 +88,8 @@ fn install_peer(bench: &Bench) -> Result<PathBuf> {
 }
 
 /// Each copy ends in a custom section of its own, so that no two share a digest or a cache entry.
-fn copies(bench: &Bench, count: u8) -> Result<PathBuf> {
-    let (folder, plugin) =
-        (bench.fresh(&format!("plugins-{count}"))?, fs::read(root().join("tests/fixtures/echo.wasm"))?);
+fn copies(bench: &Bench, file: &str, count: u8) -> Result<PathBuf> {
+    let (folder, plugin) = (bench.fresh(&format!("plugins-{count}"))?, fs::read(root().join(file))?);
     for copy in 0..count {
         fs::write(folder.join(format!("copy{copy}.wasm")), [&plugin[..], &[0, 3, 1, b'n', copy]].concat())?;
     }

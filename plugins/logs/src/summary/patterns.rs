@@ -61,7 +61,7 @@ pub struct Patterns<At> {
 }
 
 #[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
-struct Key(Vec<u8>);
+struct Key(#[serde(with = "serde_bytes")] Vec<u8>);
 
 /// The sandbox's C library compares one byte at a time.
 impl PartialEq for Key {
