@@ -13,6 +13,8 @@ use crate::source::{Goal, Order, Search, Window};
 
 /// Blocks grow with the logs, so that their number does not.
 const MOST_BLOCKS: u64 = 2048;
+/// The index is stored whole, so more detail on fewer than one block in this many is let go.
+const WORTH_SAVING: usize = 32;
 
 /// Takes each block, with the index of its file.
 type Census<'a> = &'a mut dyn FnMut(usize, &Block);
@@ -87,7 +89,7 @@ impl Files {
             }
         }
 
-        let (mut faults, mut unfinished) = (BTreeMap::new(), Vec::new());
+        let (mut faults, mut unfinished, mut improved) = (BTreeMap::new(), Vec::new(), 0);
         let mut results = self.scheduler.run(tasks, search, &self.setup, |task, mut report| {
             let file = task.file_index as usize;
             if let Some(census) = &mut census {
@@ -99,7 +101,8 @@ impl Files {
             }
             for block in report.blocks {
                 let end = if task.file.is_seekable() { block.end } else { task.file.size };
-                self.has_news |= self.indexes[file].insert(Block { end, ..block });
+                self.has_news |= !self.indexes[file].blocks.contains_key(&block.start);
+                improved += usize::from(self.indexes[file].insert(Block { end, ..block }));
             }
         })?;
         results.merge(known);
@@ -107,6 +110,7 @@ impl Files {
             let covered = index.covered();
             index.blocks.retain(|start, _| *start < covered);
         }
+        self.has_news |= improved * WORTH_SAVING > self.indexes.iter().map(|index| index.blocks.len()).sum();
         if !faults.values().any(|ending| *ending == Ending::Changed) && std::mem::take(&mut self.has_news) {
             index::save(files, &self.indexes, &self.setup);
         }
