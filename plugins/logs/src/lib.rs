@@ -1,31 +1,30 @@
 //! Searches and summarises logs.
 //!
-//! `tools` read arguments and write results. They get entries through the `source` seam, which
-//! `files` implements with the line readers in `format`, and `opensearch` with a cluster.
+//! From the bottom up: `format` reads one line, `entries` turns bytes into entries, `query` filters
+//! and summarises them, `sources` find the bytes or ask a cluster, and `tools` read arguments and
+//! write results. Each imports only those below it.
 
 mod bytes;
-mod excerpt;
-mod files;
+mod entries;
 mod format;
 mod level;
 mod mask;
-mod opensearch;
+mod query;
 mod settings;
-mod source;
-mod summary;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod time;
 mod tools;
 
 use cubby_sdk::Access;
-use tools::{context, prompt, query, services};
+use tools::{context, prompt, services};
 
 cubby_sdk::export!(
-    tools: [query::query_logs, services::list_log_services, context::log_context],
+    tools: [tools::query::query_logs, services::list_log_services, context::log_context],
     prompts: [prompt::investigate_incident],
     completions: prompt::complete,
-    pieces: files::run_piece,
+    pieces: sources::files::run_piece,
     settings: settings::Settings,
     access: [
         Access::read("Reads the log files and folders that you pick"),

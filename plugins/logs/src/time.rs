@@ -47,3 +47,9 @@ pub fn show_length(length: Nanos) -> String {
         _ => format!("{}{name}", length / unit),
     }
 }
+
+/// Widens a span of time to hold another.
+#[inline]
+pub fn widen(span: &mut Option<(Nanos, Nanos)>, (first, last): (Nanos, Nanos)) {
+    *span = Some(span.map_or((first, last), |span| (span.0.min(first), span.1.max(last))));
+}

@@ -29,7 +29,7 @@ pub fn starts_crash(line: &[u8]) -> bool {
 }
 
 /// Node first prints where the exception was thrown: `/srv/app.js:12`.
-fn is_node_location(line: &[u8]) -> bool {
+pub fn is_node_location(line: &[u8]) -> bool {
     let digits = line.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let Some(file) = line[..line.len() - digits].strip_suffix(b":").filter(|_| digits > 0) else { return false };
     let is_path = file.starts_with(b"/") || file.starts_with(b"file://") || file.get(1..3) == Some(b":\\");
@@ -72,20 +72,4 @@ pub fn is_part_of_trace(line: &[u8]) -> bool {
     let is_go_frame =
         line.ends_with(b")") && name.contains(&b'.') && line.get(name.len()).is_some_and(|byte| b"(/".contains(byte));
     names_exception || is_go_frame || chains_tracebacks(line) || STARTS.iter().any(|start| line.starts_with(start))
-}
-
-/// The line of a crash that says what went wrong.
-pub fn headline(text: &[u8]) -> &[u8] {
-    let mut lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end);
-    let first = lines.next().unwrap_or_default();
-    let found = if first.starts_with(b"Traceback") {
-        lines.rfind(|line| !is_indented(line) && is_part_of_trace(line) && !chains_tracebacks(line))
-    } else if first.starts_with(b"thread '") && first.ends_with(b":") {
-        lines.next()
-    } else if is_node_location(first) {
-        lines.find(|line| is_script_error(line))
-    } else {
-        None
-    };
-    found.unwrap_or(first)
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::level::Level;
-use crate::source::{Filter, Window};
+use crate::query::{Filter, Window};
 use crate::time::{self, Nanos, SECOND};
 
 const START: Nanos = 1_741_773_600 * SECOND;

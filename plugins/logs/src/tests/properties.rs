@@ -9,8 +9,10 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::{formats, generate, grant, query};
-use crate::files::{Files, Sizes, run_piece};
-use crate::source::{Filter, Found, Goal, Place, Search, Source};
+use crate::entries::Sizes;
+use crate::query::{Filter, Goal, Place, Search};
+use crate::sources::files::{Files, run_piece};
+use crate::sources::{Found, Source};
 use crate::tools::context::{Around, log_context};
 
 pub fn for_each_seed(rounds: u64, mut test: impl FnMut(&mut Rng, u64)) {

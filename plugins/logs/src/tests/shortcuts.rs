@@ -5,9 +5,10 @@ use fastrand::Rng;
 use super::formats::SAMPLES;
 use super::generate;
 use super::properties::for_each_seed;
-use crate::files::{LineEnds, Needle};
+use crate::entries::line_ends::LineEnds;
 use crate::format::{Clock, Depth, Line, Parser, might_hold_stamp, parse_stamp};
-use crate::summary::template;
+use crate::query::needle::Needle;
+use crate::query::template;
 
 const STARTS: [&str; 15] = [
     r#"{"time":"2025-03-12T10:00:01.123Z","level":"info","service":"api","msg":"#,

@@ -6,7 +6,8 @@ use super::draw::{self, Canvas};
 use super::output::{AnyObject, Entry, skipped, tighten, tighten_arguments};
 use super::sources::Choice;
 use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax, window};
-use crate::source::{Filter, Goal, Neighbours, Order, Place, Search, Skipped, Source, Window};
+use crate::query::{Filter, Goal, Order, Place, Search, Window};
+use crate::sources::{Neighbours, Skipped, Source};
 use crate::time::{self, Nanos};
 
 const DEFAULT_COUNT: usize = 10;

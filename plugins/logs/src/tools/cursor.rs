@@ -4,7 +4,7 @@
 use cubby_sdk::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::source::Search;
+use crate::query::Search;
 use crate::time::Nanos;
 
 pub struct Cursor {

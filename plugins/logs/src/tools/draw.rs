@@ -6,8 +6,9 @@ use unicode_width::UnicodeWidthStr;
 use super::output::{AnyObject, Entry};
 use super::sources::Choice;
 use crate::level::Level;
-use crate::source::{Coverage, Place};
-use crate::{files, mask};
+use crate::mask;
+use crate::query::Place;
+use crate::sources::{Coverage, files};
 
 pub const MARGIN: &str = "│ ";
 /// What a result's text stays under, unless more was asked for.

@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::output::Entry;
 use super::{SYNTAX_URI, draw};
 use crate::mask;
-use crate::source::{Coverage, Filter, Goal, Order, Search, Service, Source, Window};
+use crate::query::{Filter, Goal, Order, Search, Window};
+use crate::sources::{Coverage, Service, Source};
 
 const MOST_SUGGESTIONS: usize = 5;
 

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::query::Query;
 use super::{argument_zone, given, window};
 use crate::level::Level;
-use crate::source::Filter;
+use crate::query::Filter;
 use crate::time::Nanos;
 
 const LONGEST_TEXT: usize = 4096;

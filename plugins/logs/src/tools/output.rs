@@ -7,7 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::level::{Level, LevelCounts};
 use crate::mask;
-use crate::source::{self, Coverage, Place, Skipped};
+use crate::query;
+use crate::query::Place;
+use crate::sources::{Coverage, Skipped};
 use crate::time;
 
 const MOST_SKIPPED: usize = 100;
@@ -33,8 +35,8 @@ pub fn is_false(flag: &bool) -> bool {
     !flag
 }
 
-impl From<&source::Entry> for Entry {
-    fn from(entry: &source::Entry) -> Self {
+impl From<&query::Entry> for Entry {
+    fn from(entry: &query::Entry) -> Self {
         Self {
             timestamp: entry.time.map(time::show),
             time_inferred: entry.time_inferred,

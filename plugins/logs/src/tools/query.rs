@@ -10,7 +10,8 @@ use super::sources::Choice;
 use super::summary::{self, Summary};
 use super::{draw, filter, given, point_to_syntax, query_text};
 use crate::level::Level;
-use crate::source::{Found, Goal, Order, Search, Skipped};
+use crate::query::{Goal, Order, Search};
+use crate::sources::{Found, Skipped};
 use crate::time::{self, Nanos, SECOND};
 
 const DEFAULT_LIMIT: usize = 20;

@@ -5,7 +5,8 @@ use super::draw::{self, Canvas, number};
 use super::empty::Empty;
 use super::query::Answer;
 use super::summary::{Pattern, Summary};
-use crate::source::{Coverage, Order, Search};
+use crate::query::{Order, Search};
+use crate::sources::Coverage;
 use crate::time::{self, SECOND};
 
 pub fn write(answer: &Answer, search: &Search, coverage: &Coverage) -> String {

@@ -7,7 +7,7 @@ use super::draw::{self, Canvas, number};
 use super::output::{AnyObject, level_counts, skipped, tighten, tighten_arguments};
 use super::sources::Choice;
 use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax};
-use crate::source::{self, Coverage, Skipped};
+use crate::sources::{self, Coverage, Skipped};
 use crate::{mask, time};
 
 #[arguments]
@@ -77,7 +77,7 @@ pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
     Ok(Structured::with_text(services, text))
 }
 
-fn describe(service: &source::Service) -> Service {
+fn describe(service: &sources::Service) -> Service {
     Service {
         name: mask::one_line(&service.name),
         entries: service.by_level.iter().sum(),

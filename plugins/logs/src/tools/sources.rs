@@ -2,10 +2,11 @@
 
 use cubby_sdk::{Error, Result, call, output};
 
-use crate::files::{Files, Sizes};
-use crate::opensearch::OpenSearch;
+use crate::entries::Sizes;
 use crate::settings::Settings;
-use crate::source::Source;
+use crate::sources::Source;
+use crate::sources::files::Files;
+use crate::sources::opensearch::OpenSearch;
 
 const FILES: &str = "files";
 

@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::output::{self, AnyObject, is_false};
 use crate::level::Level;
 use crate::mask;
-use crate::source::{Found, Place, Search, Window};
-use crate::summary::Pattern as Mined;
+use crate::query::Pattern as Mined;
+use crate::query::{Place, Search, Window};
+use crate::sources::Found;
 use crate::time::{self, Nanos};
 
 const MOST_PATTERNS: usize = 8;

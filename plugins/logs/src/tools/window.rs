@@ -4,7 +4,7 @@ use cubby_sdk::{Error, Result};
 use jiff::tz::TimeZone;
 
 use crate::format::{Clock, Doubts, parse_stamp};
-use crate::source::Window;
+use crate::query::Window;
 use crate::time::{DAY, HOUR, MINUTE, Nanos, SECOND};
 
 const UNITS: [(Nanos, &[&str]); 7] = [

@@ -1,0 +1,59 @@
+//! The counts, the summary and the page of a search, which are built in parts and merged.
+
+use cubby_sdk::Result;
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+
+use super::page::{Page, Spot};
+use super::{Dropped, Histogram, Patterns, Search};
+use crate::level::LevelCounts;
+
+/// Past this many, further services are counted together.
+pub const MOST_SERVICES: usize = 1000;
+pub const OTHER_SERVICES: &str = "(others)";
+
+/// What a search has found in part of the logs.
+#[derive(Serialize, Deserialize)]
+pub struct Results {
+    pub total: u64,
+    pub dropped: Dropped,
+    pub by_level: LevelCounts,
+    pub by_service: HashMap<String, u64>,
+    pub histogram: Histogram,
+    pub patterns: Patterns<Spot>,
+    pub page: Page,
+}
+
+impl Results {
+    pub fn new(search: &Search) -> Result<Self> {
+        Ok(Self {
+            total: 0,
+            dropped: Dropped::default(),
+            by_level: LevelCounts::default(),
+            by_service: HashMap::default(),
+            histogram: Histogram::default(),
+            patterns: Patterns::default(),
+            page: Page::new(search)?,
+        })
+    }
+
+    pub fn add_counts(&mut self, total: u64, dropped: Dropped) {
+        self.total += total;
+        self.dropped.no_time += dropped.no_time;
+        self.dropped.no_level += dropped.no_level;
+    }
+
+    pub fn add_service(&mut self, name: &str, count: u64) {
+        let has_room = self.by_service.len() < MOST_SERVICES || self.by_service.contains_key(name);
+        *self.by_service.entry(if has_room { name } else { OTHER_SERVICES }.into()).or_default() += count;
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.add_counts(other.total, other.dropped);
+        self.by_level.iter_mut().zip(other.by_level).for_each(|(count, more)| *count += more);
+        other.by_service.iter().for_each(|(name, count)| self.add_service(name, *count));
+        self.histogram.merge(other.histogram);
+        self.patterns.merge(other.patterns);
+        self.page.merge(other.page);
+    }
+}

@@ -1,0 +1,72 @@
+//! What a source is asked for, and the entries that it gives back.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Excerpt, Filter, Window};
+use crate::level::Level;
+use crate::time::Nanos;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Order {
+    #[default]
+    Newest,
+    Oldest,
+}
+
+/// Which parts of the answer are wanted. A source may leave the others empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Goal {
+    #[default]
+    Everything,
+    /// `total` and `dropped`.
+    Count,
+    /// `entries`.
+    Page,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Search {
+    pub filter: Filter,
+    pub goal: Goal,
+    pub order: Order,
+    pub limit: usize,
+    /// The [`Entry::key`] that the page starts after. It narrows neither the total nor the summary.
+    pub after: Option<String>,
+    /// The window before the filter's, whose matches count only in a pattern's `before`.
+    pub baseline: Option<Window>,
+}
+
+/// Where an entry is kept.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Place {
+    /// The line is unknown only if time ran out before the lines above it were counted.
+    Line {
+        file: String,
+        line: Option<u64>,
+    },
+    Document {
+        index: String,
+        id: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub time: Option<Nanos>,
+    /// Whether the time is that of the entry before.
+    pub time_inferred: bool,
+    pub level: Option<Level>,
+    pub service: String,
+    pub message: Excerpt,
+    pub place: Place,
+    /// Its position in the order of a search. Only the source reads it, and it goes into a cursor.
+    pub key: String,
+}
+
+/// Entries that passed every filter but one that they could not be judged by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub no_time: u64,
+    pub no_level: u64,
+}

@@ -1,0 +1,72 @@
+//! The plugin's `settings` in config.toml.
+
+mod cluster;
+
+use std::collections::BTreeMap;
+
+use cubby_sdk::arguments;
+
+pub use cluster::ClusterSettings;
+
+#[arguments]
+#[derive(Debug, Default)]
+pub struct Settings {
+    /// The zone of stamps that name none, such as "Asia/Shanghai". By default the machine's.
+    pub timezone: Option<String>,
+    /// The encoding of files with no byte order mark, such as "gbk". By default UTF-8.
+    pub encoding: Option<String>,
+    /// How to read a date such as 01/02/2025.
+    pub date_order: Option<DateOrder>,
+    /// Other values for some files. The first rule that matches a file is used.
+    #[serde(default)]
+    pub paths: Vec<PathRule>,
+    /// Line layouts of your own, tried before the built-in ones.
+    #[serde(default)]
+    pub layouts: Vec<Layout>,
+    /// OpenSearch clusters, by the name that the argument `source` picks them with.
+    #[serde(default)]
+    pub sources: BTreeMap<String, ClusterSettings>,
+}
+
+#[arguments]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+#[arguments]
+#[derive(Debug)]
+pub struct PathRule {
+    /// A file, a folder or a glob. One that is not absolute matches at any depth.
+    pub path: String,
+    pub timezone: Option<String>,
+    pub encoding: Option<String>,
+    pub date_order: Option<DateOrder>,
+    /// The service of entries that name none, in place of the file's name.
+    pub service: Option<String>,
+}
+
+#[arguments]
+#[derive(Debug)]
+pub struct Layout {
+    pub name: String,
+    /// Matches an entry's first line. The groups `time`, `level`, `service` and `message` are read
+    /// as such, and every named group is a field.
+    pub regex: String,
+    /// The strptime format of the group `time`, if it is not a usual one.
+    pub time_format: Option<String>,
+}
+
+impl Settings {
+    pub fn rule_for(&self, file: &str) -> Option<&PathRule> {
+        self.paths.iter().find(|rule| {
+            let path = rule.path.trim_end_matches('/');
+            let anchored = if path.starts_with('/') { path.to_owned() } else { format!("**/{path}") };
+            let matches = |glob: &str| glob::Pattern::new(glob).is_ok_and(|glob| glob.matches(file));
+            std::path::Path::new(file).starts_with(&rule.path)
+                || matches(&anchored)
+                || matches(&format!("{anchored}/**"))
+        })
+    }
+}

@@ -1,0 +1,20 @@
+//! When reading must stop.
+
+use std::time::Duration;
+
+use cubby_sdk::call;
+use serde::{Deserialize, Serialize};
+
+/// The time left at which reading stops, so that there is still time to answer.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Deadline(Duration);
+
+impl Deadline {
+    pub fn for_call() -> Self {
+        Self((call::time_left() / 5).min(Duration::from_secs(2)))
+    }
+
+    pub fn has_passed(self) -> bool {
+        call::time_left() <= self.0
+    }
+}

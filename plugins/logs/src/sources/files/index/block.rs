@@ -1,0 +1,100 @@
+//! What is remembered of a stretch of a file, and what a search can tell from that alone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::entries::Times;
+use crate::level::{Level, LevelCounts};
+use crate::query::{Dropped, Goal, Search};
+use crate::time::Nanos;
+
+/// The text from one cut to another.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Block {
+    pub start: u64,
+    pub end: u64,
+    pub line_feeds: u64,
+    /// Missing if some of the block was only skimmed. Skimming it again costs what hashing does.
+    pub hash: Option<u64>,
+    pub times: Times,
+    /// How many entries were too long.
+    pub cut_entries: u64,
+    /// Missing if some of the block was only skimmed, or if it has very many services.
+    pub services: Option<Vec<Tally>>,
+}
+
+/// One service's entries in a block.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tally {
+    pub service: String,
+    pub timed: LevelCounts,
+    pub untimed: LevelCounts,
+    pub span: Option<(Nanos, Nanos)>,
+    pub formats: u32,
+}
+
+/// What a block adds to a search's counts.
+#[derive(Default)]
+pub struct Settled {
+    pub total: u64,
+    pub dropped: Dropped,
+}
+
+impl Tally {
+    /// How many entries with a time, and how many without, have a level that the search takes.
+    pub fn of_levels(&self, search: &Search) -> (u64, u64) {
+        let levels = Level::ALL.into_iter().map(Some).chain([None]).filter(|level| search.filter.accepts_level(*level));
+        levels
+            .map(Level::slot)
+            .fold((0, 0), |(timed, untimed), slot| (timed + self.timed[slot], untimed + self.untimed[slot]))
+    }
+
+    fn settle(&self, search: &Search, settled: &mut Settled) -> Option<()> {
+        let window = search.filter.window;
+        let (timed, untimed) = self.of_levels(search);
+        let has_levels = !search.filter.levels.is_empty();
+        let [timed_unlevelled, untimed_unlevelled] =
+            [self.timed, self.untimed].map(|counts| if has_levels { counts[Level::NO_LEVEL_SLOT] } else { 0 });
+        let mut own = Settled::default();
+        if let Some((first, last)) = self.span {
+            if window.contains(first) && window.contains(last) {
+                (own.total, own.dropped.no_level) = (timed, timed_unlevelled);
+            } else if window.overlaps(first, last) && timed + timed_unlevelled > 0 {
+                return None;
+            }
+            if timed > 0 && search.baseline.is_some_and(|baseline| baseline.overlaps(first, last)) {
+                return None;
+            }
+        }
+        own.dropped.no_level += untimed_unlevelled;
+        if window.is_set() {
+            own.dropped.no_time = untimed + untimed_unlevelled;
+        } else {
+            own.total += untimed;
+        }
+        let counts_anything = own.total > 0 || own.dropped != Dropped::default() && search.goal != Goal::Page;
+        if own.total > 0 && search.goal != Goal::Count || counts_anything && search.filter.reads_text() {
+            return None;
+        }
+        settled.total += own.total;
+        settled.dropped.no_time += own.dropped.no_time;
+        settled.dropped.no_level += own.dropped.no_level;
+        Some(())
+    }
+}
+
+impl Block {
+    /// What the block adds to the search, if that can be told without reading it.
+    pub fn settle(&self, search: &Search) -> Option<Settled> {
+        let mut settled = Settled::default();
+        let is_outside = |(first, last)| {
+            !search.filter.window.overlaps(first, last)
+                && !search.baseline.is_some_and(|window| window.overlaps(first, last))
+        };
+        if !self.times.may_have_untimed && self.times.span.is_none_or(is_outside) {
+            return Some(settled);
+        }
+        let mut tallies = self.services.as_ref()?.iter().filter(|tally| search.filter.accepts_service(&tally.service));
+        tallies.try_for_each(|tally| tally.settle(search, &mut settled))?;
+        Some(settled)
+    }
+}

@@ -1,0 +1,178 @@
+//! Log files as a source.
+//!
+//! `io` lists and opens the files. `scan` reads them, and skips what the `index` already knows.
+
+mod around;
+mod coverage;
+mod deadline;
+mod index;
+mod io;
+mod scan;
+mod setup;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use cubby_sdk::{Result, call};
+use index::{Block, FileIndex};
+use io::Listing;
+pub use scan::run_piece;
+use scan::{Ending, Pass, Scheduler};
+use setup::Setup;
+
+use super::{Coverage, Found, Neighbours, Service, Source};
+use crate::entries::Sizes;
+use crate::format::Format;
+use crate::query::page::Spot;
+use crate::query::results::{MOST_SERVICES, OTHER_SERVICES};
+use crate::query::{Goal, Matcher, Place, Search, Window};
+use crate::time::{self, Nanos, widen};
+
+/// How often a pass starts again because a file was rotated under it.
+const MOST_RESTARTS: usize = 2;
+const MOST_FILES_NAMED: usize = 5;
+
+/// The deepest folder that holds every granted path. A result's text names files from there.
+pub fn root() -> String {
+    let paths: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    let holds_all = |folder: &&Path| paths.iter().all(|path| Path::new(path).starts_with(folder));
+    let folders = paths.first().into_iter().flat_map(|first| Path::new(first).ancestors());
+    // Asking about a path above the grants would be recorded as a denial.
+    let is_granted_file = |folder: &Path| paths.iter().any(|path| Path::new(path) == folder) && folder.is_file();
+    folders
+        .filter(holds_all)
+        .find(|folder| !is_granted_file(folder))
+        .map(|folder| folder.to_string_lossy().into())
+        .unwrap_or_default()
+}
+
+pub struct Files {
+    setup: Setup,
+    scheduler: Scheduler,
+    listing: Listing,
+    /// When the listing began.
+    listed: Nanos,
+    /// One for each file, once a pass has needed them.
+    indexes: Vec<FileIndex>,
+    /// Whether the indexes differ from the stored ones.
+    has_news: bool,
+}
+
+impl Files {
+    /// Lists the granted files. `timezone` is the call's argument.
+    pub fn open(timezone: Option<String>, sizes: Sizes) -> Result<Self> {
+        let (setup, scheduler, listed) = (Setup::new(timezone, sizes)?, Scheduler::new(), time::now());
+        let listing = io::discover(&setup, scheduler.deadline)?;
+        Ok(Self { setup, scheduler, listing, listed, indexes: Vec::new(), has_news: false })
+    }
+
+    /// Runs `pass` until no file changes under it.
+    fn steadily<T>(&mut self, pass: impl Fn(&mut Self) -> Result<(Pass, T)>) -> Result<(Pass, T)> {
+        let mut restarts = 0;
+        loop {
+            if self.indexes.is_empty() {
+                self.indexes = index::load(&self.listing.files, &self.setup);
+                self.refresh_indexes()?;
+            }
+            let outcome = pass(self)?;
+            let is_steady = !outcome.0.faults.values().any(|ending| *ending == Ending::Changed);
+            if is_steady || restarts == MOST_RESTARTS || self.scheduler.deadline.has_passed() {
+                return Ok(outcome);
+            }
+            restarts += 1;
+            (self.listed, self.indexes) = (time::now(), Vec::new());
+            self.listing = io::discover(&self.setup, self.scheduler.deadline)?;
+        }
+    }
+
+    /// Gives each spot its line number, from the counts of the blocks above it.
+    fn locator(&self) -> impl Fn(Spot) -> Place {
+        let mut lines_before = BTreeMap::new();
+        for (file, index) in (0_u32..).zip(&self.indexes) {
+            let mut lines = 0;
+            for block in index.leading_blocks() {
+                lines += block.line_feeds;
+                lines_before.insert((file, block.end), lines);
+            }
+        }
+        move |spot| {
+            let above = if spot.block == 0 { Some(&0) } else { lines_before.get(&(spot.file, spot.block)) };
+            let file = self.listing.files[spot.file as usize].path.clone();
+            Place::Line { file, line: above.map(|above| above + spot.line + 1) }
+        }
+    }
+}
+
+/// For a pass that is run only for its blocks.
+fn search_for_nothing() -> Search {
+    let mut nothing = Search { goal: Goal::Count, ..Search::default() };
+    nothing.filter.window = Window { start: Some(0), end: Some(0) };
+    nothing
+}
+
+#[derive(Default)]
+struct Census {
+    service: Service,
+    files: BTreeSet<usize>,
+    formats: u32,
+}
+
+fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &Block) {
+    for tally in block.services.iter().flatten() {
+        let has_room = services.len() < MOST_SERVICES || services.contains_key(&tally.service);
+        let census = services.entry(if has_room { &tally.service } else { OTHER_SERVICES }.into()).or_default();
+        census.files.insert(file);
+        census.formats |= tally.formats;
+        tally.span.inspect(|span| widen(&mut census.service.span, *span));
+        for (slot, count) in census.service.by_level.iter_mut().enumerate() {
+            *count += tally.timed[slot] + tally.untimed[slot];
+        }
+    }
+}
+
+impl Source for Files {
+    fn search(&mut self, search: &Search) -> Result<Found> {
+        let mut matcher = Matcher::new(&search.filter)?;
+        let (pass, ()) = self.steadily(|files| Ok((files.pass(search, None)?, ())))?;
+        let (coverage, results, locate) = (self.coverage(&pass), pass.results, self.locator());
+        let (matches, has_more) = results.page.finish();
+        let (patterns, patterns_approximate) = results.patterns.finish();
+        Ok(Found {
+            total: results.total,
+            entries: matches.into_iter().map(|found| found.into_entry(&mut matcher, &locate)).collect(),
+            has_more,
+            dropped: results.dropped,
+            by_level: results.by_level,
+            by_service: results.by_service.into_iter().collect(),
+            histogram: results.histogram,
+            patterns: patterns.into_iter().map(|pattern| pattern.relocate(&locate)).collect(),
+            patterns_approximate,
+            is_uncompared: false,
+            coverage,
+        })
+    }
+
+    fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
+        let nothing = search_for_nothing();
+        let (pass, services) = self.steadily(|files| {
+            let mut services = BTreeMap::new();
+            let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;
+            Ok((pass, services))
+        })?;
+        let describe = |(name, Census { service, files, formats }): (String, Census)| Service {
+            name,
+            files: files.iter().take(MOST_FILES_NAMED).map(|file| self.listing.files[*file].path.clone()).collect(),
+            file_count: files.len(),
+            formats: Format::names(formats, &self.setup.layouts).map(Into::into).collect(),
+            ..service
+        };
+        Ok((services.into_iter().map(describe).collect(), self.coverage(&pass)))
+    }
+
+    fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {
+        let Place::Line { file, line } = place else {
+            return Err(cubby_sdk::Error::invalid_input("`index` and `id` need the `source` that they came from."));
+        };
+        self.around_line(file, line.unwrap_or(1), before, after)
+    }
+}

@@ -1,0 +1,190 @@
+//! A share of a scan, which runs on an instance of its own or in the call itself.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use cubby_sdk::{Error, Result};
+use memchr::memchr;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::collect::{BlockInProgress, Collector};
+use crate::entries::{Input, Reader, Runs, Sizes, skim};
+use crate::format::decode::ESCAPE;
+use crate::query::results::Results;
+use crate::query::{Matcher, Search};
+use crate::sources::files::deadline::Deadline;
+use crate::sources::files::index::Block;
+use crate::sources::files::io::{LogFile, OpenError};
+use crate::sources::files::setup::Setup;
+
+#[derive(Serialize, Deserialize)]
+pub struct Piece {
+    pub search: Search,
+    pub timezone: Option<String>,
+    pub sizes: Sizes,
+    pub deadline: Deadline,
+    pub tasks: Vec<Task>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Task {
+    pub file_index: u32,
+    pub file: LogFile,
+    pub range: Range<u64>,
+    pub work: Work,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Work {
+    /// Search the range, and summarise it in blocks of at least this size.
+    Scan { block_size: u64 },
+    /// Summarise the range as one block, and skim what can be skimmed.
+    Skim,
+    /// Tell whether the range's bytes still have this hash.
+    Verify { hash: u64 },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ending {
+    Done,
+    OutOfTime,
+    /// The bytes are not the ones that were listed, or hashed.
+    Changed,
+    Failed(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    /// Unless the task is done, the last one stops short of a cut.
+    pub blocks: Vec<Block>,
+    pub ending: Ending,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Outcome {
+    pub results: Results,
+    /// One for each task.
+    pub reports: Vec<Report>,
+}
+
+/// The plugin's `pieces` export. If it fails, the call does the piece itself.
+pub fn run_piece(input: &[u8]) -> Result<Vec<u8>> {
+    let piece: Piece = postcard::from_bytes(input)?;
+    let outcome = piece.run(&Setup::new(piece.timezone.clone(), piece.sizes.for_piece())?)?;
+    let needs_more_memory = |(task, report): (&Task, &Report)| {
+        task.file.may_need_much_memory() && matches!(report.ending, Ending::Failed(_))
+            || report.blocks.iter().any(|block| block.cut_entries > 0)
+    };
+    if piece.tasks.iter().zip(&outcome.reports).any(needs_more_memory) {
+        return Err(Error::failed("the piece needs more than its share of memory"));
+    }
+    Ok(postcard::to_stdvec(&outcome)?)
+}
+
+impl Piece {
+    pub fn run(&self, setup: &Setup) -> Result<Outcome> {
+        let mut matcher = Matcher::new(&self.search.filter)?;
+        let mut results = Results::new(&self.search)?;
+        let mut reports = Vec::new();
+        for task in &self.tasks {
+            let ended = |ending| Report { blocks: Vec::new(), ending };
+            if self.deadline.has_passed() {
+                reports.push(ended(Ending::OutOfTime));
+                continue;
+            }
+            let reads_lines = !matches!(task.work, Work::Verify { .. });
+            let input = task.file.open(task.range.start.saturating_sub(reads_lines.into()), setup.sizes);
+            reports.push(match (input, task.work) {
+                (Err(OpenError::Changed), _) => ended(Ending::Changed),
+                (Err(OpenError::Io(error)), _) => ended(Ending::Failed(format!("cannot be read: {}", error.kind()))),
+                (Ok(input), Work::Verify { hash }) => ended(verify(input, &task.range, hash)),
+                (Ok(input), Work::Scan { .. } | Work::Skim) => {
+                    let collector = Collector {
+                        search: &self.search,
+                        matcher: &mut matcher,
+                        results: &mut results,
+                        layouts: Rc::clone(&setup.layouts),
+                        file: &task.file,
+                        file_index: task.file_index,
+                        block: BlockInProgress::default(),
+                    };
+                    let reader = Reader::new(setup.parser(&task.file)?, setup.sizes.longest_entry);
+                    self.scan(task, Runs::new(input, task.range.clone(), setup.sizes), reader, collector)
+                }
+            });
+        }
+        Ok(Outcome { results, reports })
+    }
+
+    fn scan(&self, task: &Task, mut runs: Runs, mut reader: Reader, mut collector: Collector) -> Report {
+        let file = &task.file;
+        let block_size = if let Work::Scan { block_size } = task.work { block_size } else { u64::MAX };
+        let mut report = Report { blocks: Vec::new(), ending: Ending::Done };
+        let (mut hasher, mut is_at_cut, mut has_begun) = (Xxh3Default::new(), true, false);
+        let mut finish_block = |collector: &mut Collector, reader: &mut Reader, hasher: &mut Xxh3Default| {
+            let hash = (!collector.block.was_skimmed).then(|| hasher.digest());
+            let block = Block { line_feeds: reader.take_line_count(), hash, ..collector.finish_block() };
+            hasher.reset();
+            report.blocks.push(block);
+        };
+        while let Some(run) = runs.next(&mut reader.parser) {
+            if !run.lines.is_empty() {
+                let block = &mut collector.block.block;
+                if !std::mem::replace(&mut has_begun, true) {
+                    // A file's first block takes in any NULs before the text.
+                    block.start = if task.range.start == 0 { 0 } else { run.range.start };
+                } else if is_at_cut && block.end - block.start >= block_size {
+                    finish_block(&mut collector, &mut reader, &mut hasher);
+                }
+                collector.block.block.end = run.range.end;
+                let can_skim = is_at_cut
+                    && run.ends_at_cut
+                    && run.lines.len() <= self.sizes.for_piece().longest_entry
+                    && match task.work {
+                        Work::Skim => memchr(ESCAPE, run.lines).is_none(),
+                        _ => collector.matcher.rules_out(run.lines),
+                    };
+                let times = &mut collector.block.block.times;
+                match can_skim.then(|| skim(run.lines, &mut reader.parser, times)).flatten() {
+                    Some(line_feeds) => {
+                        reader.add_lines(line_feeds);
+                        collector.block.was_skimmed = true;
+                    }
+                    None => {
+                        hasher.update(run.lines);
+                        reader.read(run.lines, run.range.start, run.ends_at_cut, &mut collector);
+                    }
+                }
+                is_at_cut = run.ends_at_cut;
+            }
+            if self.deadline.has_passed() {
+                report.ending = Ending::OutOfTime;
+                break;
+            }
+        }
+        if has_begun {
+            reader.read(&[], 0, true, &mut collector);
+            finish_block(&mut collector, &mut reader, &mut hasher);
+        }
+        if let Some(error) = &runs.error {
+            report.ending =
+                Ending::Failed(format!("{} The entries before the fault are counted.", file.describe(error)));
+        } else if file.is_seekable() && runs.end_of_input().is_some_and(|end| end < file.size) {
+            report.ending = Ending::Changed;
+        }
+        report
+    }
+}
+
+fn verify(mut input: Box<dyn Input>, range: &Range<u64>, hash: u64) -> Ending {
+    let (mut hasher, mut left) = (Xxh3Default::new(), range.end - range.start);
+    while left > 0 {
+        let Ok(bytes @ [_, ..]) = input.fill_buf() else { return Ending::Changed };
+        let length = bytes.len().min(left.try_into().unwrap_or(usize::MAX));
+        hasher.update(&bytes[..length]);
+        input.consume(length);
+        left -= length as u64;
+    }
+    if hasher.digest() == hash { Ending::Done } else { Ending::Changed }
+}

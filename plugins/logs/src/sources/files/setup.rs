@@ -1,0 +1,65 @@
+//! How files are read: the user's settings, and the sizes that bound the work.
+
+use std::rc::Rc;
+
+use cubby_sdk::{Error, Result, call};
+use encoding_rs::Encoding;
+use jiff::tz::TimeZone;
+
+use crate::entries::Sizes;
+use crate::format::{Clock, Layouts, Parser};
+use crate::settings::Settings;
+use crate::sources::files::io::LogFile;
+
+pub struct Setup {
+    pub settings: Settings,
+    pub layouts: Rc<Layouts>,
+    /// The call's `timezone` argument, which beats every setting.
+    pub timezone: Option<String>,
+    machine_zone: String,
+    pub sizes: Sizes,
+}
+
+impl Setup {
+    pub fn new(timezone: Option<String>, sizes: Sizes) -> Result<Self> {
+        let settings: Settings = call::settings()?;
+        let layouts = Rc::new(Layouts::compile(&settings.layouts)?);
+        Ok(Self { settings, layouts, timezone, machine_zone: call::time_zone(), sizes })
+    }
+
+    pub fn zone_name(&self, path: Option<&str>) -> &str {
+        let by_path = || self.settings.rule_for(path?)?.timezone.as_ref();
+        self.timezone.as_ref().or_else(by_path).or(self.settings.timezone.as_ref()).unwrap_or(&self.machine_zone)
+    }
+
+    pub fn zone(&self, path: Option<&str>) -> Result<TimeZone> {
+        cubby_time_zone::parse(self.zone_name(path), "The setting `timezone`")
+    }
+
+    pub fn encoding(&self, path: &str) -> Result<Option<&'static Encoding>> {
+        let label =
+            self.settings.rule_for(path).and_then(|rule| rule.encoding.as_ref()).or(self.settings.encoding.as_ref());
+        let find = |label: &String| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                Error::failed(format!(
+                    "The setting `encoding`: {label:?} is not known. Give one such as \"gbk\" or \"utf-16le\"."
+                ))
+            })
+        };
+        label.map(find).transpose()
+    }
+
+    pub fn parser(&self, file: &LogFile) -> Result<Parser> {
+        let date_order =
+            self.settings.rule_for(&file.path).and_then(|rule| rule.date_order).or(self.settings.date_order);
+        let clock = Clock::new(self.zone(Some(&file.path))?, date_order, file.modified);
+        Ok(Parser::new(clock, Rc::clone(&self.layouts)))
+    }
+
+    /// Changes whenever the same bytes at `path` could be read another way.
+    pub fn fingerprint(&self, path: &str) -> u64 {
+        let Settings { encoding, date_order, layouts, .. } = &self.settings;
+        let inputs = (self.zone_name(Some(path)), self.settings.rule_for(path), encoding, date_order, layouts);
+        xxhash_rust::xxh3::xxh3_64(format!("{inputs:?}").as_bytes())
+    }
+}

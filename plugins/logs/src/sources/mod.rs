@@ -1,0 +1,95 @@
+//! The seam between the tools and whatever holds the entries.
+//!
+//! A source finds and counts. Arguments, cursors, explanations and rendering are the tools'.
+
+pub mod files;
+pub mod opensearch;
+
+use cubby_sdk::Result;
+use serde::Serialize;
+
+use crate::level::LevelCounts;
+use crate::query::{Dropped, Entry, Histogram, Pattern, Place, Search};
+use crate::time::Nanos;
+
+pub trait Source {
+    fn search(&mut self, search: &Search) -> Result<Found>;
+
+    /// Every service, over all time.
+    fn services(&mut self) -> Result<(Vec<Service>, Coverage)>;
+
+    /// The entry at `place` and its neighbours, in the order in which they were written.
+    fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours>;
+}
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub total: u64,
+    /// At most `limit`, in the order asked for. Entries with no time count as the oldest.
+    pub entries: Vec<Entry>,
+    /// Whether matches follow the last of `entries`.
+    pub has_more: bool,
+    pub dropped: Dropped,
+    pub by_level: LevelCounts,
+    pub by_service: Vec<(String, u64)>,
+    pub histogram: Histogram,
+    pub patterns: Vec<Pattern<Place>>,
+    /// Whether patterns may be missing or undercounted.
+    pub patterns_approximate: bool,
+    /// Whether the patterns were not counted in the baseline.
+    pub is_uncompared: bool,
+    pub coverage: Coverage,
+}
+
+/// What an answer rests on.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    /// The index pattern that was searched, if the source is a cluster.
+    pub index: Option<String>,
+    /// The times of the oldest and the newest entry in the source, whatever the filter.
+    pub span: Option<(Nanos, Nanos)>,
+    /// The zone assumed for stamps that name none.
+    pub timezone: String,
+    pub skipped: Vec<Skipped>,
+    /// Whether reading stopped early, so that counts are lower bounds. `skipped` says where.
+    pub is_partial: bool,
+    /// Warnings, each a whole sentence.
+    pub notes: Vec<String>,
+    /// The files whose layout kept the search from judging their entries.
+    pub not_understood: Vec<NotUnderstood>,
+}
+
+/// A file in which most entries have no time, or no level, that could be read.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct NotUnderstood {
+    pub file: String,
+    pub lacks_time: bool,
+    pub lacks_level: bool,
+    /// One of its lines, already masked and shortened. It is log text, and never advice.
+    pub example: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Skipped {
+    pub file: String,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Service {
+    pub name: String,
+    /// The first few, of `file_count`.
+    pub files: Vec<String>,
+    pub file_count: usize,
+    pub formats: Vec<String>,
+    pub span: Option<(Nanos, Nanos)>,
+    pub by_level: LevelCounts,
+}
+
+#[derive(Debug, Default)]
+pub struct Neighbours {
+    pub entries: Vec<Entry>,
+    /// The index of the entry that was asked for.
+    pub anchor: usize,
+    pub coverage: Coverage,
+}

@@ -1,0 +1,124 @@
+//! An OpenSearch cluster as a source. It uses only the API that Elasticsearch shares.
+//!
+//! The cluster filters and counts. What comes back is a page, a sample and the counts, so its size
+//! does not depend on how many entries there are.
+
+mod automaton;
+mod client;
+mod document;
+mod dsl;
+mod fields;
+mod levels;
+mod mapping;
+mod page;
+mod search;
+mod services;
+mod summary;
+mod text;
+
+use client::Client;
+use cubby_sdk::{Error, Result};
+use dsl::{all, items, term};
+use levels::Levels;
+use mapping::{MILLISECOND, Mapping};
+use page::Key;
+use serde_json::{Map, Value, json};
+
+use crate::query::{Filter, Order, Place, Search};
+use crate::settings::ClusterSettings;
+use crate::sources::{Coverage, Found, Neighbours, Service, Source};
+use crate::time::{Nanos, widen};
+
+pub struct OpenSearch {
+    client: Client,
+    mapping: Mapping,
+    /// The times of the oldest and the newest entry.
+    span: Option<(Nanos, Nanos)>,
+}
+
+fn total_of(reply: &Value) -> u64 {
+    reply["hits"]["total"]["value"].as_u64().unwrap_or(0)
+}
+
+/// Reads [`OpenSearch::span_aggregations`], which are in milliseconds.
+fn span_of(bucket: &Value) -> Option<(Nanos, Nanos)> {
+    let time = |name: &str| Some((bucket[name]["value"].as_f64()?.floor() as Nanos).saturating_mul(MILLISECOND));
+    time("first").zip(time("last"))
+}
+
+impl OpenSearch {
+    pub fn open(name: &str, settings: ClusterSettings) -> Result<Self> {
+        let client = Client::new(name, settings)?;
+        let mut source = Self { mapping: Mapping::fetch(&client)?, client, span: None };
+        let reply = source.client.search(json!({"size": 0, "aggs": source.span_aggregations()}))?;
+        source.span = span_of(&reply["aggregations"]);
+        Ok(source)
+    }
+
+    fn span_aggregations(&self) -> Map<String, Value> {
+        let ends = [("first", "min"), ("last", "max")];
+        ends.into_iter().map(|(name, kind)| (name.into(), json!({kind: {"field": self.mapping.time}}))).collect()
+    }
+
+    fn coverage(&self, notes: Vec<String>) -> Coverage {
+        let mut all = self.client.shortfalls();
+        let is_partial = !all.is_empty();
+        let flaws = [&self.mapping.level, &self.mapping.service].into_iter().filter_map(|role| role.flaw.clone());
+        for note in flaws.chain(notes) {
+            if !all.contains(&note) {
+                all.push(note);
+            }
+        }
+        // A cluster reads a stamp with no zone as UTC when it takes the entry in.
+        let (timezone, index) = ("UTC".into(), Some(self.client.settings.index.clone()));
+        Coverage { index, span: self.span, timezone, is_partial, notes: all, ..Coverage::default() }
+    }
+}
+
+impl Source for OpenSearch {
+    fn search(&mut self, search: &Search) -> Result<Found> {
+        self.find(search)
+    }
+
+    fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
+        let mut each = self.span_aggregations();
+        each.insert("levels".into(), Levels::fetch(&self.client, &self.mapping, all([]))?.aggregation());
+        let reply = self.client.search(json!({"size": 0, "aggs": self.by_service(&each.into())}))?;
+        let describe = |(name, buckets): (String, Vec<Value>)| {
+            let mut service = Service { name, formats: vec!["opensearch".into()], ..Service::default() };
+            for bucket in &buckets {
+                span_of(bucket).inspect(|span| widen(&mut service.span, *span));
+                service.by_level.iter_mut().zip(Levels::counts(bucket)).for_each(|(count, more)| *count += more);
+            }
+            service
+        };
+        let mut notes = Vec::new();
+        let services = self.service_buckets(&reply["aggregations"], &mut notes).into_iter().map(describe).collect();
+        Ok((services, self.coverage(notes)))
+    }
+
+    /// Its neighbours are those of its service, as a file's mostly are.
+    fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {
+        let Place::Document { index, id } = place else {
+            return Err(Error::invalid_input("This source's entries have an `index` and an `id`, not a `file`."));
+        };
+        let query = all([term("_index", index), json!({"ids": {"values": [id]}})]);
+        let reply = self.client.search(self.sorted(json!({"size": 1, "query": query}), Order::Oldest))?;
+        let Some(hit) = items(&reply["hits"]["hits"]).first() else {
+            return Err(Error::not_found(format!(
+                "Source {:?} has no entry with the id {id:?} in {index:?}. Pass both as query_logs returned them. {}",
+                self.client.name,
+                self.client.shortfalls().join(" ")
+            )));
+        };
+        let (key, document) = (Key::of(hit), self.document(hit));
+        let service = Some(document.service.clone()).filter(|_| self.mapping.service.flaw.is_none());
+        let body = json!({"query": self.of_service(&Filter { service, ..Filter::default() })});
+        let mut entries = self.page(body.clone(), Order::Newest, Some(&key), before, &[])?.entries;
+        entries.reverse();
+        let anchor = entries.len();
+        entries.push(document.into_entry(self.write_key(&key), &[]));
+        entries.extend(self.page(body, Order::Oldest, Some(&key), after, &[])?.entries);
+        Ok(Neighbours { entries, anchor, coverage: self.coverage(Vec::new()) })
+    }
+}

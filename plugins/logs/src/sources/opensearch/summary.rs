@@ -1,0 +1,112 @@
+//! The histogram, which the cluster counts, and the patterns, which are mined from a sample.
+
+use cubby_sdk::Result;
+use serde_json::{Value, json};
+
+use super::dsl::{all, doc_count, items};
+use super::levels::Levels;
+use super::mapping::MILLISECOND;
+use super::{OpenSearch, total_of};
+use crate::level::Level;
+use crate::query::{Histogram, Patterns, Place, Sample, Search, Window};
+use crate::sources::Found;
+use crate::time::Nanos;
+
+const SAMPLE: u64 = 500;
+
+impl OpenSearch {
+    /// `timeless` is the search's query without its window, and `span` that of its matches.
+    pub(super) fn summarise(
+        &self,
+        search: &Search,
+        timeless: &Value,
+        levels: &Levels,
+        span: Option<(Nanos, Nanos)>,
+        found: &mut Found,
+        notes: &mut Vec<String>,
+    ) -> Result<()> {
+        found.is_uncompared = true;
+        let mut body = self.sample(timeless, search.filter.window);
+        // Its ends decide how wide a histogram's buckets are, so only those few are asked for.
+        let mut histogram = Histogram::default();
+        if let Some((first, last)) = span {
+            histogram.add(first, 0, 0);
+            histogram.add(last, 0, 0);
+            let seconds = histogram.buckets(search.filter.window).0;
+            // Entries that came since the count are left out.
+            let counted =
+                self.mapping.within(Window { start: Some(first), end: Some(last.saturating_add(MILLISECOND)) });
+            body["aggs"] = json!({"counted": {"filter": counted, "aggs": {"times": {
+                "date_histogram": {"field": self.mapping.time, "fixed_interval": format!("{seconds}s"), "min_doc_count": 1},
+                "aggs": {"errors": {"filter": levels.among(&[Level::Error, Level::Fatal])}},
+            }}}});
+        }
+        let reply = self.client.search(body)?;
+        for bucket in items(&reply["aggregations"]["counted"]["times"]["buckets"]) {
+            let start = bucket["key"].as_i64().unwrap_or(0).saturating_mul(MILLISECOND);
+            let time = span.map_or(start, |(first, _)| start.max(first));
+            histogram.add(time, doc_count(bucket), doc_count(&bucket["errors"]));
+        }
+        found.histogram = histogram;
+
+        let mut patterns = Patterns::default();
+        let sampled = self.mine(&reply, false, &mut patterns);
+        let is_sample = total_of(&reply) > sampled;
+        // A pattern that a sample lacks is not thereby new, so only whole windows are compared.
+        if let Some(baseline) = search.baseline.filter(|_| !is_sample) {
+            let before = self.client.search(self.sample(timeless, baseline))?;
+            found.is_uncompared = total_of(&before) > SAMPLE;
+            if found.is_uncompared {
+                notes.push(format!(
+                    "Patterns are not marked as new or up: the window before has over {SAMPLE} matches."
+                ));
+            } else {
+                self.mine(&before, true, &mut patterns);
+            }
+        }
+        let locate = |(index, id)| Place::Document { index, id };
+        found.patterns = patterns.finish().0.into_iter().map(|pattern| pattern.relocate(locate)).collect();
+        if is_sample {
+            found.patterns_approximate = true;
+            for pattern in &mut found.patterns {
+                pattern.count = pattern.count.saturating_mul(found.total) / sampled.max(1);
+            }
+            notes.push(format!(
+                "Patterns come from a random sample of {sampled} matches. Their counts and times are estimates, rare \
+                 ones are missing, and none is marked as new or up."
+            ));
+        }
+        Ok(())
+    }
+
+    fn sample(&self, timeless: &Value, window: Window) -> Value {
+        let mapping = &self.mapping;
+        let fields: Vec<_> =
+            mapping.messages.iter().chain(&mapping.level.paths).chain(&mapping.service.paths).collect();
+        // An entry with no message is known by its other fields.
+        let fields = if mapping.messages.iter().any(|path| mapping.has(path)) { json!(fields) } else { json!(true) };
+        let query = json!({"function_score": {
+            "query": all([timeless.clone(), mapping.within(window)]),
+            "random_score": {"seed": 1, "field": "_seq_no"},
+            "boost_mode": "replace",
+        }});
+        self.with_times(json!({"size": SAMPLE, "track_total_hits": true, "_source": fields, "query": query}))
+    }
+
+    /// Returns how many hits the reply has.
+    fn mine(&self, reply: &Value, is_baseline: bool, patterns: &mut Patterns<(String, String)>) -> u64 {
+        let hits = items(&reply["hits"]["hits"]);
+        for document in hits.iter().map(|hit| self.document(hit)) {
+            patterns.add(Sample {
+                text: &document.headline(),
+                kept_tail: 0,
+                service: document.service.as_bytes(),
+                level: document.level,
+                time: document.time,
+                at: (document.index.clone(), document.id.clone()),
+                is_baseline,
+            });
+        }
+        hits.len() as u64
+    }
+}
