@@ -44,11 +44,18 @@ pub enum Place {
     Line {
         file: String,
         line: Option<u64>,
+        /// Which of the records that share the line it is, counted from 0.
+        #[serde(skip_serializing_if = "is_first")]
+        part: u32,
     },
     Document {
         index: String,
         id: String,
     },
+}
+
+fn is_first(part: &u32) -> bool {
+    *part == 0
 }
 
 #[derive(Clone, Debug)]

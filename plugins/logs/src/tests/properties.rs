@@ -168,7 +168,7 @@ fn damaged_logs_cause_no_panic_and_read_the_same_in_pieces() {
             assert_same(run(&search, tiny(rng)), run_plainly(folder.path(), &search, "UTC"), seed);
         }
         query(json!({"regex": "=.*$"}));
-        let place = Place::Line { file: "app.log".into(), line: Some(3) };
+        let place = Place::Line { file: "app.log".into(), line: Some(3), part: 0 };
         let near = |sizes| format!("{:?}", Files::open(None, sizes).unwrap().around(&place, 2, 5).unwrap().entries);
         assert_eq!(near(tiny(rng)), near(Sizes::default()), "seed {seed}");
         log_context(Around { timestamp: Some("2025-03-12 10:00".into()), ..Around::default() }).unwrap();

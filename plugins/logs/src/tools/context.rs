@@ -20,6 +20,8 @@ pub struct Around {
     pub file: Option<String>,
     #[schemars(range(min = 1))]
     pub line: Option<u64>,
+    /// The entry's, if it has one
+    pub part: Option<u32>,
     /// With id, for an entry of a cluster
     pub index: Option<String>,
     pub id: Option<String>,
@@ -70,7 +72,7 @@ fn context(around: &Around) -> Result<Structured<Context>> {
             ("The entries of the same service around ▶, by time".to_owned(), source.around(&place, before, after)?)
         }
         (Some(file), line, None, None) => {
-            let place = place(file, line)?;
+            let place = place(file, line, around.part.unwrap_or(0))?;
             ("The entries around ▶, as written".to_owned(), source.around(&place, before, after)?)
         }
         (None, None, Some(timestamp), None) => {
@@ -126,10 +128,10 @@ fn context(around: &Around) -> Result<Structured<Context>> {
 }
 
 /// The line may come as part of the file, as a result's text shows it: `app.log:12`.
-fn place(file: &str, line: Option<u64>) -> Result<Place> {
+fn place(file: &str, line: Option<u64>, part: u32) -> Result<Place> {
     let joined = || file.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
     match line.map(|line| (file, line)).or_else(joined) {
-        Some((file, line @ 1..)) => Ok(Place::Line { file: file.into(), line: Some(line) }),
+        Some((file, line @ 1..)) => Ok(Place::Line { file: file.into(), line: Some(line), part }),
         _ => Err(Error::invalid_input("line: give the entry's line number with `file`. The first line is 1.")),
     }
 }

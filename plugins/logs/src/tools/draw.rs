@@ -103,8 +103,9 @@ impl Canvas {
 
     pub fn place(&self, place: &Place) -> String {
         match place {
-            Place::Line { file, line: Some(line) } => format!("{}:{line}", self.path(file)),
-            Place::Line { file, line: None } => self.path(file),
+            Place::Line { file, line: Some(line), part: 0 } => format!("{}:{line}", self.path(file)),
+            Place::Line { file, line: Some(line), part } => format!("{}:{line} part={part}", self.path(file)),
+            Place::Line { file, line: None, .. } => self.path(file),
             Place::Document { index, id } => mask::one_line(&format!("index={index} id={id}")),
         }
     }

@@ -63,6 +63,7 @@ impl JsonSchema for Entry {
             "message": {"type": "string"},
             "file": {"type": "string"},
             "line": {"type": ["integer", "null"]},
+            "part": {"type": "integer"},
             "index": {"type": "string"},
             "id": {"type": "string"},
         }})

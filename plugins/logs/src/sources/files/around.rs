@@ -53,7 +53,7 @@ impl Files {
         if nearest.sides[0].len() <= before && line > MARGIN {
             self.read_near(&mut nearest, u64::MAX)?;
         }
-        let locate = |spot: Spot| Place::Line { file: file.path.clone(), line: Some(spot.line + 1) };
+        let locate = |spot: Spot| Place::Line { file: file.path.clone(), line: Some(spot.line + 1), part: spot.part };
         let anchor = nearest.sides[0].len().saturating_sub(1);
         let matches = nearest.sides.into_iter().flat_map(BTreeMap::into_values);
         let entries = matches.map(|found| found.into_entry(&mut Matcher::default(), locate)).collect();

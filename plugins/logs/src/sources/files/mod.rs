@@ -98,7 +98,7 @@ impl Files {
         move |spot| {
             let above = if spot.block == 0 { Some(&0) } else { lines_before.get(&(spot.file, spot.block)) };
             let file = self.listing.files[spot.file as usize].path.clone();
-            Place::Line { file, line: above.map(|above| above + spot.line + 1) }
+            Place::Line { file, line: above.map(|above| above + spot.line + 1), part: spot.part }
         }
     }
 }
@@ -170,7 +170,7 @@ impl Source for Files {
     }
 
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {
-        let Place::Line { file, line } = place else {
+        let Place::Line { file, line, .. } = place else {
             return Err(cubby_sdk::Error::invalid_input("`index` and `id` need the `source` that they came from."));
         };
         self.around_line(file, line.unwrap_or(1), before, after)
