@@ -28,6 +28,12 @@ impl Excerpt {
         }
     }
 
+    pub fn whole(message: &[u8]) -> Self {
+        let mut text = mask::clean(message);
+        text.truncate(text.trim_end().len());
+        Self { text, is_shortened: false }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

@@ -15,6 +15,8 @@ pub struct Matcher {
     terms: Vec<Term>,
     fields: Vec<(String, String)>,
     buffer: Vec<u8>,
+    /// Whether an excerpt is the whole message, however long.
+    keeps_whole: bool,
 }
 
 struct Term {
@@ -64,6 +66,11 @@ impl Matcher {
         Ok(matcher)
     }
 
+    /// For the entries round one. An entry that is asked for alone is given whole.
+    pub fn for_neighbours(is_alone: bool) -> Self {
+        Self { keeps_whole: is_alone, ..Self::default() }
+    }
+
     /// Whether no entry in these raw, unwrapped lines can match.
     pub fn rules_out(&self, lines: &[u8]) -> bool {
         self.needles.iter().any(|needle| !needle.might_be_in(lines))
@@ -86,6 +93,9 @@ impl Matcher {
 
     pub fn excerpt(&mut self, head: &Head, text: &[u8]) -> Excerpt {
         fields::write_message(head, text, &mut self.buffer);
+        if self.keeps_whole {
+            return Excerpt::whole(&self.buffer);
+        }
         let in_field = |message: &str| self.fields.iter().find_map(|(_, value)| message.find(value));
         Excerpt::new(&self.buffer, |message| {
             self.terms.iter().find_map(|term| term.finder.find(message.as_bytes())).or_else(|| in_field(message))

@@ -19,6 +19,7 @@ pub trait Source {
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)>;
 
     /// The entry at `place` and its neighbours, in the order in which they were written.
+    /// With no neighbours asked for, the entry's message is whole, however long.
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours>;
 }
 

@@ -32,7 +32,8 @@ impl Sink for Nearest<'_> {
         let spot =
             Spot { file_id, offset: origin.offset, part: origin.part, twin, file: 0, block: 0, line: origin.line };
         let service = service_name(written_service(entry), self.file);
-        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut Matcher::default());
+        let mut matcher = Matcher::for_neighbours(self.wanted == [1, 0]);
+        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut matcher);
         self.sides[side].insert((origin.line, origin.part), found);
         if self.sides[side].len() > self.wanted[side] {
             if side == 0 {
@@ -56,7 +57,8 @@ impl Files {
         let locate = |spot: Spot| Place::Line { file: file.path.clone(), line: Some(spot.line + 1), part: spot.part };
         let anchor = nearest.sides[0].len().saturating_sub(1);
         let matches = nearest.sides.into_iter().flat_map(BTreeMap::into_values);
-        let entries = matches.map(|found| found.into_entry(&mut Matcher::default(), locate)).collect();
+        let mut matcher = Matcher::for_neighbours(before == 0 && after == 0);
+        let entries = matches.map(|found| found.into_entry(&mut matcher, locate)).collect();
         let coverage = Coverage { timezone: self.setup.zone_name(Some(&file.path)).into(), ..Coverage::default() };
         Ok(Neighbours { entries, anchor, coverage })
     }

@@ -83,6 +83,10 @@ impl Document {
         text
     }
 
+    pub fn whole_message(&self) -> Excerpt {
+        Excerpt::whole(&self.text())
+    }
+
     pub fn into_entry(self, key: String, terms: &[Term]) -> Entry {
         let find = |text: &str| terms.iter().find_map(|term| Some(term.regex.find(text)?.start()));
         Entry {

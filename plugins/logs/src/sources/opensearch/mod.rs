@@ -24,7 +24,7 @@ use mapping::{MILLISECOND, Mapping};
 use page::Key;
 use serde_json::{Map, Value, json};
 
-use crate::query::{Filter, Order, Place, Search};
+use crate::query::{Entry, Filter, Order, Place, Search};
 use crate::settings::ClusterSettings;
 use crate::sources::{Coverage, Found, Neighbours, Service, Source};
 use crate::time::{Nanos, widen};
@@ -112,6 +112,11 @@ impl Source for OpenSearch {
             )));
         };
         let (key, document) = (Key::of(hit), self.document(hit));
+        if before == 0 && after == 0 {
+            let message = document.whole_message();
+            let entry = Entry { message, ..document.into_entry(self.write_key(&key), &[]) };
+            return Ok(Neighbours { entries: vec![entry], anchor: 0, coverage: self.coverage(Vec::new()) });
+        }
         let service = Some(document.service.clone()).filter(|_| self.mapping.service.flaw.is_none());
         let body = json!({"query": self.of_service(&Filter { service, ..Filter::default() })});
         let mut entries = self.page(body.clone(), Order::Newest, Some(&key), before, &[])?.entries;
