@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use memchr::memmem;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 const MASK: &[u8] = b"[masked]";
@@ -17,17 +18,19 @@ const SECRETS: [&str; 7] = [
     r"(?:\A|[^A-Za-z0-9])((?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_(?:live|test)_|AIza)[A-Za-z0-9_-]{16,}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+\.[A-Za-z0-9_-]*)",
 ];
 
-/// One of these is in every secret above. Most calls find none, and never compile the regex.
-const SIGNS: [&str; 23] = [
+/// One of these is in every secret above. Most texts have none, and most calls never compile
+/// the regex. The first [`NAME_COUNT`] count only at the end of a word.
+const SIGNS: [&str; 26] = [
     "key",
     "authorization",
     "bearer",
-    "pass",
+    "password",
+    "passwd",
+    "passphrase",
     "pwd",
     "secret",
     "token",
     "cookie",
-    "@",
     "akia",
     "asia",
     "ghp_",
@@ -39,18 +42,38 @@ const SIGNS: [&str; 23] = [
     "glpat-",
     "xox",
     "sk-",
-    "k_",
+    "k_live_",
+    "k_test_",
     "aiza",
     "eyj",
+    "://",
 ];
+const NAME_COUNT: usize = 10;
+const URL_SIGN: usize = SIGNS.len() - 1;
+
+/// For each of a sign's first three places, and each byte, the set of signs that have it there.
+const SIGNS_BY_BYTE: [[u32; 256]; 3] = {
+    let mut sets = [[0; 256]; 3];
+    let mut step = 0;
+    while step < 3 * SIGNS.len() {
+        let (sign, place) = (step / 3, step % 3);
+        let byte = SIGNS[sign].as_bytes()[place];
+        sets[place][byte as usize] |= 1 << sign;
+        sets[place][byte.to_ascii_uppercase() as usize] |= 1 << sign;
+        step += 1;
+    }
+    sets
+};
+
+/// No secret needs more characters than this to be recognised, but for a URL's and a JWT.
+const LONGEST_START: usize = 32;
 
 static SECRET: LazyLock<Regex> =
     LazyLock::new(|| RegexBuilder::new(&SECRETS.join("|")).unicode(false).build().expect("the patterns are valid"));
 
 pub fn clean(text: &[u8]) -> String {
     let text = printable(&String::from_utf8_lossy(text));
-    let lower = text.to_ascii_lowercase();
-    if !SIGNS.iter().any(|sign| lower.contains(sign)) {
+    if !has_sign(text.as_bytes()) {
         return text;
     }
     let masked = SECRET.replace_all(text.as_bytes(), |found: &Captures| {
@@ -61,8 +84,54 @@ pub fn clean(text: &[u8]) -> String {
     String::from_utf8_lossy(&masked).into_owned()
 }
 
+/// Whether `part` of `text` would be masked.
+pub fn hides(text: &[u8], part: &[u8]) -> bool {
+    has_sign(text) && memmem::find(clean(text).as_bytes(), part).is_none()
+}
+
+fn has_sign(text: &[u8]) -> bool {
+    let [first, second, third] = &SIGNS_BY_BYTE;
+    for (at, [a, b, c]) in text.array_windows().enumerate() {
+        let mut candidates = first[usize::from(*a)] & second[usize::from(*b)] & third[usize::from(*c)];
+        while candidates != 0 {
+            if starts_with_sign(&text[at..], candidates.trailing_zeros() as usize) {
+                return true;
+            }
+            candidates &= candidates - 1;
+        }
+    }
+    false
+}
+
+fn starts_with_sign(text: &[u8], index: usize) -> bool {
+    let sign = SIGNS[index].as_bytes();
+    let Some((start, rest)) = text.split_at_checked(sign.len()) else { return false };
+    let is_followed_rightly = match index {
+        ..NAME_COUNT => !rest.first().is_some_and(u8::is_ascii_alphanumeric),
+        URL_SIGN => rest.iter().take_while(|byte| **byte != b'/').any(|byte| *byte == b'@'),
+        _ => true,
+    };
+    is_followed_rightly && start.eq_ignore_ascii_case(sign)
+}
+
+/// For text that had to be cut before it could be masked. Drops the end, where the start of a
+/// secret could stand without what it is recognised by.
+pub fn drop_unfinished(text: &[u8]) -> &[u8] {
+    let word_start = text.iter().rposition(u8::is_ascii_whitespace).map_or(0, |space| space + 1);
+    let word = &text[word_start..];
+    let url = memmem::rfind(word, b"://");
+    let jwt = memmem::find(word, b"eyJ");
+    let is_key_byte = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-.~+/=".contains(byte);
+    let key_length = word.iter().rev().take_while(is_key_byte).count();
+    let key = (key_length <= LONGEST_START).then(|| word.len() - key_length);
+    &text[..word_start + [url, jwt, key].into_iter().flatten().min().unwrap_or(word.len())]
+}
+
 /// Keeps line feeds and tabs. Drops other control codes, and those that reorder or hide text.
 fn printable(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')) {
+        return text.into();
+    }
     let shown = |character| match character {
         '\n' | '\t' => Some(character),
         '\r' | '\u{2028}' | '\u{2029}' => Some(' '),
@@ -75,4 +144,9 @@ fn printable(text: &str) -> String {
 /// For a name from a log or a folder, which must not be able to start a line of the answer.
 pub fn one_line(name: &str) -> String {
     printable(name).replace(['\n', '\t'], " ")
+}
+
+/// As [`one_line`], for text that a log gave, such as a service's name.
+pub fn clean_line(text: &str) -> String {
+    one_line(&clean(text.as_bytes()))
 }

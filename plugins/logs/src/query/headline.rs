@@ -1,26 +1,125 @@
 //! The text that stands for an entry among the patterns.
+//!
+//! It is one line. If the entry has an exception that the line does not name, the exception's type
+//! and a line feed come before it.
 
-use crate::bytes::find;
+use wide::u8x16;
+
+use super::{exception, frames};
+use crate::bytes::{find, lanes, skip};
 use crate::entries::RawEntry;
 use crate::format::crash::{chains_tracebacks, is_indented, is_node_location, is_part_of_trace, is_script_error};
 use crate::format::{Format, decode, fields};
+use crate::level::Level;
+use crate::mask;
 
-/// The one line that stands for an entry among the patterns.
+/// How much of a line is read. It is far more than is shown, so that a secret is seen to its end.
+const LONGEST: usize = 2048;
+/// A type within this many bytes of the line's start is sure to be in the pattern.
+const SURELY_SHOWN: usize = 120;
+/// A first line of no more words than this says too little without the second.
+const FEW_WORDS: usize = 2;
+
 #[inline]
 pub fn headline<'a>(entry: &RawEntry<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
-    let head = entry.head;
-    let text = match head.format {
-        Format::Crash => crash_headline(entry.text),
-        _ if head.body.is_empty() => {
-            fields::write_message(head, entry.text, scratch);
-            scratch.trim_ascii_start()
+    let body = entry.head.body.of(entry.text);
+    let is_usable = !body.is_empty() && body.len() <= LONGEST && entry.head.format != Format::Crash;
+    // Most entries are one line with nothing to undo and no exception.
+    if is_usable && is_plain(entry.text) {
+        let is_serious = entry.head.level.is_none_or(|level| level >= Level::Warn);
+        if !is_serious || !exception::is_in_field(entry.text) {
+            return body.trim_ascii_end();
         }
-        format => {
-            let body = head.body.of(entry.text);
-            decode::decoded(format, &body[..body.len().min(2048)], scratch)
+    }
+    write_for_entry(entry, scratch);
+    scratch
+}
+
+/// Whether the text has no line feed, no escape, and no word such as `KeyError`.
+#[inline]
+fn is_plain(text: &[u8]) -> bool {
+    let mut at = find_notable(text, 0);
+    while let [b'E', rest @ ..] = &text[at..] {
+        if matches!(rest, [b'r', b'r', b'o', b'r', ..] | [b'x', b'c', ..]) {
+            return false;
         }
-    };
-    &text[..find(text, 0, b'\n')]
+        at = find_notable(text, at + 1);
+    }
+    at == text.len()
+}
+
+/// The index of the first `E`, backslash or line feed at or after `from`, or else the length.
+#[inline(always)]
+fn find_notable(text: &[u8], from: usize) -> usize {
+    let mut at = from;
+    while let Some(chunk) = text.get(at..).and_then(<[u8]>::first_chunk).map(lanes) {
+        let has = |byte| chunk.simd_eq(u8x16::splat(byte));
+        let found = (has(b'E') | has(b'\\') | has(b'\n')).to_bitmask();
+        if found != 0 {
+            return at + found.trailing_zeros() as usize;
+        }
+        at += 16;
+    }
+    skip(text, at, |byte| !matches!(byte, b'E' | b'\\' | b'\n'))
+}
+
+#[inline(never)]
+fn write_for_entry(entry: &RawEntry, out: &mut Vec<u8>) {
+    let (head, text) = (entry.head, entry.text);
+    let mut whole_buffer = Vec::new();
+    let whole = decode::decoded(head.format, text, &mut whole_buffer);
+    let mut buffer = Vec::new();
+    if head.format == Format::Crash {
+        write_headline(crash_headline(text), &[], whole, out);
+    } else if head.body.is_empty() {
+        fields::write_message(head, text, &mut buffer);
+        write_headline(buffer.trim_ascii_start(), &[], whole, out);
+    } else {
+        let message = decode::decoded(head.format, head.body.of(text), &mut buffer);
+        let below = &text[find(text, head.body.range().end, b'\n')..];
+        write_headline(message, below, whole, out);
+    }
+}
+
+/// `below` is the lines that follow `message`, and `whole` the entry with its fields.
+pub fn write_headline(message: &[u8], below: &[u8], whole: &[u8], out: &mut Vec<u8>) {
+    let (first, rest) = message.split_at(find(message, 0, b'\n'));
+    out.clear();
+    push_line(first.trim_ascii_end(), out);
+    let mut words = out.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    if words.nth(FEW_WORDS).is_none()
+        && let Some(second) = next_line(rest).or_else(|| next_line(below))
+        && !frames::is_trace_line(second)
+    {
+        if !out.is_empty() {
+            out.push(b' ');
+        }
+        push_line(second, out);
+    }
+    let mut types = exception::types(whole, &out[..out.len().min(SURELY_SHOWN)]);
+    if !types.is_empty() {
+        types.push(b'\n');
+        out.splice(..0, types);
+    }
+}
+
+/// A headline's exception, which may be empty, and its line.
+#[inline]
+pub fn split(headline: &[u8]) -> (&[u8], &[u8]) {
+    match headline.split_at(find(headline, 0, b'\n')) {
+        (exception, [_, line @ ..]) => (exception, line),
+        (line, _) => (&[], line),
+    }
+}
+
+fn push_line(line: &[u8], out: &mut Vec<u8>) {
+    let room = LONGEST.saturating_sub(out.len());
+    out.extend_from_slice(if line.len() > room { mask::drop_unfinished(&line[..room]) } else { line });
+}
+
+fn next_line(text: &[u8]) -> Option<&[u8]> {
+    let text = text.trim_ascii_start();
+    (!text.is_empty()).then(|| text[..find(text, 0, b'\n')].trim_ascii_end())
 }
 
 /// The line of a crash that says what went wrong.

@@ -1,24 +1,30 @@
 //! Groups messages that differ only in their variable parts.
 
+use std::cmp::Reverse;
+use std::collections::hash_map::Entry;
 use std::hash::{Hash, Hasher};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
-use super::template;
+use super::forgotten::Forgotten;
 use super::variants::join_variants;
+use super::{headline, template};
 use crate::bytes::lanes;
 use crate::level::Level;
+use crate::mask;
 use crate::time::{Nanos, widen};
 
-/// Past this many, the rarer half is forgotten and the counts become approximate.
+/// Past this many, about half are forgotten and the counts become approximate.
 const MOST_KEPT: usize = 2048;
-/// How much of a message's first line is looked at.
+/// How many of those that stay are picked for being fatal, and how many for being new.
+const RESERVED: usize = 256;
+/// How much of a headline is shown.
 const LONGEST: usize = 200;
 
 /// One match. `At` says where it is, and breaks ties between equal times.
 pub struct Sample<'a, At> {
-    /// The message's first line.
+    /// The entry's [`headline`](super::headline()), not yet masked.
     pub text: &'a [u8],
     /// How many bytes at the end stay in the pattern though they are digits, as an HTTP status does.
     pub kept_tail: usize,
@@ -29,36 +35,66 @@ pub struct Sample<'a, At> {
     pub is_baseline: bool,
 }
 
-/// Its text is as logged: the tools mask it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// Its template and its example are masked.
+#[derive(Clone, Debug)]
 pub struct Pattern<At> {
     pub template: String,
+    /// The type of its exception, if the start of the template does not name it. Otherwise empty.
+    pub exception: String,
     pub service: String,
     pub level: Option<Level>,
     pub count: u64,
     /// The count in the window before.
     pub before: u64,
+    /// Whether matches in the window before may have been forgotten, so that `before` is too low.
+    pub may_be_older: bool,
+    /// Whether any pattern of its service has a match in the window before.
+    pub service_matched_before: bool,
     pub span: Option<(Nanos, Nanos)>,
     /// The earliest match. A pattern seen only in the window before has none.
     pub example: Option<Example<At>>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Example<At> {
     pub time: Option<Nanos>,
     pub at: At,
     pub text: String,
 }
 
+/// The matches that share a key. Masking each match would be slow, so a group keeps one line
+/// uncut, and all that is shown of the group is made from that line after it has been masked.
+#[derive(Debug, Serialize, Deserialize)]
+struct Group<At> {
+    level: Option<Level>,
+    count: u64,
+    before: u64,
+    span: Option<(Nanos, Nanos)>,
+    first: FirstMatch<At>,
+}
+
+/// The earliest match in the window, or else in the window before.
+#[derive(Debug, Serialize, Deserialize)]
+struct FirstMatch<At> {
+    is_baseline: bool,
+    time: Option<Nanos>,
+    at: At,
+    #[serde(with = "serde_bytes")]
+    line: Vec<u8>,
+    kept_tail: usize,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Patterns<At> {
-    /// By level, service and template. The patterns' own names are filled in at the end.
-    table: HashMap<Key, Pattern<At>>,
+    table: HashMap<Key, Group<At>>,
     is_approximate: bool,
+    /// The keys of the groups that were dropped with matches in the window before.
+    forgotten: Forgotten,
     #[serde(skip)]
     key: Key,
 }
 
+/// The level, the lengths of the service and the exception, those two, and the unmasked template.
 #[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 struct Key(#[serde(with = "serde_bytes")] Vec<u8>);
 
@@ -81,113 +117,232 @@ impl Hash for Key {
     }
 }
 
-impl<At> Default for Patterns<At> {
-    fn default() -> Self {
-        Self { table: HashMap::default(), is_approximate: false, key: Key::default() }
+impl Key {
+    #[inline]
+    fn set(&mut self, level: Option<Level>, service: &[u8], exception: &[u8], line: &[u8], kept_tail: usize) {
+        let [service, exception] = [service, exception].map(|name| &name[..name.len().min(255)]);
+        self.0.clear();
+        self.0.extend_from_slice(&[Level::slot(level) as u8, service.len() as u8, exception.len() as u8]);
+        self.0.extend_from_slice(service);
+        if !exception.is_empty() {
+            self.0.extend_from_slice(exception);
+        }
+        write_template(line, kept_tail, &mut self.0);
+    }
+
+    /// The service, the exception and the template.
+    fn parts(&self) -> [&[u8]; 3] {
+        let (service, rest) = self.0[3..].split_at(usize::from(self.0[1]));
+        let (exception, template) = rest.split_at(usize::from(self.0[2]));
+        [service, exception, template]
+    }
+
+    /// The same in every instance, unlike the table's own hash.
+    fn stable_hash(&self) -> u64 {
+        xxhash_rust::xxh3::xxh3_64(&self.0)
     }
 }
 
-impl<At: Ord> Pattern<At> {
-    fn new(level: Option<Level>) -> Self {
-        Self { template: String::new(), service: String::new(), level, count: 0, before: 0, span: None, example: None }
+#[inline]
+fn write_template(line: &[u8], kept_tail: usize, out: &mut Vec<u8>) {
+    let (varying, tail) = line.split_at(line.len().saturating_sub(kept_tail));
+    let start = out.len();
+    template::write(&varying[..varying.len().min(2 * LONGEST)], out);
+    out.truncate(start + LONGEST);
+    out.extend_from_slice(tail);
+}
+
+/// For bytes that may have been cut inside a character.
+fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim().trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned()
+}
+
+impl<At: Ord> FirstMatch<At> {
+    #[inline]
+    fn rank(&self) -> (bool, Option<Nanos>, &At) {
+        (self.is_baseline, self.time, &self.at)
+    }
+}
+
+impl<At: Ord> Group<At> {
+    fn new(sample: Sample<At>, line: &[u8]) -> Self {
+        let Sample { level, is_baseline, time, at, kept_tail, .. } = sample;
+        let first = FirstMatch { is_baseline, time, at, line: line.into(), kept_tail };
+        let mut group = Self { level, count: 0, before: 0, span: None, first };
+        group.count(is_baseline, time);
+        group
     }
 
     #[inline]
-    fn is_later_than(&self, time: Option<Nanos>, at: &At) -> bool {
-        self.example.as_ref().is_none_or(|example| (time, at) < (example.time, &example.at))
-    }
-
-    #[inline]
-    fn count(&mut self, sample: Sample<At>, text: &[u8]) {
-        if sample.is_baseline {
+    fn count(&mut self, is_baseline: bool, time: Option<Nanos>) {
+        if is_baseline {
             self.before += 1;
             return;
         }
         self.count += 1;
-        sample.time.inspect(|time| widen(&mut self.span, (*time, *time)));
-        if self.is_later_than(sample.time, &sample.at) {
-            let mut text = String::from_utf8_lossy(text).into_owned();
-            if sample.text.len() > LONGEST {
-                text.truncate(text.trim_end_matches(char::REPLACEMENT_CHARACTER).len());
-                text.push('…');
-            }
-            self.example = Some(Example { time: sample.time, at: sample.at, text });
+        if let Some(time) = time {
+            widen(&mut self.span, (time, time));
         }
     }
 
+    #[inline]
+    fn add(&mut self, sample: Sample<At>, line: &[u8]) {
+        let Sample { is_baseline, time, at, kept_tail, .. } = sample;
+        self.count(is_baseline, time);
+        if (is_baseline, time, &at) < self.first.rank() {
+            self.first = FirstMatch { is_baseline, time, at, line: line.into(), kept_tail };
+        }
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.count += other.count;
+        self.before += other.before;
+        if let Some(span) = other.span {
+            widen(&mut self.span, span);
+        }
+        if other.first.rank() < self.first.rank() {
+            self.first = other.first;
+        }
+    }
+
+    fn into_pattern(self, key: &Key, forgotten: &Forgotten) -> Pattern<At> {
+        let FirstMatch { is_baseline, time, at, line, kept_tail } = self.first;
+        let [service, exception, mut template] = key.parts();
+        let mut text = mask::clean(&line);
+        let mut masked_template = Vec::new();
+        if text.as_bytes() != line {
+            write_template(text.as_bytes(), kept_tail, &mut masked_template);
+            template = &masked_template;
+        }
+        if text.len() > LONGEST {
+            text.truncate(text.floor_char_boundary(LONGEST));
+            text.push('…');
+        }
+        Pattern {
+            template: text_of(template),
+            exception: mask::clean(exception),
+            service: text_of(service),
+            level: self.level,
+            count: self.count,
+            before: self.before,
+            may_be_older: forgotten.may_hold(key.stable_hash()),
+            service_matched_before: false,
+            span: self.span,
+            example: (!is_baseline).then_some(Example { time, at, text }),
+        }
+    }
+}
+
+impl<At: Ord> Pattern<At> {
     pub(super) fn absorb(&mut self, other: Self) {
         self.count += other.count;
         self.before += other.before;
-        other.span.inspect(|span| widen(&mut self.span, *span));
-        if let Some(example) = other.example.filter(|example| self.is_later_than(example.time, &example.at)) {
-            self.example = Some(example);
+        self.may_be_older |= other.may_be_older;
+        if let Some(span) = other.span {
+            widen(&mut self.span, span);
+        }
+        let Some(theirs) = other.example else { return };
+        if self.example.as_ref().is_none_or(|ours| (theirs.time, &theirs.at) < (ours.time, &ours.at)) {
+            self.example = Some(theirs);
         }
     }
 
     pub fn relocate<To>(self, locate: impl FnOnce(At) -> To) -> Pattern<To> {
-        let Self { template, service, level, count, before, span, example } = self;
-        let example = example.map(|Example { time, at, text }| Example { time, at: locate(at), text });
-        Pattern { template, service, level, count, before, span, example }
+        Pattern {
+            template: self.template,
+            exception: self.exception,
+            service: self.service,
+            level: self.level,
+            count: self.count,
+            before: self.before,
+            may_be_older: self.may_be_older,
+            service_matched_before: self.service_matched_before,
+            span: self.span,
+            example: self.example.map(|Example { time, at, text }| Example { time, at: locate(at), text }),
+        }
+    }
+
+    fn name(&self) -> (&str, Option<Level>, &str, &str) {
+        (&self.service, self.level, &self.template, &self.exception)
+    }
+}
+
+impl<At> Default for Patterns<At> {
+    fn default() -> Self {
+        Self { table: HashMap::default(), is_approximate: false, forgotten: Forgotten::default(), key: Key::default() }
     }
 }
 
 impl<At: Ord> Patterns<At> {
     #[inline]
     pub fn add(&mut self, sample: Sample<At>) {
-        let (varying, tail) = sample.text.split_at(sample.text.len().saturating_sub(sample.kept_tail));
-        let service = &sample.service[..sample.service.len().min(255)];
-        let key = &mut self.key.0;
-        key.clear();
-        key.extend_from_slice(&[Level::slot(sample.level) as u8, service.len() as u8]);
-        key.extend_from_slice(service);
-        let start = key.len();
-        template::write(&varying[..varying.len().min(2 * LONGEST)], key);
-        key.truncate(start + LONGEST);
-        key.extend_from_slice(tail);
-        let text = &sample.text[..sample.text.len().min(LONGEST)];
-        if let Some(pattern) = self.table.get_mut(&self.key) {
-            return pattern.count(sample, text);
+        let (exception, line) = headline::split(sample.text);
+        self.key.set(sample.level, sample.service, exception, line, sample.kept_tail);
+        if let Some(group) = self.table.get_mut(&self.key) {
+            return group.add(sample, line);
         }
-        self.make_room();
-        self.table.entry(self.key.clone()).or_insert(Pattern::new(sample.level)).count(sample, text);
+        if self.table.len() >= MOST_KEPT {
+            self.make_room();
+        }
+        self.table.insert(self.key.clone(), Group::new(sample, line));
     }
 
     pub fn merge(&mut self, other: Self) {
         self.is_approximate |= other.is_approximate;
-        for (key, pattern) in other.table {
-            self.table.entry(key).or_insert(Pattern::new(pattern.level)).absorb(pattern);
+        self.forgotten.merge(other.forgotten);
+        for (key, group) in other.table {
+            match self.table.entry(key) {
+                Entry::Occupied(known) => known.into_mut().absorb(group),
+                Entry::Vacant(new) => drop(new.insert(group)),
+            }
         }
         if self.table.len() > MOST_KEPT {
             self.make_room();
         }
     }
 
+    /// Keeps the commonest groups, and the commonest of the fatal and of the new, however rare.
+    #[cold]
     fn make_room(&mut self) {
-        if self.table.len() < MOST_KEPT {
-            return;
-        }
-        // A rare error is worth more than a rare notice.
-        let weight = |pattern: &Pattern<At>| {
-            (pattern.count + pattern.before) * if pattern.level >= Some(Level::Error) { 8 } else { 1 }
+        let groups: Vec<_> = self.table.iter().map(|(key, group)| (key.stable_hash(), group)).collect();
+        let mut kept = HashSet::default();
+        let mut keep = |most: usize, weight: fn(&Group<At>) -> u64| {
+            let mut ranks: Vec<_> = groups.iter().map(|(hash, group)| (weight(group), *hash)).collect();
+            ranks.retain(|(weight, hash)| *weight > 0 && !kept.contains(hash));
+            if ranks.len() > most {
+                ranks.select_nth_unstable_by_key(most, |rank| Reverse(*rank));
+            }
+            kept.extend(ranks.iter().take(most).map(|(_, hash)| *hash));
         };
-        let rank = |key: &Key, pattern: &Pattern<At>| (weight(pattern), xxhash_rust::xxh3::xxh3_64(&key.0));
-        let mut ranks: Vec<_> = self.table.iter().map(|(key, pattern)| rank(key, pattern)).collect();
-        let least = *ranks.select_nth_unstable(self.table.len() - MOST_KEPT / 2).1;
-        self.table.retain(|key, pattern| rank(key, pattern) >= least);
+        keep(RESERVED, |group| if group.level == Some(Level::Fatal) { group.count } else { 0 });
+        keep(RESERVED, |group| if group.before == 0 { group.count } else { 0 });
+        // A rare error is worth more than a rare notice.
+        keep(MOST_KEPT / 2 - RESERVED, |group| {
+            (group.count + group.before) * if group.level >= Some(Level::Error) { 8 } else { 1 }
+        });
+        self.table.retain(|key, group| {
+            let hash = key.stable_hash();
+            let is_kept = kept.contains(&hash);
+            if !is_kept && group.before > 0 {
+                self.forgotten.insert(hash);
+            }
+            is_kept
+        });
         self.is_approximate = true;
     }
 
     /// The patterns with a match, and whether any were forgotten on the way.
     pub fn finish(self) -> (Vec<Pattern<At>>, bool) {
-        let name = |(Key(key), pattern): (Key, Pattern<At>)| {
-            let (service, template) = key[2..].split_at(usize::from(key[1]));
-            let text =
-                |bytes| String::from_utf8_lossy(bytes).trim().trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned();
-            Pattern { service: text(service), template: text(template), ..pattern }
-        };
-        let mut patterns = join_variants(join_variants(self.table.into_iter().map(name).collect()));
+        let patterns = self.table.into_iter().map(|(key, group)| group.into_pattern(&key, &self.forgotten));
+        let mut patterns = join_variants(join_variants(patterns.collect()));
+        patterns.sort_unstable_by(|a, b| a.name().cmp(&b.name()));
+        for of_service in patterns.chunk_by_mut(|a, b| a.service == b.service) {
+            let matched_before = of_service.iter().any(|pattern| pattern.before > 0);
+            for pattern in of_service {
+                pattern.service_matched_before = matched_before;
+            }
+        }
         patterns.retain(|pattern| pattern.count > 0);
-        patterns.sort_unstable_by(|a, b| (&a.service, a.level, &a.template).cmp(&(&b.service, b.level, &b.template)));
         (patterns, self.is_approximate)
     }
 }

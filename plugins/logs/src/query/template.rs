@@ -2,6 +2,7 @@
 
 use wide::u8x16;
 
+use super::exception::has_type_ending;
 use crate::bytes::{lanes, skip};
 
 pub const WILDCARD: &str = "<*>";
@@ -17,16 +18,23 @@ const IS_WORD: [bool; 256] = {
 };
 
 /// Appends `text` with a wildcard for each word that holds a digit or an `@`, and single spaces.
+/// An exception's type, such as `S3Exception`, stays.
 #[inline]
 pub fn write(text: &[u8], out: &mut Vec<u8>) {
     let is_word = |byte: &u8| IS_WORD[usize::from(*byte)];
     let mut copied = 0;
     while let Some(at) = find_change(text, copied) {
         if is_word(&text[at]) {
-            let before = &text[copied..at];
-            out.extend_from_slice(&before[..before.iter().rposition(|byte| !is_word(byte)).map_or(0, |last| last + 1)]);
-            out.extend_from_slice(WILDCARD.as_bytes());
-            copied = skip(text, at, |byte| is_word(&byte));
+            let start =
+                text[copied..at].iter().rposition(|byte| !is_word(byte)).map_or(copied, |last| copied + last + 1);
+            let end = skip(text, at, |byte| is_word(&byte));
+            if has_type_ending(&text[at..end]) {
+                out.extend_from_slice(&text[copied..end]);
+            } else {
+                out.extend_from_slice(&text[copied..start]);
+                out.extend_from_slice(WILDCARD.as_bytes());
+            }
+            copied = end;
         } else {
             out.extend_from_slice(&text[copied..at]);
             out.push(b' ');

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::Pattern;
+use super::exception;
 use super::template::WILDCARD;
 use crate::bytes::find;
 
@@ -33,20 +34,27 @@ pub fn join_variants<At: Ord>(mut patterns: Vec<Pattern<At>>) -> Vec<Pattern<At>
 
     let mut joined: HashMap<_, Pattern<At>> = HashMap::default();
     for mut pattern in patterns {
-        let name = (take(&mut pattern.service), pattern.level, take(&mut pattern.template));
+        let name =
+            (take(&mut pattern.service), pattern.level, take(&mut pattern.template), take(&mut pattern.exception));
         match joined.entry(name) {
             Entry::Occupied(known) => known.into_mut().absorb(pattern),
             Entry::Vacant(new) => drop(new.insert(pattern)),
         }
     }
-    let named = joined.into_iter().map(|((service, _, template), pattern)| Pattern { service, template, ..pattern });
+    let named = joined.into_iter().map(|((service, _, template, exception), pattern)| Pattern {
+        service,
+        template,
+        exception,
+        ..pattern
+    });
     named.collect()
 }
 
 fn gaps_in<At>(pattern: &Pattern<At>) -> Vec<Gap> {
     let (template, hasher) = (pattern.template.as_bytes(), FixedState::default());
-    let (mut whole, mut fixed) = (hasher.hash_one((&pattern.service, pattern.level)), 0);
+    let (mut whole, mut fixed) = (hasher.hash_one((&pattern.service, pattern.level, &pattern.exception)), 0);
     let (mut gaps, mut start) = (Vec::new(), 0);
+    let has_types = exception::is_named_in(template);
     for index in 0_u64.. {
         let range = start..find(template, start, b' ');
         let word = &template[range.clone()];
@@ -56,7 +64,8 @@ fn gaps_in<At>(pattern: &Pattern<At>) -> Vec<Gap> {
         fixed += usize::from(!word.array_windows::<3>().any(|part| part == WILDCARD.as_bytes()));
         start = range.end + 1;
         // The first word names the event, and digits that were kept are a status.
-        if index > 0 && !word.iter().any(u8::is_ascii_digit) {
+        let could_vary = index > 0 && !word.iter().any(u8::is_ascii_digit);
+        if could_vary && !(has_types && exception::is_named_in(word)) {
             gaps.push((hash.wrapping_sub(index), range));
         }
         if start > template.len() {

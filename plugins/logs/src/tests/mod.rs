@@ -1,7 +1,10 @@
 //! Native tests, against the SDK's stand-in host.
 
+mod answers;
+mod excerpts;
 mod formats;
 mod generate;
+mod patterns;
 mod properties;
 mod shortcuts;
 mod tools;

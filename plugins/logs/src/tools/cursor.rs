@@ -1,11 +1,14 @@
 //! A cursor holds the first page's clock, so that `time_range` does not slide, a check that the
-//! query is the same, and the source's key of the last entry shown.
+//! query is the same, and the source's key of the last entry shown, or how many patterns were.
 
 use cubby_sdk::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::query::Search;
 use crate::time::Nanos;
+
+/// No source's key starts so.
+const PATTERNS: &str = "patterns-";
 
 pub struct Cursor {
     pub now: Nanos,
@@ -38,6 +41,15 @@ impl Cursor {
 
     pub fn write(search: &Search, now: Nanos, key: &str) -> String {
         format!("{now:x}.{:x}.{key}", check(search, key))
+    }
+
+    pub fn write_for_patterns(search: &Search, now: Nanos, shown: usize) -> String {
+        Self::write(search, now, &format!("{PATTERNS}{shown}"))
+    }
+
+    /// How many patterns were shown, if it is a cursor for patterns.
+    pub fn patterns_shown(&self) -> Option<usize> {
+        self.key.strip_prefix(PATTERNS)?.parse().ok()
     }
 
     pub fn ensure_belongs_to(&self, search: &Search) -> Result<()> {

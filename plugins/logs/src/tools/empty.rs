@@ -6,10 +6,13 @@ use serde::Serialize;
 use super::output::Entry;
 use super::{SYNTAX_URI, draw};
 use crate::mask;
+use crate::query::results::OTHER_SERVICES;
 use crate::query::{Filter, Goal, Order, Search, Window};
-use crate::sources::{Coverage, Service, Source};
+use crate::sources::{Coverage, Found, Service, Source};
 
 const MOST_SUGGESTIONS: usize = 5;
+/// How many characters are shown of the nearest entries.
+const LONGEST_NEAREST: usize = 500;
 
 /// Copies one part of a filter into another.
 type CopyPart = fn(&mut Filter, &Filter);
@@ -58,25 +61,46 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
     )
 }
 
-/// There is no explanation if time runs out, since it could be a wrong one.
-pub fn explain(source: &mut dyn Source, filter: &Filter) -> Result<Option<Empty>> {
+/// `coverage` is that of the search that found nothing.
+pub fn explain(source: &mut dyn Source, filter: &Filter, coverage: &Coverage) -> Result<Option<Empty>> {
+    let mut empty = find_reason(source, filter)?;
+    if let Some(empty) = empty.as_mut().filter(|_| !coverage.not_understood.is_empty()) {
+        empty.advice.insert_str(
+            0,
+            "Do not trust this zero: what you seek may be in a file whose layout is not understood. See the warning and \
+             `not_understood`. As far as the logs were understood: ",
+        );
+    }
+    Ok(empty)
+}
+
+/// Counts what a name selects. The list of services cannot tell: it is bounded, and has no aliases.
+pub fn count_of_service(source: &mut dyn Source, name: &str) -> Result<Found> {
+    let filter = Filter { service: Some(name.into()), ..Filter::default() };
+    source.search(&Search { filter, goal: Goal::Count, ..Search::default() })
+}
+
+/// There is none if time runs out, since it could be a wrong one.
+fn find_reason(source: &mut dyn Source, filter: &Filter) -> Result<Option<Empty>> {
     let (services, coverage) = source.services()?;
-    let count = |service: &Service| service.by_level.iter().sum::<u64>();
-    let of_service = services.iter().filter(|service| filter.accepts_service(&service.name)).map(count).sum();
     if coverage.is_partial {
         return Ok(None);
     } else if services.is_empty() {
         return Ok(Some(Empty::new("no_logs", no_logs_advice(&coverage))));
-    } else if let (Some(name), 0) = (&filter.service, of_service) {
-        let advice = format!("No service is named {name:?}. list_log_services shows them all.");
-        return Ok(Some(Empty {
-            suggestions: nearest_names(name, &services),
-            ..Empty::new("unknown_service", advice)
-        }));
     }
-
-    let mut remaining = vec![Step { filter: "all", count: services.iter().map(count).sum() }];
-    remaining.extend(filter.service.as_ref().map(|_| Step { filter: "service", count: of_service }));
+    let all = services.iter().flat_map(|service| service.by_level).sum();
+    let mut remaining = vec![Step { filter: "all", count: all }];
+    if let Some(name) = &filter.service {
+        let found = count_of_service(source, name)?;
+        if found.coverage.is_partial {
+            return Ok(None);
+        } else if found.total == 0 {
+            let advice = format!("No service is named {name:?}. list_log_services shows them all.");
+            let suggestions = nearest_names(name, &services);
+            return Ok(Some(Empty { suggestions, ..Empty::new("unknown_service", advice) }));
+        }
+        remaining.push(Step { filter: "service", count: found.total });
+    }
     let steps: [(&str, bool, CopyPart); 5] = [
         ("time", filter.window.is_set(), |partial, whole| partial.window = whole.window),
         ("log_levels", !filter.levels.is_empty(), |partial, whole| partial.levels.clone_from(&whole.levels)),
@@ -115,7 +139,10 @@ fn empty_window(source: &mut dyn Source, filter: &Filter) -> Result<Empty> {
             limit: 1,
             ..Search::default()
         };
-        Ok(if window.is_set() { source.search(&search)?.entries.first().map(Entry::from) } else { None })
+        if !window.is_set() {
+            return Ok(None);
+        }
+        Ok(source.search(&search)?.entries.first().map(|entry| Entry::within(entry, LONGEST_NEAREST)))
     };
     let before = nearest(Window { start: None, end: filter.window.start }, Order::Newest)?;
     let after = nearest(Window { start: filter.window.end, end: None }, Order::Oldest)?;
@@ -137,14 +164,15 @@ pub fn nearest_names(wanted: &str, services: &[Service]) -> Vec<String> {
     let score = |name: String| {
         strsim::jaro_winkler(&wanted, &name) + f64::from(name.contains(&wanted) || wanted.contains(&name))
     };
+    let named = services.iter().filter(|service| service.name != OTHER_SERVICES);
     let mut scored: Vec<(f64, &str)> =
-        services.iter().map(|service| (score(service.name.to_lowercase()), &*service.name)).collect();
+        named.map(|service| (score(service.name.to_lowercase()), &*service.name)).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
     let has_close = scored.first().is_some_and(|(score, _)| *score >= 0.75);
     scored
         .iter()
         .filter(|(score, _)| *score >= 0.75 || !has_close)
         .take(MOST_SUGGESTIONS)
-        .map(|(_, name)| mask::one_line(name))
+        .map(|(_, name)| mask::clean_line(name))
         .collect()
 }

@@ -1,14 +1,18 @@
 //! The tools and the prompt: their arguments, their results, and the text of those.
 
+mod baseline;
+pub mod caveats;
 pub mod context;
 mod cursor;
-mod draw;
-mod empty;
+pub mod draw;
+pub mod empty;
 mod filter;
 mod output;
 pub mod prompt;
 pub mod query;
+mod query_page;
 mod query_text;
+mod ranking;
 pub mod services;
 mod sources;
 mod summary;

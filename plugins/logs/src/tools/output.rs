@@ -9,10 +9,7 @@ use crate::level::{Level, LevelCounts};
 use crate::mask;
 use crate::query;
 use crate::query::Place;
-use crate::sources::{Coverage, Skipped};
 use crate::time;
-
-const MOST_SKIPPED: usize = 100;
 
 #[derive(Clone, Serialize)]
 pub struct Entry {
@@ -41,12 +38,20 @@ impl From<&query::Entry> for Entry {
             timestamp: entry.time.map(time::show),
             time_inferred: entry.time_inferred,
             level: entry.level,
-            service: mask::one_line(&entry.service),
+            service: mask::clean_line(&entry.service),
             message: entry.message.text().into(),
             shortened: entry.message.is_shortened(),
             place: entry.place.clone(),
             anchor: false,
         }
+    }
+}
+
+impl Entry {
+    /// With a message of at most `room` characters.
+    pub fn within(entry: &query::Entry, room: usize) -> Self {
+        let message = entry.message.within(room);
+        Self { message: message.text().into(), shortened: message.is_shortened(), ..Self::from(entry) }
     }
 }
 
@@ -99,17 +104,6 @@ pub fn level_counts(counts: &LevelCounts) -> AnyObject {
     let names = Level::ALL.into_iter().rev().map(Some).chain([None]);
     let named = names.map(|level| (level.map_or("none", Level::name), counts[Level::slot(level)]));
     named.filter(|(_, count)| *count > 0).map(|(name, count)| (name.into(), count.into())).collect()
-}
-
-pub fn skipped(coverage: &Coverage) -> Vec<Skipped> {
-    let mut skipped: Vec<Skipped> = coverage.skipped.iter().take(MOST_SKIPPED).cloned().collect();
-    if let more @ 1.. = coverage.skipped.len() - skipped.len() {
-        skipped.push(Skipped {
-            file: format!("({more} more)"),
-            reason: "too many to list. Grant a narrower folder.".into(),
-        });
-    }
-    skipped
 }
 
 pub fn json_size(value: &impl Serialize) -> usize {

@@ -53,7 +53,7 @@ pub fn complete(request: &CompletionRequest) -> Result<Vec<String>> {
             .services()?
             .0
             .iter()
-            .map(|service| mask::one_line(&service.name))
+            .map(|service| mask::clean_line(&service.name))
             .collect(),
         "time_range" => TIME_RANGES.map(Into::into).into(),
         _ => Vec::new(),

@@ -3,15 +3,18 @@
 use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
 use serde::Serialize;
 
+use super::baseline::{self, Comparison};
+use super::caveats::Caveats;
 use super::cursor::Cursor;
 use super::empty::{self, Empty};
-use super::output::{AnyObject, Entry, skipped, tighten, tighten_arguments};
+use super::output::{AnyObject, Entry, tighten, tighten_arguments};
+use super::query_page::{Page, Wanted};
 use super::sources::Choice;
-use super::summary::{self, Summary};
-use super::{draw, filter, given, point_to_syntax, query_text};
+use super::summary::Summary;
+use super::{filter, given, point_to_syntax, window};
 use crate::level::Level;
 use crate::query::{Goal, Order, Search};
-use crate::sources::{Found, Skipped};
+use crate::sources::Found;
 use crate::time::{self, Nanos, SECOND};
 
 const DEFAULT_LIMIT: usize = 20;
@@ -43,7 +46,7 @@ pub struct Query {
     pub limit: Option<usize>,
     #[schemars(extend("enum" = ["newest", "oldest"]))]
     pub order: Option<String>,
-    /// next_cursor, with the same filters
+    /// next_cursor or patterns_cursor, with the same filters
     pub cursor: Option<String>,
     /// One of other_sources
     pub source: Option<String>,
@@ -56,6 +59,8 @@ pub struct Answer {
     pub complete: bool,
     #[serde(flatten)]
     pub sources: Choice,
+    #[serde(flatten)]
+    pub caveats: Caveats,
     pub entries: Vec<Entry>,
     #[schemars(with = "AnyObject")]
     pub query: Understood,
@@ -64,9 +69,6 @@ pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "AnyObject")]
     pub empty: Option<Empty>,
-    #[schemars(with = "Vec<AnyObject>")]
-    pub skipped: Vec<Skipped>,
-    pub warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "String")]
     pub next_cursor: Option<String>,
@@ -99,39 +101,43 @@ fn answer(query: &Query) -> Result<Structured<Answer>> {
     let cursor = given(&query.cursor).map(Cursor::parse).transpose()?;
     let now = cursor.as_ref().map_or_else(|| time::now() / SECOND * SECOND, |cursor| cursor.now);
     let mut search = search(query, now)?;
+    let mut wanted = Wanted::FirstPage;
     if let Some(cursor) = cursor {
         cursor.ensure_belongs_to(&search)?;
-        search.after = Some(cursor.key);
+        if let Some(shown) = cursor.patterns_shown() {
+            let most = query.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
+            wanted = Wanted::MorePatterns { shown, most };
+            search.limit = 0;
+        } else {
+            wanted = Wanted::MoreEntries;
+            search.after = Some(cursor.key);
+        }
     }
     let sources = Choice::new(given(&query.source), false)?;
     let mut source = sources.open(given(&query.timezone))?;
     let found = source.search(&search)?;
+    let comparison = Comparison::new(source.as_mut(), &search, &found, now);
     let is_empty = found.total == 0 && !found.coverage.is_partial;
-    let mut answer = Answer {
+    let is_default_size = query.limit.is_none();
+    let mut caveats = Caveats::new(&found.coverage, is_default_size);
+    for (name, text) in [("time_range", &query.time_range), ("start", &query.start), ("end", &query.end)] {
+        if let Some(warning) = given(text).and_then(|text| window::month_warning(name, text)) {
+            caveats.warnings.push(warning);
+        }
+    }
+    let answer = Answer {
         total: found.total,
         complete: !found.coverage.is_partial,
         sources,
+        caveats,
         entries: Vec::new(),
         query: understood(&search, &found, now),
-        summary: summary::summarise(&found, &search, now),
-        empty: if is_empty { empty::explain(source.as_mut(), &search.filter)? } else { None },
-        skipped: skipped(&found.coverage),
-        warnings: found.coverage.notes.clone(),
+        summary: Summary::new(&found, search.filter.window, comparison.as_ref()),
+        empty: if is_empty { empty::explain(source.as_mut(), &search.filter, &found.coverage)? } else { None },
         next_cursor: None,
     };
-
-    let show = |answer: &mut Answer, count: usize| {
-        let page = &found.entries[..count];
-        answer.entries = page.iter().map(Entry::from).collect();
-        let last = page.last().filter(|_| found.has_more || count < found.entries.len());
-        answer.next_cursor = last.map(|last| Cursor::write(&search, now, &last.key));
-        query_text::write(answer, &search, &found.coverage)
-    };
-    let fits = |answer: &mut Answer, count| draw::fits(&show(answer, count), answer, query.limit.is_none());
-    let count = draw::most_that_fit(found.entries.len(), |count| fits(&mut answer, count));
-    while count <= 1 && !fits(&mut answer, count) && answer.summary.patterns.pop().is_some() {}
-    let text = show(&mut answer, count);
-    Ok(Structured::with_text(answer, text))
+    let page = Page { search: &search, found: &found, comparison: comparison.as_ref(), wanted, now, is_default_size };
+    Ok(page.fill(answer))
 }
 
 fn search(query: &Query, now: Nanos) -> Result<Search> {
@@ -150,7 +156,7 @@ fn search(query: &Query, now: Nanos) -> Result<Search> {
     }
     let filter = filter::filter(query, now)?;
     Ok(Search {
-        baseline: summary::baseline(filter.window, now),
+        baseline: baseline::window_before(filter.window, now),
         filter,
         goal: Goal::Everything,
         order,

@@ -1,15 +1,16 @@
 //! A query's answer as text.
 
-use super::SYNTAX_URI;
+use super::baseline::Change;
 use super::draw::{self, Canvas, number};
 use super::empty::Empty;
 use super::query::Answer;
+use super::query_page::Wanted;
 use super::summary::{Pattern, Summary};
 use crate::query::{Order, Search};
 use crate::sources::Coverage;
 use crate::time::{self, SECOND};
 
-pub fn write(answer: &Answer, search: &Search, coverage: &Coverage) -> String {
+pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Wanted) -> String {
     let Answer { entries, summary, empty, .. } = answer;
     let nearest: Vec<_> = empty.iter().flat_map(|empty| [&empty.before, &empty.after]).flatten().collect();
     let times = entries.iter().chain(nearest).flat_map(|entry| &entry.timestamp);
@@ -20,14 +21,14 @@ pub fn write(answer: &Answer, search: &Search, coverage: &Coverage) -> String {
     );
     write_query(&mut canvas, answer, search);
     canvas.sources(&answer.sources);
-    canvas.coverage(coverage);
+    canvas.caveats(&answer.caveats, &coverage.skipped);
     match empty {
         Some(empty) => write_empty(&mut canvas, empty),
-        None if answer.total == 0 => canvas.line(format!("Not enough was read to tell why. Syntax: {SYNTAX_URI}")),
+        None if answer.total == 0 => {}
         None => canvas.legend(),
     }
     // A later page does not repeat the summary.
-    if answer.total > 0 && search.after.is_none() {
+    if answer.total > 0 && wanted == Wanted::FirstPage {
         canvas.heading(format!("Levels: {}", draw::counts(&summary.by_level)));
         canvas.line(format!("Services: {}", draw::counts(&summary.by_service)));
         if answer.total > 1 || entries.is_empty() {
@@ -35,14 +36,15 @@ pub fn write(answer: &Answer, search: &Search, coverage: &Coverage) -> String {
             write_patterns(&mut canvas, summary);
         }
     }
+    if matches!(wanted, Wanted::MorePatterns { .. }) {
+        write_patterns(&mut canvas, summary);
+    }
     if !entries.is_empty() {
         let order = if search.order == Order::Newest { "newest" } else { "oldest" };
         canvas.heading(format!("Entries ({} of {}, {order} first):", entries.len(), number(answer.total)));
         canvas.entries(entries);
     }
-    if let Some(cursor) = &answer.next_cursor {
-        canvas.heading(format!("For more, repeat the query with cursor={cursor}"));
-    }
+    canvas.advice(&answer.caveats);
     canvas.text
 }
 
@@ -77,13 +79,6 @@ fn write_query(canvas: &mut Canvas, answer: &Answer, search: &Search) {
         age.unwrap_or_default(),
         query.timezone
     ));
-    for (count, what, filter) in
-        [(query.dropped_no_time, "time", "the time window"), (query.dropped_no_level, "level", "log_levels")]
-    {
-        if count > 0 {
-            canvas.line(format!("Left out only for having no {what}: {}. Drop {filter} to see them.", number(count)));
-        }
-    }
 }
 
 fn write_empty(canvas: &mut Canvas, empty: &Empty) {
@@ -97,11 +92,7 @@ fn write_empty(canvas: &mut Canvas, empty: &Empty) {
     for (side, entry) in [("before", &empty.before), ("after", &empty.after)] {
         if let Some(entry) = entry {
             canvas.line(format!("Nearest entry {side}:"));
-            let mut entry = entry.clone();
-            if let Some((at, _)) = entry.message.char_indices().nth(300) {
-                entry.message.replace_range(at.., "…");
-            }
-            canvas.entries(&[entry]);
+            canvas.entries(std::slice::from_ref(entry));
         }
     }
     canvas.line(format!("Syntax: {}", empty.syntax));
@@ -134,7 +125,7 @@ fn write_patterns(canvas: &mut Canvas, summary: &Summary) {
     ));
     let row = |pattern: &Pattern| {
         let change = match (pattern.change, pattern.count_before) {
-            (Some("up"), Some(before)) => format!(" UP from {}", number(before)),
+            (Some(Change::Up), Some(before)) => format!(" UP from {}", number(before)),
             (Some(_), _) => " NEW".into(),
             _ => String::new(),
         };
@@ -148,4 +139,10 @@ fn write_patterns(canvas: &mut Canvas, summary: &Summary) {
         [format!("{}×{change}", number(pattern.count)), draw::level(pattern.level), pattern.service.clone(), span, text]
     };
     canvas.rows(&summary.patterns.iter().map(row).collect::<Vec<_>>());
+    if !summary.not_compared.is_empty() {
+        canvas.line(format!(
+            "Not compared, for want of entries in the window before: {}",
+            summary.not_compared.join(", ")
+        ));
+    }
 }

@@ -1,14 +1,18 @@
 //! The tool `list_log_services`.
 
-use cubby_sdk::{Result, Structured, arguments, output, tool};
+use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
 use serde::Serialize;
 
+use super::caveats::Caveats;
 use super::draw::{self, Canvas, number};
-use super::output::{AnyObject, level_counts, skipped, tighten, tighten_arguments};
+use super::output::{AnyObject, level_counts, tighten, tighten_arguments};
 use super::sources::Choice;
 use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax};
-use crate::sources::{self, Coverage, Skipped};
+use crate::sources::{self, Coverage};
 use crate::{mask, time};
+
+/// A cursor is this and how many services were shown.
+const CURSOR_START: &str = "services-";
 
 #[arguments]
 #[derive(Default)]
@@ -18,6 +22,8 @@ pub struct Listing {
     pub name: Option<String>,
     pub timezone: Option<String>,
     pub source: Option<String>,
+    /// next_cursor
+    pub cursor: Option<String>,
 }
 
 #[output]
@@ -27,11 +33,13 @@ pub struct Services {
     pub complete: bool,
     #[serde(flatten)]
     pub sources: Choice,
+    #[serde(flatten)]
+    pub caveats: Caveats,
     #[schemars(with = "Vec<AnyObject>")]
     pub services: Vec<Service>,
-    #[schemars(with = "Vec<AnyObject>")]
-    pub skipped: Vec<Skipped>,
-    pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "String")]
+    pub next_cursor: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -51,35 +59,66 @@ pub struct Service {
 #[tool(read_only)]
 pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
     argument_zone(given(&listing.timezone)).map_err(point_to_syntax)?;
+    let shown = given(&listing.cursor).map_or(Ok(0), parse_cursor).map_err(point_to_syntax)?;
     let sources = Choice::new(given(&listing.source), false)?;
-    let (mut all, mut coverage) = sources.open(given(&listing.timezone))?.services()?;
-    if all.is_empty() && !coverage.is_partial {
+    let mut source = sources.open(given(&listing.timezone))?;
+    let (mut all, mut coverage) = source.services()?;
+    let has_logs = !all.is_empty();
+    if !has_logs && !coverage.is_partial {
         coverage.notes.push(format!("{} Syntax: {SYNTAX_URI}", empty::no_logs_advice(&coverage)));
     }
-    let part = given(&listing.name).unwrap_or_default().to_lowercase();
-    all.retain(|service| service.name.to_lowercase().contains(&part));
+    let mut caveats = Caveats::new(&coverage, true);
+    if let Some(name) = given(&listing.name) {
+        let part = name.to_lowercase();
+        all.retain(|service| service.name.to_lowercase().contains(&part));
+        if has_logs && all.is_empty() {
+            caveats.advice.push(match empty::count_of_service(source.as_mut(), name)?.total {
+                0 => "No listed name contains that. Leave `name` out to see the names.".into(),
+                count => format!(
+                    "That name is not listed, but as query_logs' `service` it selects {} entries.",
+                    number(count)
+                ),
+            });
+        }
+    }
     all.sort_by_key(|service| std::cmp::Reverse(service.by_level.iter().sum::<u64>()));
+    let rest = all.get(shown..).unwrap_or_default();
     let show = |count: usize| {
+        let next_cursor = (count < rest.len()).then(|| format!("{CURSOR_START}{}", shown + count));
+        let mut caveats = caveats.clone();
+        if let Some(cursor) = &next_cursor {
+            caveats
+                .advice
+                .push(format!("The busiest come first. For more, pass `name`, or repeat with cursor={cursor}"));
+        }
         let services = Services {
             total: all.len(),
             complete: !coverage.is_partial,
             sources: sources.clone(),
-            services: all[..count].iter().map(describe).collect(),
-            skipped: skipped(&coverage),
-            warnings: coverage.notes.clone(),
+            caveats,
+            services: rest[..count].iter().map(describe).collect(),
+            next_cursor,
         };
         (write(&services, &coverage), services)
     };
-    let (text, services) = show(draw::most_that_fit(all.len(), |count| {
+    let (text, services) = show(draw::most_that_fit(rest.len(), |count| {
         let (text, services) = show(count);
         draw::fits(&text, &services, true)
     }));
     Ok(Structured::with_text(services, text))
 }
 
+fn parse_cursor(cursor: &str) -> Result<usize> {
+    cursor.strip_prefix(CURSOR_START).and_then(|shown| shown.parse().ok()).ok_or_else(|| {
+        Error::invalid_input(
+            "cursor: it is not one that list_log_services gave. Pass its `next_cursor`, or leave it out.",
+        )
+    })
+}
+
 fn describe(service: &sources::Service) -> Service {
     Service {
-        name: mask::one_line(&service.name),
+        name: mask::clean_line(&service.name),
         entries: service.by_level.iter().sum(),
         by_level: level_counts(&service.by_level),
         first: service.span.map(|(first, _)| time::show(first)),
@@ -100,7 +139,7 @@ fn write(listed: &Services, coverage: &Coverage) -> String {
         time::show(time::now() / time::SECOND * time::SECOND)
     ));
     canvas.sources(&listed.sources);
-    canvas.coverage(coverage);
+    canvas.caveats(&listed.caveats, &coverage.skipped);
     if listed.total > 0 {
         canvas.legend();
     }
@@ -122,8 +161,6 @@ fn write(listed: &Services, coverage: &Coverage) -> String {
         ]
     };
     canvas.rows(&listed.services.iter().map(row).collect::<Vec<_>>());
-    if listed.services.len() < listed.total {
-        canvas.line(format!("These are the {} busiest. Pass `name` to find others.", listed.services.len()));
-    }
+    canvas.advice(&listed.caveats);
     canvas.text
 }

@@ -1,23 +1,21 @@
 //! The `summary` of a query's result.
 
-use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::baseline::{Change, Comparison};
 use super::output::{self, AnyObject, is_false};
 use crate::level::Level;
-use crate::mask;
 use crate::query::Pattern as Mined;
-use crate::query::{Place, Search, Window};
+use crate::query::{Place, Window};
 use crate::sources::Found;
-use crate::time::{self, Nanos};
+use crate::{mask, time};
 
-const MOST_PATTERNS: usize = 8;
-/// How many of them may be there for having changed, however rare they are.
-const MOST_CHANGED: usize = 5;
 const MOST_SERVICES: usize = 20;
+const MOST_NOT_COMPARED: usize = 5;
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct Summary {
     pub by_level: AnyObject,
     pub by_service: AnyObject,
@@ -31,6 +29,12 @@ pub struct Summary {
     /// The start of the window before, if the logs reach back into it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compared_from: Option<String>,
+    /// The first few services that have no entry in the window before.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<String>,
+    /// The `cursor` for the patterns that come next.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patterns_cursor: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -52,77 +56,66 @@ pub struct Pattern {
     #[serde(flatten)]
     pub place: Option<Place>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub change: Option<&'static str>,
+    pub change: Option<Change>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub count_before: Option<u64>,
 }
 
-/// The window of the same length that ends where this one starts.
-pub fn baseline(window: Window, now: Nanos) -> Option<Window> {
-    let start = window.start?;
-    let length = Some(window.end.unwrap_or(now).saturating_sub(start)).filter(|length| *length > 0)?;
-    Some(Window { start: Some(start.saturating_sub(length)), end: Some(start) })
-}
-
-pub fn summarise(found: &Found, search: &Search, now: Nanos) -> Summary {
-    let window = search.filter.window;
-    let logs = found.coverage.span.filter(|_| !found.coverage.is_partial && !found.is_uncompared);
-    let baseline = search.baseline.zip(logs).filter(|(baseline, (first, last))| baseline.overlaps(*first, *last));
-    // Rates are compared, since the logs may cover only part of either window.
-    let stretch = baseline.and_then(|(baseline, (first, last))| {
-        let (from, start) = (baseline.start?.max(first) as f64, window.start? as f64);
-        Some((window.end.unwrap_or(now).min(last) as f64 - start).max(1.0) / (start - from).max(1.0))
-    });
-    let change = |pattern: &Mined<Place>| match (pattern.before, stretch?) {
-        (0, _) => Some("new"),
-        (before, stretch) => {
-            (pattern.count >= 5 && pattern.count as f64 >= 3.0 * before as f64 * stretch.max(0.5)).then_some("up")
+impl Summary {
+    /// It has no patterns yet, since how many it gets depends on the room.
+    pub fn new(found: &Found, window: Window, comparison: Option<&Comparison>) -> Self {
+        let (bucket_seconds, buckets) = found.histogram.buckets(window);
+        let absent = comparison.iter().flat_map(|comparison| &comparison.absent);
+        Self {
+            by_level: output::level_counts(&found.by_level),
+            by_service: by_service(&found.by_service),
+            bucket_seconds,
+            buckets: buckets
+                .iter()
+                .map(|bucket| Bucket { start: time::show(bucket.start), count: bucket.count, errors: bucket.errors })
+                .collect(),
+            patterns: Vec::new(),
+            pattern_count: found.patterns.len(),
+            patterns_approximate: found.patterns_approximate,
+            compared_from: comparison.map(|comparison| time::show(comparison.from)),
+            not_compared: absent.take(MOST_NOT_COMPARED).map(|name| mask::clean_line(name)).collect(),
+            patterns_cursor: None,
         }
-    };
-
-    let mut ranked: Vec<&Mined<Place>> = found.patterns.iter().collect();
-    ranked.sort_by_key(|pattern| Reverse(pattern.count));
-    let mut shown: Vec<usize> = (0..ranked.len()).filter(|index| change(ranked[*index]).is_some()).collect();
-    shown.sort_by_key(|index| Reverse(ranked[*index].level.filter(|level| *level >= Level::Warn)));
-    shown.truncate(MOST_CHANGED);
-    let commonest: Vec<usize> =
-        (0..ranked.len()).filter(|index| !shown.contains(index)).take(MOST_PATTERNS - shown.len()).collect();
-    shown.extend(commonest);
-    shown.sort_unstable();
-    let describe = |pattern: &Mined<Place>| Pattern {
-        pattern: mask::clean(pattern.template.as_bytes()),
-        count: pattern.count,
-        level: pattern.level,
-        service: mask::one_line(&pattern.service),
-        first_seen: pattern.span.map(|(first, _)| time::show(first)),
-        last_seen: pattern.span.map(|(_, last)| time::show(last)),
-        example: pattern.example.as_ref().map(|example| mask::clean(example.text.as_bytes())).unwrap_or_default(),
-        place: pattern.example.as_ref().map(|example| example.at.clone()),
-        change: change(pattern),
-        count_before: stretch.map(|_| pattern.before),
-    };
-
-    let (bucket_seconds, buckets) = found.histogram.buckets(window);
-    Summary {
-        by_level: output::level_counts(&found.by_level),
-        by_service: by_service(found.by_service.clone()),
-        bucket_seconds,
-        buckets: buckets
-            .iter()
-            .map(|bucket| Bucket { start: time::show(bucket.start), count: bucket.count, errors: bucket.errors })
-            .collect(),
-        patterns: shown.into_iter().map(|index| describe(ranked[index])).collect(),
-        pattern_count: ranked.len(),
-        patterns_approximate: found.patterns_approximate,
-        compared_from: baseline.and_then(|(baseline, _)| baseline.start).map(time::show),
     }
 }
 
-fn by_service(mut counts: Vec<(String, u64)>) -> AnyObject {
-    counts.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
+impl Pattern {
+    pub fn new(mined: &Mined<Place>, comparison: Option<&Comparison>) -> Self {
+        let with_exception = |text: &str| match text.contains(&mined.exception) {
+            true => text.to_owned(),
+            false => format!("{text} ({})", mined.exception),
+        };
+        Self {
+            pattern: with_exception(&mined.template),
+            count: mined.count,
+            level: mined.level,
+            service: mask::clean_line(&mined.service),
+            first_seen: mined.span.map(|(first, _)| time::show(first)),
+            last_seen: mined.span.map(|(_, last)| time::show(last)),
+            example: mined.example.as_ref().map(|example| with_exception(&example.text)).unwrap_or_default(),
+            place: mined.example.as_ref().map(|example| example.at.clone()),
+            change: comparison.and_then(|comparison| comparison.change(mined)),
+            count_before: comparison.and_then(|comparison| comparison.count_before(mined)),
+        }
+    }
+}
+
+fn by_service(counts: &[(String, u64)]) -> AnyObject {
+    // Two names may be one after masking.
+    let mut by_name: BTreeMap<String, u64> = BTreeMap::new();
+    for (name, count) in counts {
+        *by_name.entry(mask::clean_line(name)).or_default() += count;
+    }
+    let mut counts = Vec::from_iter(by_name);
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let rest = counts.split_off(counts.len().min(MOST_SERVICES));
     if !rest.is_empty() {
         counts.push((format!("({} more)", rest.len()), rest.iter().map(|(_, count)| count).sum()));
     }
-    counts.into_iter().map(|(name, count)| (mask::one_line(&name), count.into())).collect()
+    counts.into_iter().map(|(name, count)| (name, count.into())).collect()
 }

@@ -67,6 +67,17 @@ pub fn instant(argument: &str, text: &str, zone: &TimeZone, now: Nanos) -> Resul
     })
 }
 
+/// Some tools read `1M` as a month. Here it is a minute, as it was released.
+pub fn month_warning(argument: &str, text: &str) -> Option<String> {
+    let (prefix, rest) = text.split_at(text.find(|character: char| character.is_ascii_digit())?);
+    let (number, unit) = rest.split_at(rest.find(|character: char| !character.is_ascii_digit() && character != '.')?);
+    let is_iso = prefix.eq_ignore_ascii_case("p") || prefix.eq_ignore_ascii_case("pt");
+    let is_bare_m = unit.trim_start().strip_prefix('M').is_some_and(|after| !after.starts_with(char::is_alphabetic));
+    (is_bare_m && !is_iso).then(|| {
+        format!("{argument}: M was read as minutes. For months, write \"{number}mo\", and for minutes \"{number}m\".")
+    })
+}
+
 fn length(text: &str) -> Option<Nanos> {
     let text = text.to_lowercase();
     let prefixes = ["the ", "last", "past", "最近", "过去", "-"];

@@ -7,7 +7,7 @@ use super::text::Term;
 use super::{OpenSearch, levels, services};
 use crate::format::decode::strip_codes;
 use crate::level::Level;
-use crate::query::{Entry, Excerpt, Place};
+use crate::query::{Entry, Excerpt, Place, write_headline};
 use crate::time::{self, Nanos};
 
 pub struct Document {
@@ -77,10 +77,12 @@ impl Document {
 
     /// The one line that stands for it among the patterns.
     pub fn headline(&self) -> Vec<u8> {
-        let mut text = if self.message.is_empty() { self.text() } else { self.message.clone().into_bytes() };
-        strip_codes(&mut text);
-        text.truncate(crate::bytes::find(&text, 0, b'\n'));
-        text
+        let whole = self.text();
+        let mut message = if self.message.is_empty() { whole.clone() } else { self.message.clone().into_bytes() };
+        strip_codes(&mut message);
+        let mut headline = Vec::new();
+        write_headline(&message, &[], &whole, &mut headline);
+        headline
     }
 
     pub fn whole_message(&self) -> Excerpt {

@@ -13,6 +13,8 @@ use crate::sources::Found;
 use crate::time::Nanos;
 
 const SAMPLE: u64 = 500;
+/// Where loggers put an exception, whose type is part of the pattern.
+const EXCEPTION_FIELDS: [&str; 8] = ["err*", "Err*", "exc*", "Exc*", "stack*", "thrown*", "traceback", "@x"];
 
 impl OpenSearch {
     /// `timeless` is the search's query without its window, and `span` that of its matches.
@@ -81,8 +83,8 @@ impl OpenSearch {
 
     fn sample(&self, timeless: &Value, window: Window) -> Value {
         let mapping = &self.mapping;
-        let fields: Vec<_> =
-            mapping.messages.iter().chain(&mapping.level.paths).chain(&mapping.service.paths).collect();
+        let roles = mapping.messages.iter().chain(&mapping.level.paths).chain(&mapping.service.paths);
+        let fields: Vec<&str> = roles.map(String::as_str).chain(EXCEPTION_FIELDS).collect();
         // An entry with no message is known by its other fields.
         let fields = if mapping.messages.iter().any(|path| mapping.has(path)) { json!(fields) } else { json!(true) };
         let query = json!({"function_score": {
