@@ -1,0 +1,13 @@
+from fastapi import FastAPI
+
+app = FastAPI()
+
+
+@app.get("/orders")
+def orders():
+    return []
+
+
+@app.get("/pay")
+def pay():
+    raise TimeoutError("gateway timed out")
