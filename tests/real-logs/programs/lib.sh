@@ -38,9 +38,11 @@ marks() {
     grep -Ec "$2" "$1" || true
 }
 
-# fails COMMAND...: runs it into app.log, and it must fail.
+# fails COMMAND...: runs it into app.log, and it must fail within two minutes.
 fails() {
-    if "$@" >>app.log 2>&1; then
+    local status=0
+    timeout --foreground 120 "$@" >>app.log 2>&1 || status=$?
+    if ((status == 0 || status == 124)); then
         echo "did not fail: $*" && exit 1
     fi
 }
