@@ -3,6 +3,7 @@
 mod input;
 pub mod line_ends;
 mod reader;
+pub mod records;
 mod runs;
 mod sizes;
 mod skim;
