@@ -4,7 +4,7 @@ mod cluster;
 
 use std::collections::BTreeMap;
 
-use cubby_sdk::arguments;
+use cubby_sdk::{Error, Result, arguments};
 
 pub use cluster::ClusterSettings;
 
@@ -38,7 +38,7 @@ pub enum DateOrder {
 #[arguments]
 #[derive(Debug)]
 pub struct PathRule {
-    /// A file, a folder or a glob. One that is not absolute matches at any depth.
+    /// A file, a folder or a glob. One that is not absolute matches at any depth. `~` is refused.
     pub path: String,
     pub timezone: Option<String>,
     pub encoding: Option<String>,
@@ -59,6 +59,18 @@ pub struct Layout {
 }
 
 impl Settings {
+    /// A plugin is not told where the home folder is, so a rule that starts with `~` could never match.
+    pub fn check_paths(&self) -> Result<()> {
+        match self.paths.iter().find(|rule| rule.path.starts_with('~')) {
+            Some(rule) => Err(Error::failed(format!(
+                "The setting `paths`: {:?} starts with `~`, but the plugin cannot see the home folder. \
+                Write the full path, or leave out `~/` to match at any depth.",
+                rule.path
+            ))),
+            None => Ok(()),
+        }
+    }
+
     pub fn rule_for(&self, file: &str) -> Option<&PathRule> {
         self.paths.iter().find(|rule| {
             let path = rule.path.trim_end_matches('/');

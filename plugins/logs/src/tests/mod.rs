@@ -1,9 +1,12 @@
 //! Native tests, against the SDK's stand-in host.
 
 mod answers;
+mod archives;
+mod discovery;
 mod excerpts;
 mod formats;
 mod generate;
+mod packing;
 mod patterns;
 mod properties;
 mod shortcuts;

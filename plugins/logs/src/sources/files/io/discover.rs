@@ -1,153 +1,139 @@
-//! Lists the log files below the granted paths.
+//! Lists the logs below the granted paths.
+//!
+//! Listing takes time, and a file that is rotated meanwhile could be missed under both its names.
+//! So the folders are walked again until no file has gone since the walk before.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, Metadata};
-use std::path::{Component, Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
 
 use cubby_sdk::{Result, call};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::name;
-use super::open::Compression;
-use crate::format::{Depth, Line, decode};
+use super::inspect::{Inspected, inspect};
+use super::left_out::{LeftOut, Omission};
+use super::members::Members;
+use super::time_limit::TimeLimit;
+use super::walk::{Candidate, Walk};
+use super::{LogFile, MOST_FILES, duplicates};
 use crate::sources::Skipped;
 use crate::sources::files::deadline::Deadline;
-use crate::sources::files::io::LogFile;
 use crate::sources::files::setup::Setup;
-use crate::time;
 
-const MOST_FILES: usize = 50_000;
+const MOST_WALKS: usize = 5;
 
 #[derive(Default)]
 pub struct Listing {
     /// In the order of their paths.
     pub files: Vec<LogFile>,
     pub skipped: Vec<Skipped>,
-    /// Whether there are files that were never looked at.
+    /// Whether something that may hold a log is not among the files.
     pub is_partial: bool,
 }
 
+/// Each candidate, the newest first, with what it turned out to be.
+type Inspections = Vec<(Candidate, Inspected)>;
+
 pub fn discover(setup: &Setup, deadline: Deadline) -> Result<Listing> {
-    let roots: Vec<PathBuf> = call::granted_paths().into_iter().map(|granted| granted.path.into()).collect();
-    let mut listing = Listing::default();
-    let mut waiting: BTreeSet<PathBuf> = roots.iter().cloned().collect();
-    // A folder sorts before what is in it, so a path under two grants is met once.
-    while let Some(path) = waiting.pop_first() {
-        if listing.files.len() + listing.skipped.len() >= MOST_FILES || deadline.has_passed() {
-            listing.skip(&path, "not read, nor was any later path: there are too many files. Grant a narrower folder.");
-            listing.is_partial = true;
-            break;
-        }
-        let metadata = if roots.contains(&path) { fs::metadata(&path) } else { fs::symlink_metadata(&path) };
-        match metadata {
-            Ok(metadata) if metadata.is_symlink() => listing.judge_link(&path, &roots),
-            Ok(metadata) if metadata.is_dir() => {
-                let children = fs::read_dir(&path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-                waiting.extend(children.unwrap_or_else(|error| {
-                    listing.skip(&path, &format!("the folder cannot be read: {}", error.kind()));
-                    BTreeSet::new()
-                }));
-            }
-            Ok(metadata) if metadata.is_file() => listing.add(&path, &metadata, setup)?,
-            Ok(_) => listing.skip(&path, "not a regular file"),
-            Err(error) => listing.skip(&path, &format!("cannot be read: {}", error.kind())),
+    setup.settings.check_paths()?;
+    let mut grants: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    grants.sort();
+    grants.dedup();
+    let (inspections, mut left_out) = inspect_until_settled(&grants, setup, deadline)?;
+
+    let (mut files, mut archives) = (Vec::new(), Vec::new());
+    for (candidate, inspected) in inspections {
+        match inspected {
+            Inspected::Log(file) => files.push(file),
+            Inspected::Archive(archive) => archives.push((candidate, archive)),
+            Inspected::LeftOut(omission) => left_out.add(&candidate.path, omission),
+            Inspected::Vanished => left_out.add(&candidate.path, Omission::KeptChanging),
+            Inspected::Empty => {}
         }
     }
+    // What is unpacked here is unpacked again to be read, and the other logs need time too.
+    let limit = TimeLimit::new(deadline, 0.4);
+    for (candidate, archive) in archives {
+        let members = Members::new(&archive, &grants[candidate.grant], setup, MOST_FILES - files.len());
+        let (members, omissions) = members.list(candidate.is_in_project, limit)?;
+        files.extend(members);
+        left_out.merge(omissions);
+    }
+    duplicates::remove(&mut files, setup.sizes, TimeLimit::new(deadline, 0.5), &mut left_out);
+
+    files.sort_by(|a, b| Path::new(&a.path).cmp(Path::new(&b.path)));
     let mut twins: BTreeMap<u32, u32> = BTreeMap::new();
-    for file in &mut listing.files {
+    for file in &mut files {
         file.twin = *twins.entry(file.id).and_modify(|count| *count += 1).or_default();
     }
-    Ok(listing)
+    Ok(Listing { files, is_partial: left_out.has_gap(), skipped: left_out.rows() })
 }
 
-impl Listing {
-    fn skip(&mut self, path: &Path, reason: &str) {
-        self.skipped.push(Skipped { file: path.to_string_lossy().into(), reason: reason.into() });
-    }
-
-    /// No link is followed. What it leads to is either read under its own name, or not granted.
-    fn judge_link(&mut self, link: &Path, roots: &[PathBuf]) {
-        let target = fs::read_link(link).map(|target| normalise(&link.with_file_name(target)));
-        let is_granted =
-            |target: &PathBuf| roots.iter().any(|root| target.starts_with(root)) && fs::metadata(target).is_ok();
-        if !target.as_ref().is_ok_and(is_granted) {
-            self.skip(
-                link,
-                "a link that is broken or leads outside the grant. If its target is not listed, grant that too.",
-            );
+fn inspect_until_settled(grants: &[String], setup: &Setup, deadline: Deadline) -> Result<(Inspections, LeftOut)> {
+    let limit = TimeLimit::new(deadline, 0.7);
+    let mut walk = Walk::new(grants, TimeLimit::new(deadline, 0.35));
+    let mut inspections = Vec::new();
+    for count in 1..=MOST_WALKS {
+        let lost;
+        (inspections, lost) = inspect_all(&mut walk, inspections, grants, setup, limit)?;
+        let is_settled = lost.is_none() && (count > 1 || walk.is_current());
+        if is_settled || walk.left_out.has(&Omission::OutOfTime) || walk.left_out.has(&Omission::TooMany) {
+            break;
+        }
+        let next = (count < MOST_WALKS).then(|| Walk::new(grants, limit));
+        match next {
+            Some(next) if !next.left_out.has(&Omission::OutOfTime) => walk = next,
+            _ => {
+                walk.left_out.add(lost.as_ref().or(grants.first()).map_or("", String::as_str), Omission::KeptChanging);
+                break;
+            }
         }
     }
+    Ok((inspections, walk.left_out))
+}
 
-    fn add(&mut self, path: &Path, metadata: &Metadata, setup: &Setup) -> Result<()> {
-        let text = path.to_string_lossy().into_owned();
-        let service = setup.settings.rule_for(&text).and_then(|rule| rule.service.clone());
-        let mut file = LogFile {
-            service: service.unwrap_or_else(|| name::service_of(&text)),
-            aliases: Vec::new(),
-            folders: Vec::new(),
-            size: 0,
-            modified: time::from_system(metadata.modified()),
-            changed: 0,
-            compression: Compression::None,
-            encoding: None,
-            has_cr_endings: false,
-            mark: 0,
-            id: 0,
-            twin: 0,
-            path: text,
-        };
-        let sample = match file.inspect(setup.encoding(&file.path)?, setup.sizes) {
-            Ok(sample) => sample,
-            Err(error) => {
-                self.skip(path, &format!("cannot be read: {}", error.kind()));
-                return Ok(());
+/// Inspects the files that are new or have changed since the `earlier` walk. It also returns the
+/// path of a file that was renamed, removed or rewritten, if any was.
+fn inspect_all(
+    walk: &mut Walk,
+    earlier: Inspections,
+    grants: &[String],
+    setup: &Setup,
+    limit: TimeLimit,
+) -> Result<(Inspections, Option<String>)> {
+    let mut earlier: BTreeMap<String, _> =
+        earlier.into_iter().map(|(old, inspected)| (old.path, ((old.size, old.modified), inspected))).collect();
+    let mut lost = walk.vanished.take();
+    let mut inspections = Vec::new();
+    for candidate in std::mem::take(&mut walk.candidates) {
+        let inspected = match earlier.remove(&candidate.path) {
+            Some((seen, inspected))
+                if seen == (candidate.size, candidate.modified) && !matches!(inspected, Inspected::Vanished) =>
+            {
+                inspected
+            }
+            _ if limit.has_passed() => {
+                walk.left_out.add(&candidate.path, Omission::OutOfTime);
+                continue;
+            }
+            old => {
+                let inspected = inspect(&candidate, &grants[candidate.grant], setup)?;
+                let was_replaced =
+                    old.as_ref().and_then(|(_, old)| file_of(old)).is_some_and(|old| !old.is_still_there());
+                if was_replaced || matches!(inspected, Inspected::Vanished) {
+                    lost = Some(candidate.path.clone());
+                }
+                inspected
             }
         };
-        let mut lines = sample.split(|byte| *byte == b'\n');
-        file.id = xxh3_64(lines.clone().next().unwrap_or_default()) as u32;
-        let mut parser = setup.parser(&file)?;
-        let mut is_entry =
-            |line: &[u8]| !matches!(parser.classify(crate::entries::trim(line), Depth::Time), Line::Other);
-        // A progress bar has carriage returns too, but no entries after them.
-        file.has_cr_endings =
-            !sample.contains(&b'\n') && sample.split(|byte| *byte == b'\r').skip(1).any(&mut is_entry);
-        if looks_binary(&sample) && !lines.any(is_entry) {
-            self.skip(path, binary_reason(&sample));
-        } else if file.size > 0 {
-            self.files.push(file);
-        }
-        Ok(())
+        inspections.push((candidate, inspected));
     }
+    let gone = earlier.into_iter().find(|(_, (_, inspected))| file_of(inspected).is_some());
+    Ok((inspections, lost.or(gone.map(|(path, _)| path))))
 }
 
-fn normalise(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut normal, component| {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-        normal
-    })
-}
-
-/// A log may hold stray control bytes, or a run of NULs left by a crash, but not many of either.
-fn looks_binary(sample: &[u8]) -> bool {
-    let is_control = |byte: u8| byte < b' ' && !byte.is_ascii_whitespace() && byte != decode::ESCAPE;
-    let runs = sample.chunk_by(|a, b| *a == 0 && *b == 0).filter(|run| is_control(run[0])).count();
-    let text = sample.iter().filter(|byte| **byte != 0).count();
-    runs >= 4 && runs * 20 > text
-}
-
-fn binary_reason(sample: &[u8]) -> &'static str {
-    match sample {
-        [0xfd, b'7', b'z', b'X', b'Z', ..]
-        | [b'B', b'Z', b'h', ..]
-        | [b'P', b'K', 3, 4, ..]
-        | [4, 0x22, 0x4d, 0x18, ..] => "binary: of compressed files, only gzip and zstd are read. Unpack it first.",
-        [b'L', b'P', b'K', b'S', ..] => "binary: export the journal with `journalctl -o json`.",
-        [1..=255, 0, 1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, 0, 1..=255, ..] => {
-            "binary, or UTF-16 with no byte order mark: see the setting `encoding`."
-        }
-        _ => "binary",
+fn file_of(inspected: &Inspected) -> Option<&LogFile> {
+    match inspected {
+        Inspected::Log(file) => Some(file),
+        Inspected::Archive(archive) => Some(&archive.file),
+        _ => None,
     }
 }

@@ -1,39 +1,34 @@
 //! A file as UTF-8 bytes, whatever it is compressed with or encoded in.
 
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 use cubby_sdk::fs::File;
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
-use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::archive::{self, Member};
+use super::compression::{self, Compression, Window};
 use crate::entries::{Input, Sizes};
-use crate::time::{self, Nanos};
+use crate::time::Nanos;
 
 /// How much of a file's start tells whether it is still the same file.
 const MARK_LENGTH: u64 = 1024;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Compression {
-    None,
-    Gzip,
-    Zstd,
-}
-
 /// A file as it was when the call began. Bytes that were added since are not read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LogFile {
+    /// An archive's member has the archive's path, a slash and its own name.
     pub path: String,
+    pub member: Option<Box<Member>>,
     /// The service of the entries that name none.
     pub service: String,
     /// Other names that select the entries that name no service, such as the file's own stem.
     pub aliases: Vec<String>,
     /// The folders between the file and its grant. Each selects all of its entries.
     pub folders: Vec<String>,
+    /// How many bytes it takes on disk, or in its archive.
     pub size: u64,
     pub modified: Nanos,
     /// Unlike `modified`, a program that rewrites the file cannot set this back.
@@ -64,63 +59,69 @@ impl From<io::Error> for OpenError {
 }
 
 impl LogFile {
+    /// A file of which only the name and the time are known yet.
+    pub(super) fn new(path: String, modified: Nanos) -> Self {
+        Self {
+            path,
+            member: None,
+            service: String::new(),
+            aliases: Vec::new(),
+            folders: Vec::new(),
+            size: 0,
+            modified,
+            changed: 0,
+            compression: Compression::None,
+            encoding: None,
+            has_cr_endings: false,
+            mark: 0,
+            id: 0,
+            twin: 0,
+        }
+    }
+
     /// Whether offsets in the text are offsets on disk, so that reading can start anywhere.
     pub fn is_seekable(&self) -> bool {
-        self.compression == Compression::None && self.encoding.is_none()
+        !self.is_packed() && self.encoding.is_none()
+    }
+
+    /// Whether it is compressed, or in an archive.
+    pub(super) fn is_packed(&self) -> bool {
+        self.compression != Compression::None || self.member.is_some()
     }
 
     /// Whether a fault in a piece may come from its small share of memory, so that the call should try itself.
     pub fn may_need_much_memory(&self) -> bool {
-        self.compression == Compression::Zstd
+        self.compression.may_need_much_memory() || self.archive_needs_much_memory()
+    }
+
+    fn archive_needs_much_memory(&self) -> bool {
+        self.member.as_ref().is_some_and(|member| member.location.packing.compression().may_need_much_memory())
+    }
+
+    /// Whether both are in one compressed tar. Reading them in separate pieces would unpack it twice.
+    pub fn shares_decoder_with(&self, other: &Self) -> bool {
+        match (&self.member, &other.member) {
+            (Some(member), Some(other)) => member.is_in_compressed_tar() && member.archive == other.archive,
+            _ => false,
+        }
     }
 
     /// Why reading stopped, as the reason in `skipped`.
     pub fn describe(&self, error: &io::Error) -> String {
-        match self.compression {
-            Compression::None => format!("the read failed ({error})."),
-            _ => format!("the compressed data is truncated or corrupt ({error})."),
-        }
+        if self.is_packed() { compression::describe(error) } else { format!("the read failed ({error}).") }
     }
 
     /// Sorts files into the order in which they are best read. If time runs out, it is the old and
-    /// the compressed files that go unread.
+    /// the compressed files that go unread. A compressed tar's members come last, as they lie in it.
     pub fn reading_order(&self) -> impl Ord + use<> {
-        (!self.is_seekable(), std::cmp::Reverse(self.modified))
-    }
-
-    /// Fills in `size`, `changed`, `mark`, `compression` and `encoding`, and returns the start of the text.
-    pub fn inspect(&mut self, encoding: Option<&'static Encoding>, sizes: Sizes) -> io::Result<Vec<u8>> {
-        let file = File::open(&self.path)?;
-        self.changed = time::from_system(file.changed());
-        self.size = file.size()?;
-        let start = self.start_of(&file)?;
-        self.mark = xxh3_64(&start);
-        self.compression = match start[..] {
-            [0x1f, 0x8b, ..] => Compression::Gzip,
-            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Compression::Zstd,
-            _ => Compression::None,
-        };
-        let mut sample = Vec::new();
-        // A fault in the compressed data is met again, and reported, when the file is read.
-        let _ = self.decompress(file, 0, sizes).take(4096).read_to_end(&mut sample);
-        let encoding =
-            Encoding::for_bom(&sample).map(|(encoding, _)| encoding).or(encoding).filter(|encoding| *encoding != UTF_8);
-        self.encoding = encoding.map(|encoding| encoding.name().to_owned());
-        Ok(encoding.map(|encoding| encoding.decode(&sample).0.as_bytes().to_vec()).unwrap_or(sample))
-    }
-
-    fn start_of(&self, file: &File) -> io::Result<Vec<u8>> {
-        file.read_at(0, self.size.min(MARK_LENGTH) as usize)
+        let in_tar = self.member.as_ref().filter(|member| member.is_in_compressed_tar());
+        let place_in_tar = in_tar.map(|member| (xxh3_64(member.archive.as_bytes()), member.location.offset));
+        (place_in_tar, !self.is_seekable(), std::cmp::Reverse(self.modified))
     }
 
     /// `offset` is 0 unless the file is seekable.
     pub fn open(&self, offset: u64, sizes: Sizes) -> Result<Box<dyn Input>, OpenError> {
-        let mut file = File::open(&self.path)?;
-        if file.size()? < self.size || xxh3_64(&self.start_of(&file)?) != self.mark {
-            return Err(OpenError::Changed);
-        }
-        file.seek(SeekFrom::Start(offset))?;
-        let bytes = self.decompress(file, offset, sizes);
+        let bytes = self.open_bytes(offset, sizes)?;
         let text = match self.encoding.as_ref().and_then(|name| Encoding::for_label(name.as_bytes())) {
             None => bytes,
             encoding => buffered(DecodeReaderBytesBuilder::new().encoding(encoding).bom_override(true).build(bytes)),
@@ -128,18 +129,50 @@ impl LogFile {
         Ok(if self.has_cr_endings { buffered(CrToLf(text)) } else { text })
     }
 
-    fn decompress(&self, file: File, offset: u64, sizes: Sizes) -> Box<dyn Input> {
-        let input = file.take(self.size.saturating_sub(offset));
-        match self.compression {
-            Compression::None => Box::new(input),
-            Compression::Gzip => buffered(MultiGzDecoder::new(input)),
-            Compression::Zstd => {
-                let mut decoder = FrameDecoder::new();
-                decoder.set_max_window_size(sizes.zstd_window);
-                buffered(ZstdFrames { input, decoder })
+    /// Its bytes unpacked, but still in their encoding.
+    pub(super) fn open_bytes(&self, offset: u64, sizes: Sizes) -> Result<Box<dyn Input>, OpenError> {
+        let window = Window::AtMost(sizes.zstd_window);
+        if let Some(member) = &self.member {
+            if !member.is_in_compressed_tar() {
+                archive::drop_kept_decoder();
             }
+            let disk = self.open_unchanged(&member.archive, member.archive_size)?;
+            let bytes = member.open(disk, self, window)?;
+            // Two decoders are then in memory at once.
+            let window = if self.archive_needs_much_memory() { Window::AtMost(sizes.zstd_window / 4) } else { window };
+            return Ok(buffered(self.compression.unpack(bytes, window, member.most_unpacked)));
         }
+        let mut disk = self.open_unchanged(&self.path, self.size)?;
+        disk.seek(SeekFrom::Start(offset))?;
+        let bytes = disk.take(self.size.saturating_sub(offset));
+        if self.compression == Compression::None {
+            return Ok(Box::new(bytes));
+        }
+        archive::drop_kept_decoder();
+        Ok(buffered(self.compression.unpack(bytes, window, u64::MAX)))
     }
+
+    /// Whether the file that is on disk now starts as this one did, and is no shorter.
+    pub(super) fn is_still_there(&self) -> bool {
+        let opened = match &self.member {
+            Some(member) => self.open_unchanged(&member.archive, member.archive_size),
+            None => self.open_unchanged(&self.path, self.size),
+        };
+        opened.is_ok()
+    }
+
+    fn open_unchanged(&self, path: &str, size: u64) -> Result<File, OpenError> {
+        let disk = File::open(path)?;
+        if disk.size()? < size || mark_of(&disk, size)? != self.mark {
+            return Err(OpenError::Changed);
+        }
+        Ok(disk)
+    }
+}
+
+/// `size` is the file's size when it was listed.
+pub(super) fn mark_of(disk: &File, size: u64) -> io::Result<u64> {
+    Ok(xxh3_64(&disk.read_at(0, size.min(MARK_LENGTH) as usize)?))
 }
 
 fn buffered(reader: impl Read + 'static) -> Box<dyn Input> {
@@ -151,37 +184,9 @@ struct CrToLf<R>(R);
 impl<R: Read> Read for CrToLf<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.0.read(buffer)?;
-        buffer[..length].iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
-        Ok(length)
-    }
-}
-
-/// Every frame of a zstd file. The library's own reader stops after the first.
-struct ZstdFrames<R> {
-    input: R,
-    decoder: FrameDecoder,
-}
-
-impl<R: BufRead> Read for ZstdFrames<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.decoder.can_collect() == 0 {
-            if !self.decoder.is_finished() {
-                self.decoder
-                    .decode_blocks(&mut self.input, BlockDecodingStrategy::UptoBlocks(1))
-                    .map_err(io::Error::other)?;
-            } else if self.input.fill_buf()?.is_empty() {
-                return Ok(0);
-            } else {
-                match self.decoder.reset(&mut self.input) {
-                    Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                        length, ..
-                    })) => {
-                        io::copy(&mut self.input.by_ref().take(length.into()), &mut io::sink())?;
-                    }
-                    started => started.map_err(io::Error::other)?,
-                }
-            }
+        for byte in buffer[..length].iter_mut().filter(|byte| **byte == b'\r') {
+            *byte = b'\n';
         }
-        self.decoder.read(buffer)
+        Ok(length)
     }
 }

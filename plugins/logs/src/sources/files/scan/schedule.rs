@@ -63,7 +63,8 @@ impl Scheduler {
         let mut pieces: Vec<Piece> = Vec::new();
         let mut filled = size;
         for task in tasks.into_iter().flat_map(|task| split(task, size)) {
-            if filled >= size {
+            let previous = pieces.last().and_then(|piece| piece.tasks.last());
+            if filled >= size && !previous.is_some_and(|previous| task.file.shares_decoder_with(&previous.file)) {
                 let (search, timezone) = (search.clone(), setup.timezone.clone());
                 pieces.push(Piece { search, timezone, sizes: setup.sizes, deadline: self.deadline, tasks: Vec::new() });
                 filled = 0;
