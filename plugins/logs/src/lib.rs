@@ -8,6 +8,7 @@ mod bytes;
 mod entries;
 mod format;
 mod level;
+mod level_scale;
 mod mask;
 mod query;
 mod settings;

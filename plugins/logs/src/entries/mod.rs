@@ -1,19 +1,31 @@
 //! Turns bytes into entries, wherever the bytes come from.
+//!
+//! [`Runs`] divides the bytes into whole lines, and [`Reader`] opens their envelopes and joins them.
 
+mod continuation;
+mod conventions;
+mod entry;
 mod input;
+mod json_block;
+mod layers;
 pub mod line_ends;
 mod reader;
+mod recognition;
 pub mod records;
 mod runs;
 mod sizes;
 mod skim;
 mod stream;
+mod timeline;
 mod times;
 
+pub use conventions::{Conventions, Evidence};
+pub use entry::{RawEntry, Sink};
 pub use input::Input;
 pub use reader::{Reader, trim};
+pub use recognition::{Examples, Recognition};
 pub use runs::Runs;
 pub use sizes::Sizes;
 pub use skim::skim;
-pub use stream::{RawEntry, Sink};
+pub use timeline::Timeline;
 pub use times::Times;

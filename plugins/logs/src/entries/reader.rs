@@ -1,18 +1,24 @@
-//! Turns runs of lines into entries: unwraps them, joins fragments, and sorts them into lanes.
+//! Turns runs of lines into entries: opens their envelopes, and hands each line to its stream.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use memchr::memchr;
 
+use super::entry::{Origin, Sink};
+use super::json_block::{Fit, JsonBlock};
+use super::layers::{Layers, TOP};
 use super::line_ends::LineEnds;
-use super::stream::{Lane, Origin, Sink, Text};
+use super::records::Record;
+use super::stream::{Output, Shared, Text};
+use super::timeline::{Timeline, better_time};
 use crate::bytes::skip;
-use crate::format::decode::{ESCAPE, strip_codes, unescape};
-use crate::format::wrapper::{Wrapped, Wrapper};
-use crate::format::{Depth, Line, Parser, rewrite};
+use crate::format::decode::{self, ESCAPE, strip_codes};
+use crate::format::{Depth, Envelope, Line, Outer, Parser, unpack};
+use crate::level_scale::LevelScale;
 
-/// Past this many prefixes at once, the open entries are closed.
-const MOST_LANES: usize = 512;
+/// A line inside more envelopes than this is read as it stands.
+const MOST_ENVELOPES: u8 = 16;
 
 /// A line without its carriage return, and without any byte order mark or NULs before it.
 #[inline]
@@ -25,34 +31,21 @@ pub fn trim(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r").unwrap_or(line)
 }
 
-/// The lane of one stream or prefix, and the line that is arriving on it in fragments.
-#[derive(Default)]
-struct WrappedLane {
-    name: Vec<u8>,
-    lane: Lane,
-    fragments: Vec<u8>,
-    first_fragment: Option<Origin>,
-}
-
 pub struct Reader {
-    pub parser: Parser,
-    longest_entry: usize,
-    plain: Lane,
-    wrapped: Vec<WrappedLane>,
+    shared: Shared,
+    layers: Layers,
     line_count: u64,
     uncoloured: Vec<u8>,
 }
 
 impl Reader {
-    pub fn new(parser: Parser, longest_entry: usize) -> Self {
-        Self {
-            parser,
-            longest_entry,
-            plain: Lane::default(),
-            wrapped: Vec::new(),
-            line_count: 0,
-            uncoloured: Vec::new(),
-        }
+    pub fn new(parser: Parser, timeline: Timeline, level_scale: Option<LevelScale>, longest_entry: usize) -> Self {
+        let shared = Shared { parser, timeline, level_scale, longest_entry };
+        Self { shared, layers: Layers::new(), line_count: 0, uncoloured: Vec::new() }
+    }
+
+    pub fn parser(&mut self) -> &mut Parser {
+        &mut self.shared.parser
     }
 
     /// Counts lines that were passed over.
@@ -67,157 +60,230 @@ impl Reader {
 
     /// Reads whole lines that start at `offset`. Unless they end at a cut, entries stay open.
     pub fn read(&mut self, run: &[u8], offset: u64, ends_at_cut: bool, sink: &mut impl Sink) {
+        let out = &mut Output { run, sink };
         let has_codes = memchr(ESCAPE, run).is_some();
         let (mut line_ends, mut at) = (LineEnds::new(run), 0);
         while let Some(ends) = line_ends.next_batch() {
             for end in ends.iter().map(|end| *end as usize) {
-                self.read_raw_line(at..end, run, offset, has_codes, sink);
+                self.read_raw_line(at..end, offset, has_codes, out);
                 self.line_count += u64::from(end < run.len());
                 at = end + 1;
             }
         }
-        let held: usize = self.wrapped.iter().map(|lane| lane.lane.bytes_held() + lane.fragments.len()).sum();
-        if ends_at_cut || held > 2 * self.longest_entry {
-            self.plain.close(run, sink);
-            self.close_wrapped(sink);
+        if ends_at_cut {
+            self.close_inner(out);
+            self.layers.all[TOP].stream.close(out);
         } else {
-            self.plain.detach(run);
+            self.bound_memory(out);
+            self.layers.all[TOP].stream.detach(run);
+        }
+    }
+
+    /// Reads a record of a file that is not divided into lines.
+    pub fn read_record(&mut self, record: &Record, sink: &mut impl Sink) {
+        let out = &mut Output { run: &[], sink };
+        let origin = Origin { offset: record.offset, line: record.line, part: record.part, ..Origin::default() };
+        self.read_uncoloured(record.text, &origin, out);
+        if record.was_cut {
+            self.layers.all[TOP].stream.mark_cut();
+        }
+        self.bound_memory(out);
+    }
+
+    /// Closes the entries that are still open.
+    pub fn finish(&mut self, sink: &mut impl Sink) {
+        self.read(&[], 0, true, sink);
+    }
+
+    fn bound_memory(&mut self, out: &mut Output<impl Sink>) {
+        if self.layers.bytes_held() > 2 * self.shared.longest_entry {
+            self.close_layers(u64::MAX, out);
         }
     }
 
     #[inline(always)]
-    fn read_raw_line(&mut self, range: Range<usize>, run: &[u8], offset: u64, has_codes: bool, sink: &mut impl Sink) {
-        let whole = trim(&run[range]);
-        let start = whole.as_ptr().addr() - run.as_ptr().addr();
-        let line = &whole[..whole.len().min(self.longest_entry)];
+    fn read_raw_line(&mut self, range: Range<usize>, offset: u64, has_codes: bool, out: &mut Output<impl Sink>) {
+        let whole = trim(&out.run[range]);
+        let start = whole.as_ptr().addr() - out.run.as_ptr().addr();
+        let line = &whole[..whole.len().min(self.shared.longest_entry)];
         let origin = Origin { offset: offset + start as u64, line: self.line_count, ..Origin::default() };
         if has_codes && memchr(ESCAPE, line).is_some() {
-            let mut uncoloured = std::mem::take(&mut self.uncoloured);
-            line.clone_into(&mut uncoloured);
-            strip_codes(&mut uncoloured);
-            self.read_line(Text { line: &uncoloured, in_run: None }, origin, run, sink);
-            self.uncoloured = uncoloured;
+            self.read_uncoloured(line, &origin, out);
         } else {
-            self.read_line(Text { line, in_run: Some(start..start + line.len()) }, origin, run, sink);
+            self.read_top_line(Text { line, in_run: Some(start..start + line.len()) }, &origin, out);
         }
         if line.len() < whole.len() {
-            self.plain.mark_cut();
-        }
-    }
-
-    #[inline]
-    fn read_line(&mut self, text: Text, origin: Origin, run: &[u8], sink: &mut impl Sink) {
-        let longest = self.longest_entry;
-        match self.parser.classify(text.line, Depth::Everything) {
-            Line::Head(head) => {
-                // This is what makes the line a cut.
-                if !self.wrapped.is_empty() {
-                    self.close_wrapped(sink);
-                }
-                self.plain.start(head, text, origin, run, sink);
-            }
-            Line::Wrapped(wrapped) => self.unwrap(&wrapped, text.line, origin, run, sink),
-            line => {
-                Feed { lane: &mut self.plain, parser: &mut self.parser, run, longest }.take(line, text, origin, sink)
-            }
+            self.layers.all[TOP].stream.mark_cut();
         }
     }
 
     #[inline(never)]
-    fn unwrap(&mut self, wrapped: &Wrapped, line: &[u8], origin: Origin, run: &[u8], sink: &mut impl Sink) {
-        let origin = Origin { wrappers: wrapped.wrapper.bit(), time: wrapped.time, ..origin };
-        let (content, longest) = (wrapped.content.of(line), self.longest_entry);
-        if wrapped.wrapper == Wrapper::Timestamps {
-            return Feed { lane: &mut self.plain, parser: &mut self.parser, run, longest }
-                .take_inner(content, origin, sink);
-        }
-        let name = wrapped.lane.of(line);
-        let index = self.wrapped.iter().position(|lane| lane.name == name).unwrap_or_else(|| {
-            if self.wrapped.len() == MOST_LANES {
-                self.close_wrapped(sink);
+    fn read_uncoloured(&mut self, line: &[u8], origin: &Origin, out: &mut Output<impl Sink>) {
+        let mut uncoloured = std::mem::take(&mut self.uncoloured);
+        line.clone_into(&mut uncoloured);
+        strip_codes(&mut uncoloured);
+        self.read_top_line(Text::apart(&uncoloured), origin, out);
+        self.uncoloured = uncoloured;
+    }
+
+    #[inline(always)]
+    fn read_top_line(&mut self, text: Text, origin: &Origin, out: &mut Output<impl Sink>) {
+        let kind = self.shared.parser.classify(text.line, Depth::Everything);
+        let is_simple = self.layers.all.len() == 1 && self.layers.all[TOP].block.is_none();
+        match &kind {
+            Line::Head(head) if head.is_dated() => {
+                // This is what makes the line a cut.
+                if !is_simple {
+                    self.close_inner(out);
+                }
+                self.layers.all[TOP].stream.start(*head, text, origin, &mut self.shared, out);
             }
-            let mut lane = WrappedLane { name: name.into(), ..WrappedLane::default() };
-            lane.lane.service = wrapped.service.of(line).into();
-            self.wrapped.push(lane);
-            self.wrapped.len() - 1
-        });
-        let lane = &mut self.wrapped[index];
-        lane.first_fragment.get_or_insert(origin);
-        let is_whole = if wrapped.wrapper == Wrapper::Docker {
-            unescape(content, &mut lane.fragments);
-            lane.fragments.ends_with(b"\n")
-        } else {
-            lane.fragments.extend_from_slice(content);
-            !wrapped.is_partial
-        };
-        lane.fragments.truncate(longest + 1);
-        if is_whole {
-            lane.read_fragments(&mut self.parser, longest, sink);
+            _ => {
+                self.dispatch(TOP, &kind, text, origin, out);
+                if let Some(mark) = self.layers.eviction_mark() {
+                    self.close_layers(mark, out);
+                }
+            }
         }
     }
 
-    fn close_wrapped(&mut self, sink: &mut impl Sink) {
-        for mut lane in self.wrapped.drain(..) {
-            lane.read_fragments(&mut self.parser, self.longest_entry, sink);
-            lane.lane.close(&[], sink);
-        }
-    }
-}
-
-impl WrappedLane {
-    fn read_fragments(&mut self, parser: &mut Parser, longest: usize, sink: &mut impl Sink) {
-        let Some(origin) = self.first_fragment.take() else { return };
-        let was_cut = self.fragments.len() > longest;
-        strip_codes(&mut self.fragments);
-        let lines = self.fragments.strip_suffix(b"\n").unwrap_or(&self.fragments).split(|byte| *byte == b'\n');
-        for (line, part) in lines.zip(0..) {
-            Feed { lane: &mut self.lane, parser, run: &[], longest }.take_inner(
-                trim(line),
-                Origin { part, ..origin },
-                sink,
-            );
-        }
-        if was_cut {
-            self.lane.mark_cut();
-        }
-        self.fragments.clear();
-        self.fragments.shrink_to(64 * 1024);
-    }
-}
-
-/// Hands lines to one lane.
-struct Feed<'a> {
-    lane: &'a mut Lane,
-    parser: &'a mut Parser,
-    run: &'a [u8],
-    longest: usize,
-}
-
-impl Feed<'_> {
-    /// Takes what a wrapper held. The only wrapper inside another is that of `--timestamps`.
-    fn take_inner(&mut self, mut line: &[u8], mut origin: Origin, sink: &mut impl Sink) {
-        let mut kind = self.parser.classify(line, Depth::Everything);
-        if let Line::Wrapped(Wrapped { wrapper: wrapper @ Wrapper::Timestamps, time, content, .. }) = kind {
-            (line, origin.time, origin.wrappers) = (content.of(line), time, origin.wrappers | wrapper.bit());
-            kind = self.parser.classify(line, Depth::Everything);
-        }
-        self.take(kind, Text { line, in_run: None }, origin, sink);
+    fn read_line(&mut self, layer: usize, line: &[u8], origin: &Origin, out: &mut Output<impl Sink>) {
+        let kind = self.shared.parser.classify(line, Depth::Everything);
+        self.dispatch(layer, &kind, Text::apart(line), origin, out);
     }
 
-    #[inline]
-    fn take(&mut self, kind: Line, text: Text, mut origin: Origin, sink: &mut impl Sink) {
+    #[inline(never)]
+    fn dispatch(&mut self, layer: usize, kind: &Line, text: Text, origin: &Origin, out: &mut Output<impl Sink>) {
         match kind {
-            Line::Sequel(_) if self.lane.is_open_ended() => self.lane.append(text, self.run, self.longest),
-            Line::Head(head) | Line::Sequel(head) => self.lane.start(head, text, origin, self.run, sink),
-            Line::Packed => rewrite::unpack(text.line, |line| {
-                let head = self.parser.lone_head(line);
-                self.lane.start(head, Text { line, in_run: None }, origin, self.run, sink);
-                origin.part += 1;
-            }),
-            Line::Other | Line::Wrapped(_) => match self.lane.starts_entry(&text, origin, self.parser) {
-                Some(start) => self.lane.start_headless(start, text, origin, self.run, sink),
-                None => self.lane.append(text, self.run, self.longest),
-            },
+            Line::Wrapped(envelope) if origin.nesting < MOST_ENVELOPES => {
+                return self.unwrap(layer, envelope, text.line, origin, out);
+            }
+            _ if self.layers.all[layer].block.is_some() && self.add_to_block(layer, text.line, out) => return,
+            _ => {}
         }
+        let layer = &mut self.layers.all[layer];
+        match kind {
+            Line::Packed => {
+                let mut origin = *origin;
+                unpack(text.line, |line| {
+                    let head = self.shared.parser.lone_head(line);
+                    layer.stream.start(head, Text::apart(line), &origin, &mut self.shared, out);
+                    origin.part = origin.part.saturating_add(1);
+                });
+            }
+            Line::Other if JsonBlock::is_opened_by(text.line) => layer.block = Some(JsonBlock::new(text.line, *origin)),
+            _ => layer.stream.take(kind, text, origin, &mut self.shared, out),
+        }
+    }
+
+    fn unwrap(
+        &mut self,
+        parent: usize,
+        envelope: &Envelope,
+        line: &[u8],
+        origin: &Origin,
+        out: &mut Output<impl Sink>,
+    ) {
+        let head = envelope.head;
+        let mut origin = Origin {
+            nesting: origin.nesting + 1,
+            time: better_time(head.time, origin.time).map(|time| self.shared.timeline.place(time)),
+            level: head.level.or(origin.level),
+            is_message: origin.is_message || envelope.is_message,
+            continues_message: false,
+            ..*origin
+        };
+        origin.envelopes.add(head.format);
+        let Some(stream) = envelope.stream else { return self.read_line(parent, head.body.of(line), &origin, out) };
+
+        let index = self.layers.inside(parent, envelope, stream, line);
+        let own_outer = || envelope.is_message.then(|| Rc::new(Outer { head, line: line.into() }));
+        let outer = self.layers.all[parent].stream.outer.clone().or_else(own_outer);
+        let layer = &mut self.layers.all[index];
+        layer.stream.outer = outer;
+        layer.first_fragment.get_or_insert(origin);
+        let is_whole = decode::unwrap(envelope.content, head.body.of(line), &mut layer.fragments);
+        layer.fragments.truncate(self.shared.longest_entry + 1);
+        if is_whole {
+            self.read_fragments(index, out);
+        }
+    }
+
+    fn read_fragments(&mut self, index: usize, out: &mut Output<impl Sink>) {
+        let Some(mut origin) = self.layers.all[index].first_fragment.take() else { return };
+        let mut text = std::mem::take(&mut self.layers.all[index].fragments);
+        let was_cut = text.len() > self.shared.longest_entry;
+        strip_codes(&mut text);
+        for line in text.strip_suffix(b"\n").unwrap_or(&text).split(|byte| *byte == b'\n') {
+            self.read_line(index, trim(line), &origin, out);
+            origin.part = origin.part.saturating_add(1);
+            origin.continues_message = origin.is_message && (origin.continues_message || !line.is_empty());
+        }
+        let layer = &mut self.layers.all[index];
+        if was_cut {
+            layer.stream.mark_cut();
+        }
+        text.clear();
+        text.shrink_to(4096);
+        layer.fragments = text;
+    }
+
+    /// Returns whether the line was part of the layer's open block.
+    fn add_to_block(&mut self, index: usize, line: &[u8], out: &mut Output<impl Sink>) -> bool {
+        let Some(block) = &mut self.layers.all[index].block else { return false };
+        let fit = block.offer(line, self.shared.longest_entry);
+        if fit != Fit::Inside {
+            self.close_block(index, out);
+        }
+        fit != Fit::Outside
+    }
+
+    fn close_block(&mut self, index: usize, out: &mut Output<impl Sink>) {
+        let Some(block) = self.layers.all[index].block.take() else { return };
+        let line = block.on_one_line();
+        let kind = self.shared.parser.classify(&line, Depth::Everything);
+        let stream = &mut self.layers.all[index].stream;
+        // Under a line of text, an object is more often the data that the line speaks of.
+        let is_record = match &kind {
+            Line::Head(head) if stream.is_open_ended() => head.time.is_some() && head.level.is_some(),
+            Line::Other => false,
+            _ => true,
+        };
+        if is_record {
+            return self.dispatch(index, &kind, Text::apart(&line), &block.origin, out);
+        }
+        for (number, line) in block.lines().enumerate() {
+            if number == 0 {
+                stream.take(&Line::Other, Text::apart(line), &block.origin, &mut self.shared, out);
+            } else {
+                stream.append(Text::apart(line), out.run, self.shared.longest_entry);
+            }
+        }
+    }
+
+    /// Closes everything but the entry that is open at the top.
+    #[inline(never)]
+    fn close_inner(&mut self, out: &mut Output<impl Sink>) {
+        self.close_block(TOP, out);
+        self.close_layers(u64::MAX, out);
+    }
+
+    /// Closes the layers that were last used before `mark`.
+    fn close_layers(&mut self, mark: u64, out: &mut Output<impl Sink>) {
+        // What is left in one layer may be a line for another, which may be new.
+        let mut index = 0;
+        while index < self.layers.all.len() {
+            if self.layers.is_evicted(index, mark) {
+                self.read_fragments(index, out);
+                self.close_block(index, out);
+            }
+            index += 1;
+        }
+        for index in 0..self.layers.all.len() {
+            if self.layers.is_evicted(index, mark) {
+                self.layers.all[index].stream.close(out);
+            }
+        }
+        self.layers.evict(mark);
     }
 }

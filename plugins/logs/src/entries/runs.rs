@@ -1,6 +1,6 @@
 //! Reads a range of a file as runs of whole lines.
 //!
-//! A *cut* is the start of a line that begins an entry whatever came before it. A range reads
+//! A *cut* is the start of a line that begins an entry, and dates it, whatever came before. A range reads
 //! from the first cut at or after its start to the first cut at or after its end. So ranges that
 //! tile a file hold each entry exactly once, and need nothing from one another.
 
@@ -182,6 +182,9 @@ impl Runs {
             self.stage = Stage::Done;
             return (last, true);
         }
+        if !self.sizes.takes_shortcuts {
+            return (whole, false);
+        }
         let (mut end, mut tries) = (whole, 0);
         while let Some(start) =
             memrchr(b'\n', &self.buffer[..end.saturating_sub(1)]).map(|at| at + 1).filter(|_| tries < LOOK_BACK)
@@ -221,5 +224,5 @@ fn is_cut(line: &[u8], parser: &mut Parser) -> bool {
         strip_codes(&mut plain);
         line = &plain;
     }
-    matches!(parser.classify(line, Depth::Time), Line::Head(_))
+    matches!(parser.classify(line, Depth::Time), Line::Head(head) if head.is_dated())
 }

@@ -17,6 +17,9 @@ pub struct Sizes {
     pub cached_file: u64,
     pub longest_entry: usize,
     pub zstd_window: u64,
+    /// Whether shapes, skimming, cuts, pieces and the block index are used. Without them, every
+    /// line is read in full and in order, which is what tests compare the fast paths with.
+    pub takes_shortcuts: bool,
 }
 
 impl Default for Sizes {
@@ -29,6 +32,7 @@ impl Default for Sizes {
             cached_file: mib / 4,
             longest_entry: 16 * MIB,
             zstd_window: 64 * mib,
+            takes_shortcuts: true,
         }
     }
 }

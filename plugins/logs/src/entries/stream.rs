@@ -1,38 +1,14 @@
-//! One stream of lines, and the rules by which a line continues the entry above it.
+//! The lines of one writer, gathered into entries.
 
 use std::ops::Range;
+use std::rc::Rc;
 
-use crate::format::{Doubts, Format, Head, Parser, Span, Time, crash};
+use super::continuation::{Effect, Expectation, judge_first};
+use super::entry::{Names, Origin, RawEntry, Sink};
+use super::timeline::Timeline;
+use crate::format::{Format, Head, Line, Outer, Parser, Span};
 use crate::level::Level;
-use crate::time::{Nanos, SECOND};
-
-/// Where a line is.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Origin {
-    pub offset: u64,
-    /// Counted from 0, at the last call of `Reader::take_line_count`.
-    pub line: u64,
-    /// Which of the entries packed in the line this is.
-    pub part: u32,
-    /// The wrappers round it, as a set of formats.
-    pub wrappers: u32,
-    /// The wrapper's stamp.
-    pub time: Option<Time>,
-}
-
-pub struct RawEntry<'a> {
-    pub head: &'a Head,
-    /// Its lines, without wrappers and colour codes.
-    pub text: &'a [u8],
-    /// The service that a prefix names.
-    pub lane_service: &'a [u8],
-    pub origin: Origin,
-    pub was_cut: bool,
-}
-
-pub trait Sink {
-    fn entry(&mut self, entry: &RawEntry);
-}
+use crate::level_scale::LevelScale;
 
 /// A line, and its range in the current run if it stands there unchanged.
 pub struct Text<'a> {
@@ -40,122 +16,168 @@ pub struct Text<'a> {
     pub in_run: Option<Range<usize>>,
 }
 
+impl<'a> Text<'a> {
+    pub fn apart(line: &'a [u8]) -> Self {
+        Self { line, in_run: None }
+    }
+}
+
+/// What all the streams of one input share.
+pub struct Shared {
+    pub parser: Parser,
+    pub timeline: Timeline,
+    pub level_scale: Option<LevelScale>,
+    pub longest_entry: usize,
+}
+
+/// The run of lines that is being read, and where its entries go.
+pub struct Output<'a, S> {
+    pub run: &'a [u8],
+    pub sink: &'a mut S,
+}
+
 struct Open {
     head: Head,
     origin: Origin,
-    /// Where the text is in the current run. Once it is not all there, it is in `Lane::text`.
+    /// Where the text is in the current run. Once it is not all there, it is in `Stream::text`.
     in_run: Option<Range<usize>>,
-    is_open_ended: bool,
-    has_crashed: bool,
-    /// Whether the last line leads on to one that need not be indented.
-    expects_more: bool,
-    expects_traceback: bool,
-    last_wrapper_time: Option<Nanos>,
+    expectation: Expectation,
     was_cut: bool,
 }
 
 #[derive(Default)]
-pub struct Lane {
-    pub service: Vec<u8>,
+pub struct Stream {
+    pub names: Names,
+    /// The envelope of the message that is being read, and that of the open entry's first line.
+    pub outer: Option<Rc<Outer>>,
+    open_outer: Option<Rc<Outer>>,
     open: Option<Open>,
     text: Vec<u8>,
 }
 
-impl Lane {
+impl Stream {
+    /// Takes a line of any kind but one that holds others.
     #[inline]
-    pub fn start(&mut self, mut head: Head, text: Text, origin: Origin, run: &[u8], sink: &mut impl Sink) {
-        self.close(run, sink);
-        if origin.time.is_some() && head.time.is_none_or(|time| time.doubts != Doubts::default()) {
-            head.time = origin.time;
+    pub fn take(&mut self, kind: &Line, text: Text, origin: &Origin, shared: &mut Shared, out: &mut Output<impl Sink>) {
+        let Some(open) = &mut self.open else { return self.take_first(kind, text, origin, shared, out) };
+        let continues = match kind {
+            _ if origin.continues_message => true,
+            Line::Head(head) => return self.take_head(head, text, origin, shared, out),
+            Line::WeakHead(head) => open.expectation.takes_weak_head(&open.head, head, origin),
+            Line::Continuation(head) => head.format == open.head.format,
+            _ => match open.expectation.judge(&mut open.head, text.line, origin) {
+                Effect::Continues => true,
+                effect => return self.start_headless(effect, text, origin, shared, out),
+            },
+        };
+        if continues {
+            self.append(text, out.run, shared.longest_entry);
+        } else {
+            self.take_first(kind, text, origin, shared, out);
         }
+    }
+
+    /// Takes a line that continues nothing.
+    fn take_first(
+        &mut self,
+        kind: &Line,
+        text: Text,
+        origin: &Origin,
+        shared: &mut Shared,
+        out: &mut Output<impl Sink>,
+    ) {
+        match kind {
+            Line::Head(head) | Line::WeakHead(head) | Line::Continuation(head) => {
+                self.start(*head, text, origin, shared, out)
+            }
+            _ if text.line.trim_ascii().is_empty() => {}
+            _ => self.start_headless(judge_first(text.line), text, origin, shared, out),
+        }
+    }
+
+    fn take_head(
+        &mut self,
+        head: &Head,
+        text: Text,
+        origin: &Origin,
+        shared: &mut Shared,
+        out: &mut Output<impl Sink>,
+    ) {
+        if head.time.is_some() || !self.is_completed_by(head, text.line, out.run) {
+            return self.start(*head, text, origin, shared, out);
+        }
+        let length = text.line.len();
+        self.append(text, out.run, shared.longest_entry);
+        let start = self.open_text(out.run).len().saturating_sub(length);
+        if let Some(open) = &mut self.open {
+            open.head.level = head.level.or(open.head.level);
+            open.head.body = Span::new(start + head.body.start(), start + head.body.end());
+        }
+    }
+
+    /// Whether the open entry is the first line of a two-line record, and this is the second.
+    fn is_completed_by(&self, head: &Head, line: &[u8], run: &[u8]) -> bool {
+        self.open.as_ref().is_some_and(|Open { head: first, expectation, .. }| {
+            let is_bare_stamp = expectation.has_own_stamp && !expectation.has_more_lines && first.level_at.is_empty();
+            let is_second_line = head.format.traits().is_second_line;
+            is_bare_stamp && first.format == head.format && is_second_line(first.body.of(self.open_text(run)), line)
+        })
+    }
+
+    fn start_headless(
+        &mut self,
+        effect: Effect,
+        text: Text,
+        origin: &Origin,
+        shared: &mut Shared,
+        out: &mut Output<impl Sink>,
+    ) {
+        let whole = Span::rest(text.line, 0);
+        let head = match effect {
+            Effect::StartsCrash => Head { level: Some(Level::Fatal), ..Head::new(Format::Crash, whole) },
+            Effect::StartsError => Head { level: Some(Level::Error), ..Head::new(Format::Plain, whole) },
+            _ => shared.parser.lone_head(text.line),
+        };
+        let was_open_ended = self.is_open_ended();
+        self.start(head, text, origin, shared, out);
+        if let Some(open) = &mut self.open {
+            open.expectation.begin(effect, was_open_ended);
+        }
+    }
+
+    #[inline]
+    pub fn start(
+        &mut self,
+        mut head: Head,
+        text: Text,
+        origin: &Origin,
+        shared: &mut Shared,
+        out: &mut Output<impl Sink>,
+    ) {
+        self.close(out);
+        let expectation = Expectation::after_head(&head, origin);
+        head.time = shared.timeline.time_of_entry(head.time, origin.time);
+        if let Some((number, scale)) = head.level_number.zip(shared.level_scale) {
+            head.level = scale.level(number);
+        }
+        head.level = head.level.or(origin.level);
         if text.in_run.is_none() {
             self.text.extend_from_slice(text.line);
         }
-        self.open = Some(Open {
-            head,
-            origin,
-            in_run: text.in_run,
-            is_open_ended: head.format.is_open_ended(),
-            has_crashed: false,
-            expects_more: false,
-            expects_traceback: false,
-            last_wrapper_time: origin.time.map(|time| time.nanos),
-            was_cut: false,
-        });
+        if self.outer.is_some() {
+            self.open_outer.clone_from(&self.outer);
+        }
+        self.open = Some(Open { head, origin: *origin, in_run: text.in_run, expectation, was_cut: false });
     }
 
     pub fn is_open_ended(&self) -> bool {
-        self.open.as_ref().is_some_and(|open| open.is_open_ended)
-    }
-
-    /// Judges a line that has no head of its own. If it starts an entry, this gives the head and
-    /// whether the entry is open-ended. If not, the caller appends it.
-    #[inline]
-    pub fn starts_entry(&mut self, text: &Text, origin: Origin, parser: &mut Parser) -> Option<(Head, bool)> {
-        let line = text.line;
-        let whole = Span::new(0, line.len());
-        let starts_crash = crash::starts_crash(line);
-        let Some(open) = &mut self.open else {
-            let head = if starts_crash { crash_head(whole, None) } else { parser.lone_head(line) };
-            return (!line.trim_ascii().is_empty()).then_some((head, false));
-        };
-        let is_serious = open.head.level >= Some(Level::Warn);
-        let is_indented = crash::is_indented(line) || line.is_empty();
-        // The lines of one write reach a wrapper together.
-        let is_late = open
-            .last_wrapper_time
-            .zip(origin.time)
-            .is_some_and(|(last, time)| time.nanos.saturating_sub(last) > SECOND);
-        let inferred = open.head.time.map(|mut time| {
-            time.doubts.add(Doubts::INFERRED);
-            time
-        });
-        if starts_crash {
-            if !is_serious || is_late || open.has_crashed && !open.expects_traceback {
-                return Some((crash_head(whole, inferred), open.is_open_ended));
-            }
-            open.has_crashed = true;
-        } else if is_indented {
-            if open.head.format == Format::Plain && crash::is_script_frame(line) && open.expects_traceback {
-                (open.head.format, open.head.level, open.has_crashed) = (Format::Crash, Some(Level::Fatal), true);
-            }
-        } else if !is_serious && crash::is_script_error(line) {
-            return Some((Head { time: inferred, ..Head::new(Format::Plain, whole) }, open.is_open_ended));
-        } else {
-            let is_trace = is_serious && (open.has_crashed && open.expects_more || crash::is_part_of_trace(line));
-            if is_late || !open.is_open_ended && !is_trace {
-                return Some((parser.lone_head(line), false));
-            }
-        }
-        if !line.is_empty() {
-            open.expects_traceback = !is_indented && crash::chains_tracebacks(line);
-            open.expects_more = is_indented || starts_crash;
-        }
-        open.last_wrapper_time = origin.time.map(|time| time.nanos);
-        None
-    }
-
-    /// Starts the entry that [`Self::starts_entry`] found.
-    pub fn start_headless(
-        &mut self,
-        (head, is_open_ended): (Head, bool),
-        text: Text,
-        origin: Origin,
-        run: &[u8],
-        sink: &mut impl Sink,
-    ) {
-        let is_script_error = crash::is_script_error(text.line);
-        self.start(head, text, origin, run, sink);
-        if let Some(open) = &mut self.open {
-            let is_crash = head.format == Format::Crash;
-            (open.is_open_ended, open.has_crashed, open.expects_more) = (is_open_ended, is_crash, is_crash);
-            open.expects_traceback = is_script_error;
-        }
+        self.open.as_ref().is_some_and(|open| open.expectation.is_open_ended)
     }
 
     #[inline]
     pub fn append(&mut self, text: Text, run: &[u8], longest: usize) {
         let Some(open) = &mut self.open else { return };
+        open.expectation.has_more_lines = true;
         if let (Some(entry), Some(line)) = (&mut open.in_run, &text.in_run)
             && matches!(run[entry.end..line.start], [b'\n'] | [b'\r', b'\n'])
             && line.end - entry.start <= longest
@@ -175,7 +197,9 @@ impl Lane {
     }
 
     pub fn mark_cut(&mut self) {
-        self.open.iter_mut().for_each(|open| open.was_cut = true);
+        if let Some(open) = &mut self.open {
+            open.was_cut = true;
+        }
     }
 
     /// Copies the open entry out of the run, which is about to go.
@@ -186,31 +210,36 @@ impl Lane {
     }
 
     pub fn bytes_held(&self) -> usize {
-        self.text.len()
+        let outers = [&self.outer, &self.open_outer].into_iter().flatten();
+        self.text.len() + outers.map(|outer| outer.line.len()).sum::<usize>()
     }
 
     #[inline]
-    pub fn close(&mut self, run: &[u8], sink: &mut impl Sink) {
+    fn open_text<'a>(&'a self, run: &'a [u8]) -> &'a [u8] {
+        self.open.as_ref().and_then(|open| open.in_run.clone()).map_or(&self.text[..], |range| &run[range])
+    }
+
+    #[inline]
+    pub fn close(&mut self, out: &mut Output<impl Sink>) {
         let Some(open) = &self.open else { return };
-        let mut text = open.in_run.clone().map_or(&self.text[..], |range| &run[range]);
+        let mut text = self.open_text(out.run);
         while let [rest @ .., b'\n' | b'\r'] = text {
             text = rest;
         }
-        sink.entry(&RawEntry {
+        out.sink.entry(&RawEntry {
             head: &open.head,
             text,
-            lane_service: &self.service,
-            origin: open.origin,
+            names: &self.names,
+            outer: self.open_outer.as_deref(),
+            origin: &open.origin,
+            has_loose_lines: open.expectation.has_loose_lines,
             was_cut: open.was_cut,
         });
         if open.in_run.is_none() {
             self.text.clear();
             self.text.shrink_to(64 * 1024);
+            self.open_outer = None;
         }
         self.open = None;
     }
-}
-
-fn crash_head(line: Span, time: Option<Time>) -> Head {
-    Head { time, level: Some(Level::Fatal), ..Head::new(Format::Crash, line) }
 }

@@ -7,23 +7,44 @@ use crate::time::{Nanos, widen};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Times {
-    pub span: Option<(Nanos, Nanos)>,
-    pub may_have_untimed: bool,
+    /// The span of the times whose date is known, and that of the times whose date is a guess.
+    pub dated: Option<(Nanos, Nanos)>,
+    pub guessed: Option<(Nanos, Nanos)>,
+    pub has_untimed: bool,
     pub doubts: Doubts,
-    pub last_zoneless: Option<Nanos>,
+    pub latest_zoneless: Option<Nanos>,
 }
 
 impl Times {
     #[inline]
     pub fn add(&mut self, time: Option<Time>) {
         let Some(Time { nanos, doubts }) = time else {
-            self.may_have_untimed = true;
+            self.has_untimed = true;
             return;
         };
-        widen(&mut self.span, (nanos, nanos));
+        widen(if doubts.has(Doubts::DAY_GUESSED) { &mut self.guessed } else { &mut self.dated }, (nanos, nanos));
         self.doubts.add(doubts);
         if doubts.has(Doubts::ZONE) {
-            self.last_zoneless = Some(nanos);
+            self.latest_zoneless = self.latest_zoneless.max(Some(nanos));
         }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        for (span, more) in [(&mut self.dated, other.dated), (&mut self.guessed, other.guessed)] {
+            if let Some(more) = more {
+                widen(span, more);
+            }
+        }
+        self.has_untimed |= other.has_untimed;
+        self.doubts.add(other.doubts);
+        self.latest_zoneless = self.latest_zoneless.max(other.latest_zoneless);
+    }
+
+    pub fn span(&self) -> Option<(Nanos, Nanos)> {
+        let mut span = self.dated;
+        if let Some(guessed) = self.guessed {
+            widen(&mut span, guessed);
+        }
+        span
     }
 }

@@ -1,6 +1,6 @@
 //! What dying programs print.
 
-use crate::bytes::{contains, skip};
+use crate::bytes::{contains, find, skip};
 
 #[inline]
 pub fn is_indented(line: &[u8]) -> bool {
@@ -10,22 +10,53 @@ pub fn is_indented(line: &[u8]) -> bool {
 /// Whether this is the first line of a traceback, a panic or an uncaught exception.
 #[inline]
 pub fn starts_crash(line: &[u8]) -> bool {
-    match line.first() {
-        Some(b'T') => line.starts_with(b"Traceback (most recent call last)"),
-        Some(b' ') => line.starts_with(b"  + Exception Group Traceback"),
-        Some(b'F') => line.starts_with(b"Fatal Python error") || line.starts_with(b"FATAL ERROR: "),
-        Some(b'E') => line.starts_with(b"Exception in thread \""),
-        Some(b'U') => [&b"Uncaught "[..], b"Unhandled exception", b"Unhandled Exception"]
-            .iter()
-            .any(|start| line.starts_with(start)),
-        Some(b'p') => line.starts_with(b"panic: "),
-        Some(b't') => {
-            line.starts_with(b"thread '")
-                && (contains(line, b" panicked at") || line.ends_with(b"overflowed its stack"))
+    const STARTS: [&[u8]; 16] = [
+        b"Traceback (most recent call last)",
+        b"Fatal Python error",
+        b"FATAL ERROR: ",
+        b"Exception in thread \"",
+        b"# A fatal error has been detected",
+        b"Uncaught ",
+        b"error: Uncaught ",
+        b"Unhandled exception",
+        b"Unhandled Exception",
+        b"panic: ",
+        b"fatal error: ",
+        b"terminate called ",
+        b"libc++abi: terminating",
+        b"** (",
+        b"lua: ",
+        b"Stack overflow.",
+    ];
+    match line {
+        [] | [b'\t', ..] => false,
+        [b' ', ..] => line.starts_with(b"  + Exception Group Traceback"),
+        [b'=', b'=', b'0'..=b'9', ..] => contains(line, b"==ERROR: "),
+        // R names the call that failed.
+        _ if line.starts_with(b"Error in ") => contains(line, b") : ") || line.ends_with(b") :"),
+        _ if line.starts_with(b"thread '") => {
+            contains(line, b" panicked at") || line.ends_with(b"overflowed its stack")
         }
-        Some(b'\t') | None => false,
-        Some(_) => line.starts_with(b"fatal error: ") || is_node_location(line),
+        _ => {
+            let starts_so = |start: &&[u8]| start[0] == line[0] && line.starts_with(start);
+            STARTS.iter().any(starts_so) || is_node_location(line) || is_ruby_exception(line)
+        }
     }
+}
+
+/// What the shell says of a process that a signal ended. It closes a crash, or is all that is left of one.
+pub fn reports_signal(line: &[u8]) -> bool {
+    line.starts_with(b"Segmentation fault") || line.ends_with(b" (core dumped)") || line == b"Aborted"
+}
+
+/// `shop.rb:12:in 'pay': card refused (RuntimeError)`
+fn is_ruby_exception(line: &[u8]) -> bool {
+    line.ends_with(b")") && is_ruby_frame(line) && contains(line, b"': ")
+}
+
+fn is_ruby_frame(line: &[u8]) -> bool {
+    let space = find(line, 0, b' ');
+    matches!(line[..space], [.., b'0'..=b'9', b':', b'i', b'n']) && matches!(line[space..], [_, b'`' | b'\'', ..])
 }
 
 /// Node first prints where the exception was thrown: `/srv/app.js:12`.
@@ -34,7 +65,9 @@ pub fn is_node_location(line: &[u8]) -> bool {
     let Some(file) = line[..line.len() - digits].strip_suffix(b":").filter(|_| digits > 0) else { return false };
     let is_path = file.starts_with(b"/") || file.starts_with(b"file://") || file.get(1..3) == Some(b":\\");
     let is_script = [&b".js"[..], b".mjs", b".cjs", b".ts"].iter().any(|extension| file.ends_with(extension));
-    is_path && is_script || file.starts_with(b"node:") || matches!(file, b"[eval]" | b"[stdin]")
+    let is_unnamed =
+        matches!(file, b"[eval]" | b"[stdin]" | b"<anonymous_script>" | b"undefined" | b"evalmachine.<anonymous>");
+    is_path && is_script || file.starts_with(b"node:") || is_unnamed
 }
 
 /// `TypeError: message`, which is a crash if a stack follows.
@@ -54,7 +87,7 @@ pub fn chains_tracebacks(line: &[u8]) -> bool {
 
 /// Whether a line that is not indented is still plainly part of a stack trace.
 pub fn is_part_of_trace(line: &[u8]) -> bool {
-    const STARTS: [&[u8]; 10] = [
+    const STARTS: [&[u8]; 14] = [
         b"Caused by",
         b"goroutine ",
         b"created by ",
@@ -62,6 +95,10 @@ pub fn is_part_of_trace(line: &[u8]) -> bool {
         b"exit status ",
         b"note: ",
         b"stack backtrace:",
+        b"stack traceback:",
+        b"Stack trace:",
+        b"Execution halted",
+        b"--- End of ",
         b"Node.js v",
         b"}",
         b"^",
@@ -71,5 +108,11 @@ pub fn is_part_of_trace(line: &[u8]) -> bool {
         (name.ends_with(b"Exception") || name.ends_with(b"Error")) && matches!(line.get(name.len()), None | Some(b':'));
     let is_go_frame =
         line.ends_with(b")") && name.contains(&b'.') && line.get(name.len()).is_some_and(|byte| b"(/".contains(byte));
-    names_exception || is_go_frame || chains_tracebacks(line) || STARTS.iter().any(|start| line.starts_with(start))
+    let is_php_frame = matches!(line, [b'#', b'0'..=b'9', ..]);
+    names_exception
+        || is_go_frame
+        || is_php_frame
+        || STARTS.iter().any(|start| line.first() == start.first() && line.starts_with(start))
+        || chains_tracebacks(line)
+        || is_ruby_frame(line)
 }

@@ -2,7 +2,7 @@
 
 use memchr::{memchr, memchr2, memchr3};
 
-use super::Format;
+use super::{Content, Format, Syntax};
 use crate::bytes::skip;
 
 pub const ESCAPE: u8 = 0x1b;
@@ -21,6 +21,41 @@ pub fn unescape(mut text: &[u8], out: &mut Vec<u8>) {
             _ => unicode_escape(&text[at..]).unwrap_or(('\\', 1)),
         };
         out.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
+        text = &text[at + length..];
+    }
+    out.extend_from_slice(text);
+}
+
+/// Appends the line that an envelope holds, and says whether that line is now whole.
+pub fn unwrap(content: Content, text: &[u8], out: &mut Vec<u8>) -> bool {
+    match content {
+        Content::Plain | Content::Partial => out.extend_from_slice(text),
+        Content::JsonString | Content::JsonFragment => unescape(text, out),
+        Content::ByteList => match serde_json::from_slice::<Vec<u8>>(text) {
+            Ok(bytes) => out.extend(bytes),
+            Err(_) => out.extend_from_slice(text),
+        },
+        Content::Syslog => unescape_octal(text, out),
+    }
+    match content {
+        Content::Partial => false,
+        Content::JsonFragment => out.ends_with(b"\n"),
+        _ => true,
+    }
+}
+
+/// Only the control characters that programs write are undone, since `#012` may also be an order's number.
+fn unescape_octal(mut text: &[u8], out: &mut Vec<u8>) {
+    while let Some(at) = memchr(b'#', text) {
+        out.extend_from_slice(&text[..at]);
+        let (byte, length) = match text[at..] {
+            [_, b'0', b'1', b'1', ..] => (b'\t', 4),
+            [_, b'0', b'1', b'2', ..] => (b'\n', 4),
+            [_, b'0', b'1', b'5', ..] => (b'\r', 4),
+            [_, b'0', b'3', b'3', b'[', ..] => (ESCAPE, 4),
+            _ => (b'#', 1),
+        };
+        out.push(byte);
         text = &text[at + length..];
     }
     out.extend_from_slice(text);
@@ -73,8 +108,7 @@ fn sequence_end(text: &[u8], start: usize) -> usize {
 /// An entry's text as `keyword` and `regex` see it. `buffer` is used only if something changes.
 pub fn decoded<'a>(format: Format, text: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
     // A line of text may end in JSON or logfmt of its own, but a backslash elsewhere is no escape.
-    let has_escapes =
-        |text: &[u8]| matches!(format, Format::Json | Format::Logfmt) || crate::bytes::contains(text, b"{\"");
+    let has_escapes = |text: &[u8]| format.traits().syntax != Syntax::Text || crate::bytes::contains(text, b"{\"");
     if memchr2(b'\\', b'\r', text).is_none() {
         return text;
     }

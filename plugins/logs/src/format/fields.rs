@@ -1,8 +1,9 @@
 //! An entry's fields, and the message that is shown for it.
 
 use super::decode::{strip_codes, unescape};
+use super::formats::access;
 use super::json::{self, Kind, Member};
-use super::{Format, Head, Layouts, Span, header, logfmt};
+use super::{Format, Head, Layouts, Outer, Span, Syntax, header, logfmt};
 use crate::bytes::find;
 
 /// Objects nested deeper are shown as JSON.
@@ -11,9 +12,10 @@ const DEEPEST: usize = 16;
 /// Whether the field at the dotted `path` equals `wanted`. `buffer` is scratch space.
 pub fn has_field(head: &Head, text: &[u8], layouts: &Layouts, path: &str, wanted: &[u8], buffer: &mut Vec<u8>) -> bool {
     let line = text[..find(text, 0, b'\n')].trim_ascii_end();
+    let syntax = head.format.traits().syntax;
     let named = match head.format {
         Format::Layout(index) => layouts.field(index, line, path),
-        Format::Access => access_field(line, head.body, path),
+        Format::Access => access::field(line, head, path),
         _ => None,
     };
     if let Some(value) = named {
@@ -28,7 +30,7 @@ pub fn has_field(head: &Head, text: &[u8], layouts: &Layouts, path: &str, wanted
                 buffer == wanted
             }
             // In prose, punctuation may follow: `(order=7, user=3)`.
-            Kind::Bare if head.format != Format::Logfmt => {
+            Kind::Bare if syntax != Syntax::Logfmt => {
                 value.strip_prefix(wanted).is_some_and(|rest| rest.iter().all(|byte| b",;)]".contains(byte)))
             }
             Kind::Array => value[1..].split(|byte| b",]".contains(byte)).any(|item| {
@@ -38,9 +40,9 @@ pub fn has_field(head: &Head, text: &[u8], layouts: &Layouts, path: &str, wanted
             _ => value == wanted,
         }
     };
-    let object = if head.format == Format::Json { Some(0) } else { memchr::memmem::find(line, b"{\"") };
+    let object = if syntax == Syntax::Json { Some(0) } else { memchr::memmem::find(line, b"{\"") };
     object.is_some_and(|start| any_at_path(line, start, path.as_bytes(), &mut equals))
-        || head.format != Format::Json
+        || syntax != Syntax::Json
             && logfmt::pairs(line).any(|pair| pair.key.of(line) == path.as_bytes() && equals(&pair))
 }
 
@@ -63,39 +65,45 @@ fn any_at_path(line: &[u8], object: usize, path: &[u8], test: &mut impl FnMut(&M
     })
 }
 
-fn access_field<'a>(line: &'a [u8], body: Span, name: &str) -> Option<&'a [u8]> {
-    let mut words = body.of(line).split(|byte| b" \"".contains(byte)).filter(|word| !word.is_empty());
-    match name {
-        "method" => words.next(),
-        "path" => words.nth(1)?.split(|byte| *byte == b'?').next(),
-        "status" => words.next_back(),
-        "client" => Some(&line[..find(line, 0, b' ')]),
-        _ => None,
-    }
-}
-
 /// Writes the entry without its time and level: for JSON, the message and then `key=value` pairs.
 pub fn write_message(head: &Head, text: &[u8], out: &mut Vec<u8>) {
     let (line, rest) = text.split_at(find(text, 0, b'\n'));
     out.clear();
-    match head.format {
-        Format::Json | Format::Logfmt => {
+    match head.format.traits().syntax {
+        syntax @ (Syntax::Json | Syntax::Logfmt) => {
             unescape(head.body.of(line), out);
             out.truncate(out.trim_ascii_end().len());
-            if head.format == Format::Json {
+            if syntax == Syntax::Json {
                 let end = write_object(head, line, 0, &mut Vec::new(), out);
                 out.extend_from_slice(line[end..].strip_prefix(b"}").unwrap_or(&line[end..]));
             } else {
                 write_pairs(head, line, out);
             }
         }
-        _ => write_text(head, line, out),
+        Syntax::Text => write_text(head, line, out),
     }
     if out.trim_ascii().is_empty() && rest.is_empty() {
         out.extend_from_slice(line);
     }
     out.extend_from_slice(rest);
     strip_codes(out);
+}
+
+/// Adds to a written message what its envelope says: syslog's host and tag, or the journal's fields.
+pub fn add_envelope(Outer { head, line }: &Outer, message: &mut Vec<u8>) {
+    let mut said = Vec::new();
+    let at = if head.format.traits().syntax == Syntax::Json {
+        write_object(head, line, 0, &mut Vec::new(), &mut said);
+        if !said.is_empty() {
+            said.insert(0, b' ');
+        }
+        find(message, 0, b'\n')
+    } else {
+        write_text(head, &line[..head.body.start()], &mut said);
+        0
+    };
+    strip_codes(&mut said);
+    message.splice(at..at, said);
 }
 
 fn is_shown_apart(head: &Head, value: Span) -> bool {

@@ -1,11 +1,13 @@
 //! The words round a stamp: which of them is the level, and where the message starts.
 
 use super::Span;
-use crate::bytes::{find, find_either, skip};
+use super::formats::access::is_method;
+use crate::bytes::{contains, find, find_either, skip};
 use crate::level::Level;
 
 /// How many words, beside separators, may stand between the stamp and the level.
 const MOST_WORDS: usize = 7;
+const MOST_WORDS_WITHOUT_STAMP: usize = 4;
 const LONGEST_WORD: usize = 160;
 
 pub struct Word<'a> {
@@ -61,53 +63,82 @@ impl Word<'_> {
     pub fn marked_level(&self) -> Option<Level> {
         match self.text {
             [letter] => Level::from_letter(*letter).filter(|_| self.is_bracketed || self.is_set_off),
-            text if self.is_bracketed => {
-                // Apache writes `[core:error]`.
-                Level::from_word(text.rsplit(|byte| *byte == b':').next()?)
-            }
+            text if self.is_bracketed => Level::from_word(text).or_else(|| bracketed_level(text)),
             text => Level::from_word(text).filter(|_| self.is_upper_case()).or_else(|| compound_level(text)),
         }
     }
 }
 
-/// `level=warn`, Monolog's `app.ERROR:` and Android's `E/Tag`.
-fn compound_level(text: &[u8]) -> Option<Level> {
+/// Xorg's `(EE)`, MySQL's `[System]`, Apache's `[core:error]`, and `[main/WARN]`.
+fn bracketed_level(text: &[u8]) -> Option<Level> {
     match text {
-        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', _, ..] => Level::from_letter(*letter),
-        [b'l' | b's', ..] if text.contains(&b'=') => {
-            let value = [&b"level="[..], b"lvl=", b"severity="].iter().find_map(|key| text.strip_prefix(*key))?;
-            Level::from_field(value.strip_prefix(b"\"").and_then(|value| value.strip_suffix(b"\"")).unwrap_or(value))
+        b"EE" | b"fail" | b"FAIL" => Some(Level::Error),
+        b"WW" => Some(Level::Warn),
+        b"II" | b"System" | b"log" | b"LOG" => Some(Level::Info),
+        _ => {
+            let last = text.rsplit(|byte| *byte == b':').next().and_then(Level::from_word);
+            let first_word = &text[..find(text, 0, b' ')];
+            last.or_else(|| joined_level(first_word))
+                .or_else(|| joined_level(text.rsplit(|byte| *byte == b'/').next()?))
         }
-        [name @ .., b'A'..=b'Z', b':'] => {
-            Level::from_word(&text[memchr::memrchr(b'.', name).map_or(0, |dot| dot + 1)..text.len() - 1])
-        }
-        _ => None,
     }
 }
 
-pub enum Label {
-    Level(Level, Span),
-    /// PostgreSQL's DETAIL, HINT and the like.
-    Sequel,
+/// `level=warn`, Android's `E/Tag`, Telegraf's `E!`, a CI job's `##[error]`, and [`joined_level`].
+fn compound_level(text: &[u8]) -> Option<Level> {
+    match text {
+        [letter, b'/', b'A'..=b'Z' | b'a'..=b'z', _, ..] | [letter, b'!'] => Level::from_letter(*letter),
+        [b'#', b'#', b'[', rest @ ..] => Level::from_word(&rest[..find(rest, 0, b']')]),
+        [b'l' | b's', ..] if text.contains(&b'=') => {
+            let value = [&b"level="[..], b"lvl=", b"severity="].iter().find_map(|key| text.strip_prefix(*key))?;
+            let value = value.strip_suffix(b",").unwrap_or(value);
+            Level::from_field(value.strip_prefix(b"\"").and_then(|value| value.strip_suffix(b"\"")).unwrap_or(value))
+        }
+        [b'/', ..] => None,
+        _ => joined_level(text),
+    }
+}
+
+/// A level in upper case that is joined to its neighbours: `ERROR/Worker-2`, `app.ERROR:`, `*WARN*`.
+fn joined_level(text: &[u8]) -> Option<Level> {
+    let is_joint =
+        |byte: &u8| matches!(byte, b'/' | b'.' | b':' | b'|' | b'*' | b'#' | b'!' | b',' | b';' | b'[' | b']' | b'"');
+    let text = &text[skip(text, 0, |byte| byte == b'=')..];
+    let mut parts = text.split(is_joint).filter(|part| part.len() >= 3 && !part.iter().any(u8::is_ascii_lowercase));
+    let level = parts.find_map(Level::from_word)?;
+    // A URL or a pair such as `state=Job.ERROR` is part of the message.
+    (!text.contains(&b'=') && !contains(text, b"://")).then_some(level)
+}
+
+/// The level in `PHP Warning:` or `PHP Parse error:`, and where it ends.
+fn php_level(line: &[u8], word: &Word) -> Option<(Level, Span)> {
+    let start = word.at.end() + 1;
+    let rest = line.get(start..).filter(|_| word.text == b"PHP")?;
+    let label = &rest[..find(rest, 0, b':')];
+    let level = match label {
+        b"Fatal error" | b"Parse error" | b"Recoverable fatal error" => Level::Fatal,
+        b"Warning" | b"Deprecated" | b"Strict Standards" => Level::Warn,
+        b"Notice" => Level::Info,
+        _ => return None,
+    };
+    Some((level, Span::new(start, start + label.len())))
+}
+
+/// Whether it is a level's usual name in lower case. "Alert sent" and "Error while" start messages.
+fn is_usual_name(word: &[u8]) -> bool {
+    matches!(word, b"trace" | b"debug" | b"info" | b"warn" | b"warning" | b"error" | b"fatal")
 }
 
 /// Finds the level among the words after the stamp. With `is_bare`, the layout usually has no
 /// level, so an ordinary word is taken to start the message.
 #[inline]
-pub fn find_label(line: &[u8], from: usize, is_bare: bool) -> Option<Label> {
+pub fn find_level(line: &[u8], from: usize, is_bare: bool) -> Option<(Level, Span)> {
     let (mut at, mut prose) = (from, 0);
     for index in 0..MOST_WORDS {
         let word = word_at(line, at)?;
-        let (start, end) = (word.at.range().start, word.at.range().end);
+        let (start, end) = (word.at.start(), word.at.end());
         if let Some(level) = word.marked_level() {
-            return Some(Label::Level(level, word.at));
-        }
-        if line[end..].starts_with(b":  ") {
-            match word.text {
-                b"LOG" => return Some(Label::Level(Level::Info, word.at)),
-                b"DETAIL" | b"HINT" | b"STATEMENT" | b"CONTEXT" | b"QUERY" | b"LOCATION" => return Some(Label::Sequel),
-                _ => {}
-            }
+            return Some((level, word.at));
         }
         let is_fenced = word.is_set_off && (prose == 0 || line[at..start] != *b" ");
         let is_first = index == 0 && !is_bare;
@@ -117,24 +148,25 @@ pub fn find_label(line: &[u8], from: usize, is_bare: bool) -> Option<Label> {
             [letter] if index == 2 && line[from..start].iter().all(|byte| matches!(byte, b' ' | b'0'..=b'9')) => {
                 Level::from_letter(*letter)
             }
-            b"Fatal" | b"Warning" | b"Notice" if index == 1 && line[..start].ends_with(b" PHP ") => {
-                Level::from_word(word.text)
-            }
-            // "Alert sent" and "Error while" start messages as often as not.
-            b"trace" | b"debug" | b"info" | b"warn" | b"warning" | b"error" | b"fatal" if is_first => {
-                Level::from_word(word.text)
-            }
-            // .NET's console logger.
+            b"PHP" => return php_level(line, &word),
+            b"LOG" | b"CONFIG" if is_fenced || index == 0 => Some(Level::Info),
+            // .NET's console logger, and the columns of macOS's `log show`.
             b"fail" if is_fenced => Some(Level::Error),
-            text if is_fenced => Level::from_word(text),
+            b"Default" if line[end..].starts_with(b"  ") => Some(Level::Info),
+            b"Fault" if line[end..].starts_with(b"  ") => Some(Level::Fatal),
+            text if is_fenced || is_first && is_usual_name(text) => Level::from_word(text),
             _ => None,
         };
         if let Some(level) = level {
-            return Some(Label::Level(level, word.at));
+            return Some((level, word.at));
+        }
+        if is_method(word.text) {
+            return None;
         }
         if word.is_prose() {
-            // One word can be a logger's name. Two in a row are the message.
-            prose += if is_fenced && line.get(end) != Some(&b':') { 1 } else { 2 };
+            // One word can be a logger's name. Two in a row are the message, unless they are tags.
+            let is_tag = word.is_upper_case() && word.text.is_ascii();
+            prose += if is_tag || is_fenced && line.get(end) != Some(&b':') { 1 } else { 2 };
             if prose > 2 || is_bare {
                 return None;
             }
@@ -142,6 +174,65 @@ pub fn find_label(line: &[u8], from: usize, is_bare: bool) -> Option<Label> {
         at = end;
     }
     None
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strength {
+    /// The level is marked as one by its case or its brackets.
+    Marked,
+    /// It is an ordinary word in a level's place.
+    Weak,
+}
+
+/// Finds the level of a line with no stamp. More is asked of it, as any line of a message has none.
+pub fn find_leading_level(line: &[u8]) -> Option<(Level, Span, Strength)> {
+    let indent = skip(line, 0, |byte| byte.is_ascii_whitespace());
+    if let Some(command) = line.strip_prefix(b"::") {
+        let name = &command[..skip(command, 0, |byte| byte.is_ascii_lowercase())];
+        return Some((Level::from_word(name)?, Span::new(0, name.len() + 2), Strength::Marked));
+    }
+    let (mut at, mut names) = (indent, 0);
+    for index in 0..MOST_WORDS_WITHOUT_STAMP {
+        let word = word_at(line, at).filter(|word| index > 0 || word.at.start() == indent)?;
+        let (gap, after) = (&line[at..word.at.start()], &line[word.at.end()..]);
+        let is_placed = names == 0 || word.is_bracketed || word.is_set_off && gap != b" ";
+        let is_long_enough = word.at.range().len() > 2 || word.text.ends_with(b"!");
+        if let Some(level) = word.marked_level().filter(|_| is_placed && is_long_enough) {
+            return Some((level, word.at, Strength::Marked));
+        }
+        if let Some((level, at)) = php_level(line, &word) {
+            return Some((level, at, Strength::Marked));
+        }
+        if indent > 0 {
+            return None;
+        }
+        let level = match word.text {
+            b"fail" if after.starts_with(b": ") => Some(Level::Error),
+            b"Fatal" | b"Parse" if after.starts_with(b" error: ") => Some(Level::Fatal),
+            // npm writes its name or a line number first, and no colon.
+            b"ERR!" if line.starts_with(b"npm ") => Some(Level::Error),
+            text if index == 1 && is_npm_prefix(&line[..at]) => Level::from_word(text),
+            // Compilers add these to the diagnostic above.
+            b"note" | b"Note" => return None,
+            text if is_placed && (after.starts_with(b": ") || after.starts_with(b"[")) => Level::from_word(text),
+            text if index == 0 && after.starts_with(b"  ") && is_usual_name(text) => Level::from_word(text),
+            _ => None,
+        };
+        if let Some(level) = level {
+            return Some((level, word.at, Strength::Weak));
+        }
+        // One ordinary word can be a program's or a logger's name.
+        names += usize::from(word.is_prose());
+        if names > 1 {
+            return None;
+        }
+        at = word.at.end();
+    }
+    None
+}
+
+fn is_npm_prefix(word: &[u8]) -> bool {
+    word == b"npm" || word.iter().all(u8::is_ascii_digit)
 }
 
 /// Where the message starts, after a stamp or level that ends at `from`.

@@ -32,6 +32,13 @@ pub fn members(text: &[u8], start: usize) -> Members<'_> {
     Members { text, at: start + 1 }
 }
 
+/// The first key of the object that `text` starts with, or nothing.
+#[inline]
+pub fn first_key(text: &[u8]) -> &[u8] {
+    let quote = skip(text, 1, |byte| byte == b' ');
+    text.get(quote + 1..find_either(text, quote + 1, b'"', b'\\')).unwrap_or_default()
+}
+
 impl Members<'_> {
     /// Where the walk stands.
     pub fn position(&self) -> usize {

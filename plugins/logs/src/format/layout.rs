@@ -6,13 +6,13 @@ use cubby_sdk::{Error, Result};
 use jiff::fmt::strtime;
 use regex::bytes::{CaptureLocations, Regex};
 
-use super::stamp::{Date, Stamp};
-use super::{Clock, Format, Head, Span, Time};
+use super::time::{Date, Stamp, Zone};
+use super::{Clock, Doubts, Format, Head, Span, Time};
 use crate::level::Level;
-use crate::settings;
+use crate::{settings, time};
 
-/// A set of formats has 32 bits, and the built-in ones take 11.
-const MOST_LAYOUTS: usize = 20;
+/// Each is tried on every line.
+pub const MOST_LAYOUTS: usize = 20;
 
 #[derive(Default)]
 pub struct Layouts(Vec<Layout>);
@@ -47,18 +47,28 @@ impl Layouts {
         self.0.iter().map(|layout| layout.name.as_str())
     }
 
+    pub fn has_match(&self, line: &[u8]) -> bool {
+        self.0.iter().any(|layout| layout.regex.is_match(line))
+    }
+
     pub fn read(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
         let (index, layout) = self.0.iter().enumerate().find(|(_, layout)| layout.capture(line))?;
         let [time_at, level_at, service, body] = ["time", "level", "service", "message"].map(|name| layout.group(name));
-        Some(Head {
+        let level = level_at.unwrap_or_default().of(line);
+        let mut head = Head {
             format: Format::Layout(index as u8),
             time: time_at.and_then(|at| layout.read_time(at.of(line), clock)),
-            level: level_at.and_then(|at| Level::from_field(at.of(line))),
+            level: Level::from_field(level),
+            level_number: None,
             service: service.unwrap_or_default(),
             body: body.unwrap_or(Span::new(0, line.len())),
             time_at: time_at.unwrap_or_default(),
             level_at: level_at.unwrap_or_default(),
-        })
+        };
+        if let Some(number) = str::from_utf8(level).ok().and_then(|level| level.parse().ok()) {
+            head.set_level_number(number);
+        }
+        Some(head)
     }
 
     /// The text of a named group, in a line of the layout at `index`.
@@ -81,19 +91,23 @@ impl Layout {
     fn read_time(&self, text: &[u8], clock: &mut Clock) -> Option<Time> {
         let Some(format) = &self.time_format else { return clock.read_field(text) };
         let parts = strtime::parse(format, text).ok()?;
-        let (year, month, day) = match parts.to_date() {
-            Ok(date) => (Some(date.year() as u16), date.month(), date.day()),
-            Err(_) => (None, parts.month()?, parts.day()?),
-        };
+        if let Some(timestamp) = parts.timestamp() {
+            return Some(Time { nanos: time::from_timestamp(timestamp), doubts: Doubts::default() });
+        }
         let time = parts.to_time().ok()?;
-        clock.resolve(&Stamp {
-            date: Date { year, month: month as u8, day: day as u8, ambiguous: false },
+        let stamp = Stamp {
             hour: time.hour() as u8,
             minute: time.minute() as u8,
             second: time.second() as u8,
             nanosecond: time.subsec_nanosecond() as u32,
-            offset: parts.offset().map(|offset| offset.seconds()),
+            zone: parts.offset().map_or(Zone::Unknown, |offset| Zone::Offset(offset.seconds())),
             ..Stamp::default()
-        })
+        };
+        let (year, month, day) = match (parts.to_date(), parts.month().zip(parts.day())) {
+            (Ok(date), _) => (Some(date.year() as u16), date.month(), date.day()),
+            (_, Some((month, day))) => (None, month, day),
+            _ => return Some(Time::of_day(stamp)),
+        };
+        clock.resolve(&Stamp { date: Date { year, month: month as u8, day: day as u8, ..Date::default() }, ..stamp })
     }
 }

@@ -1,61 +1,29 @@
-//! Lines made of keys and values, in JSON or logfmt. [`role`] knows what each logger calls things.
+//! Finds an entry's time, level, service and message among keys and values.
 
+use super::decode::{strip_codes, unescape};
 use super::json::{self, Kind, Member};
-use super::{Clock, Depth, Format, Head, Line, Span, Time, logfmt, wrapper};
+use super::keys::{Role, loose_role, role};
+use super::time::epoch;
+use super::{Clock, Depth, Head, Line, Span, Syntax, Time, crash, formats};
+use crate::bytes::{contains, find};
 use crate::level::Level;
+use crate::level_scale::LevelScale;
 
-/// A `Maybe` key is used only when the line has no surer one, as it has other uses too.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Time,
-    MaybeTime,
-    Level,
-    MaybeLevel,
-    OtelLevel,
-    Status,
-    Request,
-    Service,
-    MaybeService,
-    /// The service in pino and bunyan, but the logger elsewhere.
-    Name,
-    Message,
-    MaybeMessage,
-    /// An object that may hold one of the others.
-    Group,
-    None,
-}
+/// How far into nested objects a part is looked for.
+const DEEPEST: usize = 3;
+/// How much of a message is read for a level of its own.
+const LONGEST_PEEK: usize = 4096;
 
-#[inline(always)]
-fn role(key: &[u8]) -> Role {
-    match key {
-        b"time" | b"timestamp" | b"ts" | b"@timestamp" | b"@t" | b"Timestamp" | b"asctime" => Role::Time,
-        b"__REALTIME_TIMESTAMP" | b"timeMillis" | b"time_local" | b"time_iso8601" | b"Time" => Role::Time,
-        b"t" | b"date" | b"datetime" | b"eventTime" | b"created" | b"instant" | b"start_time" => Role::MaybeTime,
-        b"level" | b"severity" | b"lvl" | b"log.level" | b"@l" | b"@level" | b"levelname" | b"PRIORITY" => Role::Level,
-        b"loglevel" | b"logLevel" | b"log_level" | b"LogLevel" | b"Level" | b"level_name" => Role::Level,
-        b"severityText" | b"severity_text" | b"SeverityText" | b"error_severity" => Role::Level,
-        b"s" | b"at" => Role::MaybeLevel,
-        b"severityNumber" | b"severity_number" | b"SeverityNumber" => Role::OtelLevel,
-        b"status" | b"status_code" | b"response_code" => Role::Status,
-        b"request" | b"method" | b"request_method" | b"request_uri" => Role::Request,
-        b"service" | b"service.name" | b"service_name" | b"serviceName" | b"ServiceName" | b"Service" => Role::Service,
-        b"svc" | b"SYSLOG_IDENTIFIER" => Role::Service,
-        b"app" | b"app_name" | b"appName" | b"appname" | b"application" | b"Application" => Role::MaybeService,
-        b"_SYSTEMD_UNIT" | b"container_name" | b"dd.service" => Role::MaybeService,
-        b"name" => Role::Name,
-        b"msg" | b"message" | b"@m" | b"@message" | b"MESSAGE" | b"Message" | b"RenderedMessage" => Role::Message,
-        b"@mt" | b"MessageTemplate" | b"event" | b"body" | b"Body" | b"log" | b"text" => Role::MaybeMessage,
-        b"short_message" | b"textPayload" => Role::MaybeMessage,
-        b"fields" | b"resource" | b"kubernetes" | b"Properties" => Role::Group,
-        _ => Role::None,
-    }
-}
-
-struct Record<'a> {
+pub struct Record<'a> {
     line: &'a [u8],
     head: Head,
+    nesting: u8,
     maybe_time: Option<(Time, Span)>,
+    /// A date with no time, which a time with no date completes.
+    date: Span,
     maybe_level: Option<(Level, Span)>,
+    /// A level that is written as a number. One that is written as a word beats it.
+    number: Option<(u32, Span)>,
     status: Option<Level>,
     is_request: bool,
     maybe_service: Span,
@@ -64,14 +32,18 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
+    /// `head` has the format, and the time if that is already known.
     #[inline(always)]
-    fn new(line: &'a [u8], format: Format) -> Self {
+    pub fn new(line: &'a [u8], head: Head, nesting: u8) -> Self {
         let nowhere = Span::default();
         Self {
             line,
-            head: Head::new(format, nowhere),
+            head,
+            nesting,
             maybe_time: None,
+            date: nowhere,
             maybe_level: None,
+            number: None,
             status: None,
             is_request: false,
             maybe_service: nowhere,
@@ -82,8 +54,13 @@ impl<'a> Record<'a> {
 
     /// Takes members until no later one could change the answer. The first of each role wins.
     #[inline(always)]
-    fn take_all(&mut self, members: impl Iterator<Item = Member>, clock: &mut Clock, depth: Depth) {
-        for member in members {
+    pub fn read<M: Iterator<Item = Member>>(
+        mut self,
+        members: impl Fn() -> M,
+        clock: &mut Clock,
+        depth: Depth,
+    ) -> Head {
+        for member in members() {
             let role = role(member.key.of(self.line));
             match member.kind {
                 _ if role == Role::None => continue,
@@ -91,58 +68,77 @@ impl<'a> Record<'a> {
                 Kind::Object => self.take_nested(role, member, clock),
                 _ => self.take(role, member, clock),
             }
-            let Head { time, level, service, body, .. } = &self.head;
-            if time.is_some() && (depth == Depth::Time || level.is_some() && !service.is_empty() && !body.is_empty()) {
-                return;
+            let Head { level, service, body, .. } = &self.head;
+            let has_the_rest = level.is_some() && !service.is_empty() && !body.is_empty();
+            if self.head.is_dated() && (depth == Depth::Time || has_the_rest) {
+                return self.head;
             }
         }
+        let has_level = self.head.level.is_some() || self.number.is_some();
+        if !self.head.is_dated() || !has_level || self.head.body.is_empty() {
+            self.take_loosely(&mut members(), 0, clock);
+        }
+        self.finish(clock)
     }
 
     #[inline(always)]
     fn take(&mut self, role: Role, member: Member, clock: &mut Clock) {
         let (at, value) = (member.value, member.value.of(self.line));
-        let is_text = member.kind == Kind::Quoted || self.head.format == Format::Logfmt;
+        let is_text = member.kind == Kind::Quoted || self.head.format.traits().syntax == Syntax::Logfmt;
         let keep_first = |span: &mut Span| *span = if span.is_empty() && is_text { at } else { *span };
         let head = &mut self.head;
         match role {
             Role::Time if head.time.is_none() => (head.time, head.time_at) = (clock.read_field(value), at),
-            Role::Level if head.level.is_none() => (head.level, head.level_at) = (Level::from_field(value), at),
+            Role::Level if head.level.is_none() => match value {
+                [b'0'..=b'9', ..] => self.number = self.number.or(number(value).map(|number| (number, at))),
+                _ => (head.level, head.level_at) = (Level::from_field(value), at),
+            },
             Role::Service => keep_first(&mut head.service),
             Role::Message => keep_first(&mut head.body),
             Role::MaybeService => keep_first(&mut self.maybe_service),
             Role::Name => keep_first(&mut self.name),
             Role::MaybeMessage => keep_first(&mut self.maybe_message),
             Role::Request => self.is_request = true,
-            Role::MaybeTime | Role::MaybeLevel | Role::OtelLevel | Role::Status => self.take_doubtful(role, at, clock),
+            Role::MaybeTime => self.take_maybe_time(at, clock),
+            Role::MaybeLevel | Role::OtelLevel | Role::PythonLevel | Role::Status if head.level.is_none() => {
+                self.take_maybe_level(role, at);
+            }
             _ => {}
         }
     }
 
-    fn take_doubtful(&mut self, role: Role, at: Span, clock: &mut Clock) {
+    fn take_maybe_time(&mut self, at: Span, clock: &mut Clock) {
+        if self.head.is_dated() || self.maybe_time.is_some_and(|(time, _)| time.has_date()) {
+            return;
+        }
+        match clock.read_field(at.of(self.line)) {
+            Some(time) => self.maybe_time = Some((time, at)),
+            None if self.date.is_empty() => self.date = at,
+            None => {}
+        }
+    }
+
+    fn take_maybe_level(&mut self, role: Role, at: Span) {
         let value = at.of(self.line);
         let level = match role {
-            Role::MaybeTime if self.head.time.is_none() && self.maybe_time.is_none() => {
-                self.maybe_time = clock.read_field(value).map(|time| (time, at));
-                None
-            }
-            Role::MaybeTime => None,
-            _ if self.head.level.is_some() => None,
-            Role::OtelLevel => str::from_utf8(value).ok().and_then(|text| Level::from_otel_number(text.parse().ok()?)),
+            Role::OtelLevel => number(value).and_then(Level::from_otel_number),
+            Role::PythonLevel => number(value).and_then(|number| LevelScale::Python.level(number.try_into().ok()?)),
             Role::Status => {
-                self.status = Level::from_http_status(value);
+                self.status = self.status.or(Level::from_http_status(value));
                 Level::from_word(value)
             }
-            _ => Level::from_field(value).filter(|_| !value.iter().all(u8::is_ascii_digit)),
+            _ => Level::from_field(value).filter(|_| number(value).is_none()),
         };
         self.maybe_level = self.maybe_level.or(level.map(|level| (level, at)));
     }
 
     fn take_nested(&mut self, outer: Role, group: Member, clock: &mut Clock) {
-        for member in json::members(self.line, group.value.range().start) {
+        for member in json::members(self.line, group.value.start()) {
             let role = match (outer, member.key.of(self.line)) {
                 (Role::Service, b"name") => Role::Service,
-                (Role::MaybeMessage, b"level") => Role::Level,
-                (Role::MaybeTime, b"$date" | b"epochSecond" | b"date") => Role::MaybeTime,
+                (Role::MaybeMessage, b"level") | (Role::Level, b"name" | b"levelStr" | b"label") => Role::Level,
+                (Role::Time | Role::MaybeTime, b"$date" | b"epochSecond" | b"date") => Role::MaybeTime,
+                (Role::Time | Role::MaybeTime, b"timestamp" | b"seconds" | b"repr") => Role::MaybeTime,
                 (Role::Group, b"message") => Role::MaybeMessage,
                 (Role::Group, key) if matches!(role(key), Role::Service | Role::MaybeService) => Role::MaybeService,
                 _ => continue,
@@ -151,96 +147,129 @@ impl<'a> Record<'a> {
         }
     }
 
+    #[inline(never)]
+    fn take_loosely(&mut self, members: &mut dyn Iterator<Item = Member>, depth: usize, clock: &mut Clock) {
+        let mut groups = Vec::new();
+        for member in members {
+            let role = loose_role(member.key.of(self.line));
+            let is_number = member.value.of(self.line).first().is_some_and(u8::is_ascii_digit);
+            match (member.kind, role) {
+                (Kind::Array, _) => {}
+                (Kind::Object, Role::Group | Role::Message) => groups.push(member.value.start()),
+                (Kind::Object, _) => self.take_nested(role, member, clock),
+                // Further in, a number is as likely the level of a game or a battery.
+                (_, Role::Level) if is_number && depth > 0 => {}
+                // A length of time in nanoseconds looks like a count since 1970.
+                (Kind::Bare, Role::MaybeTime) if is_number && !is_plausible_epoch(member.value.of(self.line)) => {}
+                _ => self.take(role, member, clock),
+            }
+        }
+        for start in groups.into_iter().filter(|_| depth < DEEPEST) {
+            self.take_loosely(&mut json::members(self.line, start), depth + 1, clock);
+        }
+    }
+
     #[inline(always)]
-    fn finish(self) -> Head {
-        let mut head = self.head;
-        if head.time.is_none() {
-            (head.time, head.time_at) = self.maybe_time.map_or((None, Span::default()), |(time, at)| (Some(time), at));
+    fn finish(mut self, clock: &mut Clock) -> Head {
+        if !self.head.is_dated() {
+            self.settle_time(clock);
         }
-        if head.service.is_empty() {
-            let is_numeric = head.level_at.of(self.line).first().is_some_and(u8::is_ascii_digit);
-            head.service = if self.maybe_service.is_empty() && is_numeric { self.name } else { self.maybe_service };
+        if self.head.service.is_empty() {
+            let is_from_pino = self.maybe_service.is_empty() && self.number.is_some();
+            self.head.service = if is_from_pino { self.name } else { self.maybe_service };
         }
-        if head.level.is_none() {
+        if self.head.body.is_empty() {
+            self.head.body = self.maybe_message;
+        }
+        if self.head.level.is_none() {
+            self.settle_level();
+        }
+        if self.head.level.is_none() && self.head.level_number.is_none() || self.head.time.is_none() {
+            self.peek(clock);
+        }
+        self.head
+    }
+
+    fn settle_time(&mut self, clock: &mut Clock) {
+        let head = &mut self.head;
+        if let Some((time, at)) = self.maybe_time.filter(|(time, _)| time.has_date() || head.time.is_none()) {
+            (head.time, head.time_at) = (Some(time), at);
+        }
+        match head.time {
+            None => head.time_at = Span::default(),
+            Some(time) if !time.has_date() && !self.date.is_empty() => {
+                head.time = clock.read_field(&[self.date.of(self.line), head.time_at.of(self.line)].join(&b' '));
+            }
+            Some(_) => {}
+        }
+    }
+
+    #[inline]
+    fn settle_level(&mut self) {
+        let head = &mut self.head;
+        if let Some((number, at)) = self.number {
+            head.set_level_number(number);
+            head.level_at = at;
+            if has_known_scale(self.line, head, number) {
+                head.level_number = None;
+            }
+        } else if let Some((level, at)) = self.maybe_level {
+            (head.level, head.level_at) = (Some(level), at);
+        } else {
             // Serilog's compact format leaves out the level when it is Information.
             let is_clef = head.level_at.is_empty() && self.line.starts_with(b"{\"@t\"");
-            let implied = if is_clef { Some(Level::Info) } else { self.status.filter(|_| self.is_request) };
-            (head.level, head.level_at) =
-                self.maybe_level.map_or((implied, Span::default()), |(level, at)| (Some(level), at));
+            head.level = if is_clef { Some(Level::Info) } else { self.status.filter(|_| self.is_request) };
+            head.level_at = Span::default();
         }
-        if head.body.is_empty() {
-            head.body = self.maybe_message;
+    }
+
+    /// An export or a log shipper puts a program's whole line in the message, with its level.
+    #[inline(never)]
+    fn peek(&mut self, clock: &mut Clock) {
+        let body = self.head.body.of(self.line);
+        let mut message = Vec::new();
+        unescape(&body[..body.len().min(LONGEST_PEEK)], &mut message);
+        strip_codes(&mut message);
+        let mut line = &message[..find(&message, 0, b'\n')];
+        let has_level = self.head.level.is_some() || self.head.level_number.is_some();
+        for nesting in self.nesting + 1.. {
+            let read = formats::read(line, clock, Depth::Everything, nesting);
+            let inner = match &read {
+                Line::Head(head) | Line::WeakHead(head) | Line::Continuation(head) => *head,
+                Line::Wrapped(envelope) => envelope.head,
+                Line::Packed | Line::Other => break,
+            };
+            self.head.time = self.head.time.or(inner.time.filter(|time| time.has_date()));
+            if !has_level && inner.level.is_some() {
+                (self.head.level, self.head.level_number) = (inner.level, inner.level_number);
+            }
+            if !matches!(read, Line::Wrapped(_)) {
+                return;
+            }
+            line = inner.body.of(line);
         }
-        head
-    }
-}
-
-#[inline]
-pub fn read_json(line: &[u8], clock: &mut Clock, depth: Depth) -> Line {
-    if may_be_envelope(line)
-        && let Some(special) = read_envelope(line, clock)
-    {
-        return special;
-    }
-    let mut record = Record::new(line, Format::Json);
-    record.take_all(json::members(line, 0), clock, depth);
-    let head = record.finish();
-    if head.time.is_some() || head.level.is_some() { Line::Head(head) } else { Line::Other }
-}
-
-/// Reads the rest of a line whose time is known.
-#[inline]
-pub fn finish_json(line: &[u8], head: Head, clock: &mut Clock) -> Head {
-    let mut record = Record { head, ..Record::new(line, Format::Json) };
-    record.take_all(json::members(line, 0), clock, Depth::Everything);
-    record.finish()
-}
-
-/// Only these lines can be anything but a plain record, and few others start so.
-#[inline]
-fn may_be_envelope(line: &[u8]) -> bool {
-    matches!(
-        line,
-        [_, b'"', b'l', b'o', b'g', b'"', ..]
-            | [_, b'"', b's', b't', ..]
-            | [_, b'"', b'r' | b'_', ..]
-            | [_, b' ', ..]
-            | [_, b'"', b'A'..=b'Z', ..]
-    )
-}
-
-/// Whether a JSON line's kind and time were settled by the end of its time's value.
-pub fn ends_at_time(line: &[u8], head: &Head) -> bool {
-    let is_sure_time = |member: Member| member.value == head.time_at && role(member.key.of(line)) == Role::Time;
-    !may_be_envelope(line) && json::members(line, 0).take(3).any(is_sure_time)
-}
-
-fn read_envelope(line: &[u8], clock: &mut Clock) -> Option<Line> {
-    match json::members(line, 0).next()?.key.of(line) {
-        b"log" | b"stream" => wrapper::read_docker(line, clock).map(Line::Wrapped),
-        b"resourceLogs" => Some(Line::Packed),
-        // journald's keys are in upper case, and come in any order.
-        key if !key.iter().any(u8::is_ascii_lowercase) => {
-            let is_bytes = |member: Member| member.kind == Kind::Array && member.key.of(line) == b"MESSAGE";
-            json::members(line, 0).any(is_bytes).then_some(Line::Packed)
+        if !has_level && crash::starts_crash(line) {
+            self.head.level = Some(Level::Fatal);
         }
-        _ => None,
     }
 }
 
-pub fn read_logfmt(line: &[u8], clock: &mut Clock, depth: Depth) -> Option<Head> {
-    if !logfmt::starts_with_pair(line) {
-        return None;
-    }
-    let mut record = Record::new(line, Format::Logfmt);
-    record.take_all(logfmt::pairs(line), clock, depth);
-    Some(record.finish()).filter(|head| head.time.is_some() || head.level.is_some())
+fn number(value: &[u8]) -> Option<u32> {
+    str::from_utf8(value).ok()?.parse().ok()
 }
 
-/// The head of a JSON object that has neither time nor level, and stands alone.
-pub fn read_bare_json(line: &[u8], clock: &mut Clock) -> Option<Head> {
-    line.first().filter(|byte| **byte == b'{').and(json::members(line, 0).next())?;
-    let mut record = Record::new(line, Format::Json);
-    record.take_all(json::members(line, 0), clock, Depth::Everything);
-    Some(record.finish())
+fn is_plausible_epoch(value: &[u8]) -> bool {
+    epoch::parse(value).is_some_and(|(time, _)| epoch::is_plausible(time))
+}
+
+/// Whether the record's other keys tell who wrote it: pino or bunyan, GELF or the journal.
+#[inline]
+fn has_known_scale(line: &[u8], head: &Head, number: u32) -> bool {
+    if number >= 10 {
+        line[..head.body.start()].ends_with(b"\"msg\":\"")
+            || contains(line, b"\"hostname\"")
+            || contains(line, b"\"msg\"")
+    } else {
+        contains(line, b"short_message\"") || contains(line, b"\"PRIORITY\"")
+    }
 }

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use wide::u8x16;
 
-use super::{Doubts, Format, Head, Span, header, record, stamp};
+use super::formats::json_line;
+use super::time::{Zone, stamp};
+use super::{Doubts, Format, Head, Span, header};
 use crate::bytes::{find, lanes, skip};
 use crate::level::Level;
 use crate::time::{Nanos, SECOND};
@@ -120,7 +122,7 @@ impl Digits {
 
 impl Shape {
     fn of(line: &[u8], head: &Head) -> Option<Self> {
-        let (time, stamp) = (head.time?, head.time_at.range());
+        let (time, stamp) = (head.time.filter(|time| time.has_date())?, head.time_at.range());
         let fixed = line.get(..=last_needed(line, head).filter(|last| *last < WIDTH)?)?;
         let (seconds_at, most_tens, fraction) = varying_digits(&line[stamp.start..])?;
         let (seconds_at, fraction) =
@@ -163,16 +165,16 @@ impl Shape {
 fn last_needed(line: &[u8], head: &Head) -> Option<usize> {
     let stamp = head.time_at.range();
     match head.format {
-        Format::Json => record::ends_at_time(line, head).then_some(stamp.end),
+        Format::Json => json_line::ends_at_time(line, head).then_some(stamp.end),
         Format::Text if stamp.start == 0 => {
-            // With nine digits it takes the whole line to rule out a wrapper, and with a spaced zone a sequel.
-            let read = stamp::parse(line).filter(|stamp| stamp.fraction_digits < 9 && !stamp.spaced_zone)?;
+            // With seven digits it takes the whole line to rule out an envelope, and with a spaced zone PostgreSQL.
+            let read = stamp::parse(line).filter(|stamp| stamp.fraction_digits < 7 && !stamp.spaced_zone)?;
             let word = stamp.end + 1;
-            // None of these can be a zone, or the host in a line of syslog.
+            // None of these can be a zone, or go on as a format that stands earlier in the table.
             match line[stamp.end..] {
                 [b'\t', ..] => Some(stamp.end),
                 [b' ', b' ' | b'[' | b'|', ..] => Some(word),
-                [b' ', b'-', b' ', ..] if read.offset.is_none() => Some(word + 1),
+                [b' ', b'-', b' ', ..] if read.zone == Zone::Unknown => Some(word + 1),
                 [b' ', ..] => Some(find(line, word, b' ')).filter(|end| Level::from_word(&line[word..*end]).is_some()),
                 _ => None,
             }

@@ -5,7 +5,8 @@ use regex::bytes::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::needle::Needle;
-use crate::format::{Head, Layouts, decode, fields};
+use crate::entries::RawEntry;
+use crate::format::{Head, Layouts, Outer, decode, fields};
 use crate::query::{Excerpt, Filter};
 
 #[derive(Default)]
@@ -77,22 +78,30 @@ impl Matcher {
     }
 
     #[inline]
-    pub fn matches(&mut self, head: &Head, text: &[u8], layouts: &Layouts) -> bool {
-        self.terms.is_empty() && self.fields.is_empty()
-            || !self.rules_out(text) && self.matches_closely(head, text, layouts)
+    pub fn matches(&mut self, entry: &RawEntry, layouts: &Layouts) -> bool {
+        if self.terms.is_empty() && self.fields.is_empty() {
+            return true;
+        }
+        let is_ruled_out = entry.outer.is_none() && self.rules_out(entry.text);
+        !is_ruled_out && self.matches_closely(entry, layouts)
     }
 
-    fn matches_closely(&mut self, head: &Head, text: &[u8], layouts: &Layouts) -> bool {
+    /// Each filter may be met by the entry itself or by its envelope.
+    fn matches_closely(&mut self, entry: &RawEntry, layouts: &Layouts) -> bool {
         let buffer = &mut self.buffer;
-        self.terms.iter().all(|term| term.matches(head, text, buffer))
-            && self
-                .fields
-                .iter()
-                .all(|(path, value)| fields::has_field(head, text, layouts, path, value.as_bytes(), buffer))
+        let parts = [Some((entry.head, entry.text)), entry.outer.map(|outer| (&outer.head, &outer.line[..]))];
+        let parts = || parts.into_iter().flatten();
+        self.terms.iter().all(|term| parts().any(|(head, text)| term.matches(head, text, buffer)))
+            && self.fields.iter().all(|(path, value)| {
+                parts().any(|(head, text)| fields::has_field(head, text, layouts, path, value.as_bytes(), buffer))
+            })
     }
 
-    pub fn excerpt(&mut self, head: &Head, text: &[u8]) -> Excerpt {
+    pub fn excerpt(&mut self, head: &Head, text: &[u8], outer: Option<&Outer>) -> Excerpt {
         fields::write_message(head, text, &mut self.buffer);
+        if let Some(outer) = outer {
+            fields::add_envelope(outer, &mut self.buffer);
+        }
         if self.keeps_whole {
             return Excerpt::whole(&self.buffer);
         }

@@ -6,7 +6,7 @@ use cubby_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::entries::RawEntry;
-use crate::format::{Doubts, Head};
+use crate::format::{Doubts, Head, Outer};
 use crate::query::{Entry, Excerpt, Matcher, Order, Place, Search};
 use crate::time::Nanos;
 
@@ -36,13 +36,15 @@ pub struct Match {
     spot: Spot,
     service: Vec<u8>,
     text: Vec<u8>,
-    /// Set in place of `text`.
+    outer: Option<Outer>,
+    /// Set in place of `text` and `outer`.
     excerpt: Option<Excerpt>,
 }
 
 impl Match {
     pub fn new(entry: &RawEntry, service: &[u8], spot: Spot, limit: usize, matcher: &mut Matcher) -> Self {
-        let mut found = Self { head: *entry.head, spot, service: Vec::new(), text: Vec::new(), excerpt: None };
+        let mut found =
+            Self { head: *entry.head, spot, service: Vec::new(), text: Vec::new(), outer: None, excerpt: None };
         found.set(entry, service, spot, limit, matcher);
         found
     }
@@ -51,19 +53,28 @@ impl Match {
     #[inline]
     fn set(&mut self, entry: &RawEntry, service: &[u8], spot: Spot, limit: usize, matcher: &mut Matcher) {
         (self.head, self.spot) = (*entry.head, spot);
-        self.excerpt = (entry.text.len() > RAW_BUDGET / (limit + 1)).then(|| matcher.excerpt(entry.head, entry.text));
-        (if self.excerpt.is_none() { entry.text } else { &[] }).clone_into(&mut self.text);
+        let length = entry.text.len() + entry.outer.map_or(0, |outer| outer.line.len());
+        if length > RAW_BUDGET / (limit + 1) {
+            self.excerpt = Some(matcher.excerpt(entry.head, entry.text, entry.outer));
+            self.text.clear();
+            self.outer = None;
+        } else {
+            self.excerpt = None;
+            entry.text.clone_into(&mut self.text);
+            self.outer = entry.outer.cloned();
+        }
         service.clone_into(&mut self.service);
     }
 
     pub fn into_entry(self, matcher: &mut Matcher, locate: impl FnOnce(Spot) -> Place) -> Entry {
         let (time, file_id, offset, part, twin) = key(&self.head, self.spot);
+        let doubts = self.head.time.map(|time| time.doubts).unwrap_or_default();
         Entry {
             time: self.head.time.map(|time| time.nanos),
-            time_inferred: self.head.time.is_some_and(|time| time.doubts.has(Doubts::INFERRED)),
+            time_inferred: doubts.has(Doubts::INFERRED) || doubts.has(Doubts::DAY_INFERRED),
             level: self.head.level,
             service: String::from_utf8_lossy(&self.service).into(),
-            message: self.excerpt.unwrap_or_else(|| matcher.excerpt(&self.head, &self.text)),
+            message: self.excerpt.unwrap_or_else(|| matcher.excerpt(&self.head, &self.text, self.outer.as_ref())),
             place: locate(self.spot),
             key: format!("{time:x}-{file_id:x}-{offset:x}-{part:x}-{twin:x}"),
         }

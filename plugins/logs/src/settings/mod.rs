@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use cubby_sdk::{Error, Result, arguments};
 
+use crate::level_scale::LevelScale;
 pub use cluster::ClusterSettings;
 
 #[arguments]
@@ -17,6 +18,8 @@ pub struct Settings {
     pub encoding: Option<String>,
     /// How to read a date such as 01/02/2025.
     pub date_order: Option<DateOrder>,
+    /// The scale of levels that are written as numbers. By default each file's numbers decide.
+    pub level_numbers: Option<LevelScale>,
     /// Other values for some files. The first rule that matches a file is used.
     #[serde(default)]
     pub paths: Vec<PathRule>,
@@ -43,6 +46,7 @@ pub struct PathRule {
     pub timezone: Option<String>,
     pub encoding: Option<String>,
     pub date_order: Option<DateOrder>,
+    pub level_numbers: Option<LevelScale>,
     /// The service of entries that name none, in place of the file's name.
     pub service: Option<String>,
 }

@@ -57,7 +57,7 @@ pub fn log(rng: &mut Rng, count: usize) -> (String, Vec<Known>) {
         match kind {
             0..=2 => entry.service = "api",
             6 => entry.service = "web",
-            8 => entry.time = None,
+            8 => entry.time = known.last().and_then(|above: &Known| above.time),
             _ => {}
         }
         text += &(lines + "\n").replace('\n', if rng.u8(..5) == 0 { "\r\n" } else { "\n" });

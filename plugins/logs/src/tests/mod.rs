@@ -2,15 +2,21 @@
 
 mod answers;
 mod archives;
+mod conventions;
 mod discovery;
+mod envelopes;
 mod excerpts;
 mod formats;
 mod generate;
+mod joining;
 mod packing;
 mod patterns;
 mod properties;
+mod records;
+mod samples;
 mod shortcuts;
 mod tools;
+mod unknown_layouts;
 
 use std::fs;
 

@@ -8,7 +8,8 @@ use cubby_sdk::testing::Host;
 use fastrand::Rng;
 use serde_json::json;
 
-use super::{formats, generate, grant, query};
+use super::samples::{SAMPLES, WRAPPED};
+use super::{generate, grant, query};
 use crate::entries::Sizes;
 use crate::query::{Filter, Goal, Place, Search};
 use crate::sources::files::{Files, run_piece};
@@ -38,25 +39,30 @@ fn run(search: &Search, sizes: Sizes) -> Found {
     Files::open(None, sizes).unwrap().search(search).unwrap()
 }
 
-/// One pass over one buffer, with no pieces and nothing stored.
+/// The oracle: every line is read in full and in order, and nothing is stored.
 fn run_plainly(folder: &Path, search: &Search, zone: &str) -> Found {
     std::thread::scope(|scope| {
         let plainly = || {
             Host::new().read(folder).time_zone(zone).install();
-            run(search, Sizes::default())
+            run(search, Sizes { takes_shortcuts: false, ..Sizes::default() })
         };
         scope.spawn(plainly).join().unwrap()
     })
 }
 
-fn describe(mut found: Found) -> String {
+fn describe(mut found: Found, search: &Search) -> String {
     found.by_service.sort();
+    // These rest on the lines that were read in full, which a search for text or the index may spare.
+    if search.filter.reads_text() {
+        found.coverage.notes.retain(|note| !note.contains("level_numbers"));
+    }
+    found.coverage.not_understood.clear();
     format!("{found:#?}")
 }
 
 #[track_caller]
-fn assert_same(a: Found, b: Found, seed: u64) {
-    let (a, b) = (describe(a), describe(b));
+fn assert_same(a: Found, b: Found, search: &Search, seed: u64) {
+    let (a, b) = (describe(a, search), describe(b, search));
     assert_eq!(a.lines().zip(b.lines()).find(|(a, b)| a != b), None, "seed {seed}");
 }
 
@@ -78,7 +84,7 @@ fn finds_exactly_the_entries_that_were_written_at_any_buffer_block_and_piece_bou
             let expected: Vec<_> =
                 known.iter().filter(|entry| entry.passes(&search.filter)).map(|entry| Some(entry.line)).collect();
             assert_eq!(places, expected, "seed {seed}, {:?}", search.filter);
-            assert_same(found, run_plainly(folder.path(), &search, "UTC"), seed);
+            assert_same(found, run_plainly(folder.path(), &search, "UTC"), &search, seed);
         }
     });
 }
@@ -116,7 +122,7 @@ fn the_cache_gives_a_cold_scans_answer_after_any_change() {
                 let mut search = Search { goal, limit: 3, ..search(generate::filter(rng)) };
                 let (warm, cold) = (run(&search, sizes), run_plainly(folder.path(), &search, zone));
                 match std::mem::take(&mut search.goal) {
-                    Goal::Everything => assert_same(warm, cold, seed),
+                    Goal::Everything => assert_same(warm, cold, &search, seed),
                     Goal::Count => assert_eq!((warm.total, warm.dropped), (cold.total, cold.dropped), "seed {seed}"),
                     Goal::Page => {
                         assert_eq!(format!("{:?}", warm.entries), format!("{:?}", cold.entries), "seed {seed}")
@@ -157,7 +163,11 @@ fn damaged_logs_cause_no_panic_and_read_the_same_in_pieces() {
     for_each_seed(150, |rng, seed| {
         let mut bytes = generate::log(rng, 8).0.into_bytes();
         for _ in 0..25 {
-            bytes.extend(formats::SAMPLES[rng.usize(..formats::SAMPLES.len())].0.bytes().chain([b'\n']));
+            let sample = match rng.u8(..8) {
+                0 => WRAPPED[rng.usize(..WRAPPED.len())].0,
+                _ => SAMPLES[rng.usize(..SAMPLES.len())].0,
+            };
+            bytes.extend(sample.bytes().chain([b'\n']));
         }
         (0..rng.usize(..150)).for_each(|_| generate::mutate(rng, &mut bytes));
         let folder = grant(&[("app.log", &bytes)]);
@@ -165,7 +175,7 @@ fn damaged_logs_cause_no_panic_and_read_the_same_in_pieces() {
         let fields = vec![("status".into(), "502".into())];
         for filter in [Filter::default(), generate::filter(rng), Filter { fields, ..Filter::default() }] {
             let search = search(filter);
-            assert_same(run(&search, tiny(rng)), run_plainly(folder.path(), &search, "UTC"), seed);
+            assert_same(run(&search, tiny(rng)), run_plainly(folder.path(), &search, "UTC"), &search, seed);
         }
         query(json!({"regex": "=.*$"}));
         let place = Place::Line { file: "app.log".into(), line: Some(3), part: 0 };

@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use super::formats::SAMPLES;
 use super::generate;
 use super::properties::for_each_seed;
+use super::samples::SAMPLES;
 use crate::entries::line_ends::LineEnds;
 use crate::format::{Clock, Depth, Line, Parser, might_hold_stamp, parse_stamp};
 use crate::query::needle::Needle;
@@ -29,7 +29,7 @@ const STARTS: [&str; 15] = [
 ];
 
 fn parser() -> Parser {
-    Parser::new(Clock::new(jiff::tz::TimeZone::get("Asia/Shanghai").unwrap(), None, 0), Default::default())
+    Parser::new(Clock::new(jiff::tz::TimeZone::get("Asia/Shanghai").unwrap(), None, 0), Default::default(), true)
 }
 
 fn text(rng: &mut Rng, alphabet: &[u8], most: usize) -> Vec<u8> {

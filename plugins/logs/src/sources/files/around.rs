@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use cubby_sdk::{Error, Result};
 
-use super::Files;
 use super::scan::{service_name, written_service};
-use crate::entries::{RawEntry, Reader, Runs, Sink};
+use super::{Files, search_for_nothing};
+use crate::entries::records::{Framing, Records};
+use crate::entries::{Conventions, Evidence, Input, RawEntry, Reader, Runs, Sink};
 use crate::query::page::{Match, Spot};
 use crate::query::{Matcher, Place};
 use crate::sources::files::io::LogFile;
@@ -15,25 +16,38 @@ use crate::sources::{Coverage, Neighbours};
 /// Lines further above the target than this are only counted, at the first try.
 const MARGIN: u64 = 5000;
 
+/// A line and a part of it, both counted from 0.
+type Position = (u64, u32);
+
 struct Nearest<'a> {
     file: &'a LogFile,
-    /// Counted from 0.
-    target: u64,
-    /// The entries that start at or above the target, and those below it, by line and part.
-    sides: [BTreeMap<(u64, u32), Match>; 2],
+    target: Position,
+    /// The entries that start at or above the target, and those below it.
+    sides: [BTreeMap<Position, Match>; 2],
     wanted: [usize; 2],
+    evidence: Evidence,
+}
+
+impl Nearest<'_> {
+    fn matcher(&self) -> Matcher {
+        Matcher::for_neighbours(self.wanted == [1, 0])
+    }
+
+    fn has_all_below(&self) -> bool {
+        self.sides[1].len() == self.wanted[1]
+    }
 }
 
 impl Sink for Nearest<'_> {
     fn entry(&mut self, entry: &RawEntry) {
+        self.evidence.add(entry);
         let origin = entry.origin;
-        let side = usize::from((origin.line, origin.part) > (self.target, 0));
+        let side = usize::from((origin.line, origin.part) > self.target);
         let (file_id, twin) = (self.file.id, self.file.twin);
         let spot =
             Spot { file_id, offset: origin.offset, part: origin.part, twin, file: 0, block: 0, line: origin.line };
         let service = service_name(written_service(entry), self.file);
-        let mut matcher = Matcher::for_neighbours(self.wanted == [1, 0]);
-        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut matcher);
+        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut self.matcher());
         self.sides[side].insert((origin.line, origin.part), found);
         if self.sides[side].len() > self.wanted[side] {
             if side == 0 {
@@ -45,62 +59,135 @@ impl Sink for Nearest<'_> {
     }
 }
 
+/// How far a file was read, and what stopped the reading early.
+struct Reach {
+    lines: u64,
+    fault: Option<String>,
+}
+
 impl Files {
-    pub(super) fn around_line(&self, path: &str, line: u64, before: usize, after: usize) -> Result<Neighbours> {
+    pub(super) fn around_line(
+        &mut self,
+        path: &str,
+        target: Position,
+        before: usize,
+        after: usize,
+    ) -> Result<Neighbours> {
+        let (neighbours, evidence) = self.read_around(path, target, [before + 1, after], Conventions::default())?;
+        if !evidence.needs_conventions() {
+            return Ok(neighbours);
+        }
+        // The whole file decides them, so that these entries are as a search gives them.
+        self.repeat_until_settled(|files| Ok((files.pass(&search_for_nothing(), None)?, ())))?;
         let file = self.find_file(path)?;
-        let mut nearest =
-            Nearest { file, target: line.saturating_sub(1), sides: Default::default(), wanted: [before + 1, after] };
-        self.read_near(&mut nearest, MARGIN)?;
-        if nearest.sides[0].len() <= before && line > MARGIN {
-            self.read_near(&mut nearest, u64::MAX)?;
+        let index = self.listing.files.iter().zip(&self.indexes).find(|(other, _)| other.path == file.path);
+        match index.map(|(_, index)| index.conventions).filter(|found| *found != Conventions::default()) {
+            Some(conventions) => Ok(self.read_around(path, target, [before + 1, after], conventions)?.0),
+            None => Ok(neighbours),
+        }
+    }
+
+    fn read_around(
+        &self,
+        path: &str,
+        target: Position,
+        wanted: [usize; 2],
+        conventions: Conventions,
+    ) -> Result<(Neighbours, Evidence)> {
+        let file = self.find_file(path)?;
+        let mut nearest = Nearest { file, target, sides: Default::default(), wanted, evidence: Evidence::default() };
+        self.read_near(&mut nearest, conventions, MARGIN)?;
+        if nearest.sides[0].len() < wanted[0] && target.0 >= MARGIN {
+            self.read_near(&mut nearest, conventions, u64::MAX)?;
         }
         let locate = |spot: Spot| Place::Line { file: file.path.clone(), line: Some(spot.line + 1), part: spot.part };
         let anchor = nearest.sides[0].len().saturating_sub(1);
+        let mut matcher = nearest.matcher();
         let matches = nearest.sides.into_iter().flat_map(BTreeMap::into_values);
-        let mut matcher = Matcher::for_neighbours(before == 0 && after == 0);
         let entries = matches.map(|found| found.into_entry(&mut matcher, locate)).collect();
         let coverage = Coverage { timezone: self.setup.zone_name(Some(&file.path)).into(), ..Coverage::default() };
-        Ok(Neighbours { entries, anchor, coverage })
+        Ok((Neighbours { entries, anchor, coverage }, nearest.evidence))
     }
 
-    fn read_near(&self, nearest: &mut Nearest, margin: u64) -> Result<()> {
-        let (file, sizes) = (nearest.file, self.setup.sizes);
+    fn read_near(&self, nearest: &mut Nearest, conventions: Conventions, margin: u64) -> Result<()> {
+        let file = nearest.file;
         let input = file
-            .open(0, sizes)
+            .open(0, self.setup.sizes)
             .map_err(|_| Error::failed(format!("{} was just rotated or removed. Search again.", file.path)))?;
-        let mut runs = Runs::new(input, 0..u64::MAX, sizes);
-        let mut reader = Reader::new(self.setup.parser(file)?, sizes.longest_entry);
+        let mut reader = self.setup.reader(file, conventions)?;
+        let Reach { lines, fault } = match &file.framing {
+            Some(framing) => self.read_records_near(framing, input, &mut reader, nearest)?,
+            None => self.read_lines_near(input, &mut reader, nearest, margin)?,
+        };
+        reader.finish(nearest);
+        if lines <= nearest.target.0 {
+            let cause = match fault {
+                Some(fault) => format!("Reading stopped there: {}.", fault.trim_end_matches('.')),
+                None => "It may have been rotated since.".into(),
+            };
+            return Err(Error::invalid_input(format!("line: {} has only {lines} lines. {cause}", file.path)));
+        }
+        Ok(())
+    }
+
+    fn read_lines_near(
+        &self,
+        input: Box<dyn Input>,
+        reader: &mut Reader,
+        nearest: &mut Nearest,
+        margin: u64,
+    ) -> Result<Reach> {
+        let mut runs = Runs::new(input, 0..u64::MAX, self.setup.sizes);
         let (mut lines, mut is_at_cut) = (0, true);
-        while let Some(run) = runs.next(&mut reader.parser) {
-            if self.scheduler.deadline.has_passed() {
-                return Err(Error::failed(format!(
-                    "Time ran out at line {lines} of {}. Raise the plugin's `timeout`.",
-                    file.path
-                )));
-            }
+        while let Some(run) = runs.next(reader.parser()) {
+            self.check_time(nearest.file, lines)?;
             if run.lines.is_empty() {
                 continue;
             }
             let line_feeds = memchr::memchr_iter(b'\n', run.lines).count() as u64;
             lines += line_feeds + u64::from(!run.lines.ends_with(b"\n"));
-            if is_at_cut && run.ends_at_cut && lines.saturating_add(margin) < nearest.target {
+            if is_at_cut && run.ends_at_cut && lines.saturating_add(margin) < nearest.target.0 {
                 reader.add_lines(line_feeds);
             } else {
                 reader.read(run.lines, run.range.start, run.ends_at_cut, nearest);
             }
             is_at_cut = run.ends_at_cut;
             // In a file with no cuts, an entry may stay open, so reading goes on for a while.
-            let is_past = lines > nearest.target.saturating_add(if is_at_cut { 0 } else { 20 * MARGIN });
-            if is_past && nearest.sides[1].len() == nearest.wanted[1] {
+            let is_past = lines > nearest.target.0.saturating_add(if is_at_cut { 0 } else { 20 * MARGIN });
+            if is_past && nearest.has_all_below() {
                 break;
             }
         }
-        reader.read(&[], 0, true, nearest);
-        if lines <= nearest.target {
-            let fault = runs
-                .error
-                .map_or("It may have been rotated since.".into(), |error| format!("Reading stopped there: {error}."));
-            return Err(Error::invalid_input(format!("line: {} has only {lines} lines. {fault}", file.path)));
+        Ok(Reach { lines, fault: runs.error.map(|error| error.to_string()) })
+    }
+
+    fn read_records_near(
+        &self,
+        framing: &Framing,
+        input: Box<dyn Input>,
+        reader: &mut Reader,
+        nearest: &mut Nearest,
+    ) -> Result<Reach> {
+        let mut records = Records::new(framing, input, self.setup.sizes.longest_entry);
+        let (mut count, mut count_past) = (0_u64, 0);
+        while let Some(record) = records.next() {
+            reader.read_record(&record, nearest);
+            count += 1;
+            count_past += u64::from((record.line, record.part) > nearest.target);
+            if count.is_multiple_of(1024) {
+                self.check_time(nearest.file, record.line)?;
+            }
+            if count_past > MARGIN && nearest.has_all_below() {
+                break;
+            }
+        }
+        Ok(Reach { lines: records.lines(), fault: records.fault().map(ToString::to_string) })
+    }
+
+    fn check_time(&self, file: &LogFile, line: u64) -> Result<()> {
+        if self.scheduler.deadline.has_passed() {
+            let path = &file.path;
+            return Err(Error::failed(format!("Time ran out at line {line} of {path}. Raise the plugin's `timeout`.")));
         }
         Ok(())
     }

@@ -1,66 +1,138 @@
 //! What a pass did not read, and what it had to assume.
 
+use std::collections::BTreeMap;
+
 use super::Files;
+use super::index::Block;
+use super::io::LogFile;
 use super::scan::{Ending, Pass};
-use crate::format::Doubts;
-use crate::sources::files::index::Block;
-use crate::sources::{Coverage, Skipped};
+use crate::entries::{Conventions, Evidence};
+use crate::query::Filter;
+use crate::sources::{Coverage, NotUnderstood, Skipped};
 use crate::time::{self, HOUR, MINUTE, Nanos, SECOND, widen};
 
 /// How many files one warning names.
 const MOST_NAMED: usize = 3;
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Warning {
+    WrongZone,
+    DateOrder,
+    GuessedDay,
+    LevelScale,
+    CutEntry,
+}
+
+impl Warning {
+    fn sentence(self, files: &[String]) -> String {
+        let mut named = files[..files.len().min(MOST_NAMED)].join(", ");
+        if files.len() > MOST_NAMED {
+            named += &format!(" and {} more", files.len() - MOST_NAMED);
+        }
+        match self {
+            Self::WrongZone => {
+                format!("The zone is probably wrong for {named}. Pass `timezone`, or set it in the plugin's settings.")
+            }
+            Self::DateOrder => {
+                format!("Dates such as 01/02/2025 can be read two ways in {named}. The setting `date_order` decides.")
+            }
+            Self::GuessedDay => {
+                format!("The stamps have no date in {named}. It was taken from the file's name or its last write.")
+            }
+            Self::LevelScale => {
+                format!("Levels are numbers on a guessed scale in {named}. The setting `level_numbers` decides.")
+            }
+            Self::CutEntry => {
+                format!("An entry over 16 MiB was cut there in {named}. The rest of it was not searched.")
+            }
+        }
+    }
+}
+
 impl Files {
-    pub(super) fn coverage(&self, pass: &Pass) -> Coverage {
+    pub(super) fn coverage(&self, pass: &Pass, filter: &Filter) -> Coverage {
         let mut coverage = Coverage {
             timezone: self.setup.zone_name(None).into(),
-            is_partial: self.listing.is_partial,
+            is_partial: self.listing.is_partial || !pass.faults.is_empty(),
             ..Coverage::default()
         };
-        let [mut wrong_zone, mut ambiguous, mut cut] = [Vec::new(), Vec::new(), Vec::new()];
+        let mut warnings: BTreeMap<Warning, Vec<String>> = BTreeMap::new();
         for (number, (file, index)) in self.listing.files.iter().zip(&self.indexes).enumerate() {
-            let unfinished = pass.unfinished.iter().filter(|(file, _)| *file == number).map(|(_, block)| block);
-            let blocks: Vec<&Block> = index.blocks.values().chain(unfinished).collect();
-            blocks.iter().filter_map(|block| block.times.span).for_each(|span| widen(&mut coverage.span, span));
-            let last_zoneless = blocks.iter().rev().find_map(|block| block.times.last_zoneless);
-            if let Some(evidence) = last_zoneless.and_then(|last| zone_evidence(last, file.modified, self.listed)) {
-                wrong_zone.push(format!(
-                    "{} (read as {}, its last stamp is {evidence})",
-                    file.path,
-                    self.setup.zone_name(Some(&file.path))
-                ));
+            let blocks: Vec<&Block> = index.blocks.values().chain(pass.unfinished_in(number)).collect();
+            let evidence = index.evidence(pass.unfinished_in(number));
+            if let Some(span) = evidence.times.span() {
+                widen(&mut coverage.span, span);
             }
-            if blocks.iter().any(|block| block.times.doubts.has(Doubts::DATE_ORDER)) {
-                ambiguous.push(file.path.clone());
+            if let Some(reason) = pass.faults.get(&number).and_then(reason) {
+                coverage.skipped.push(Skipped { file: file.path.clone(), reason: reason.into() });
             }
             if blocks.iter().any(|block| block.cut_entries > 0) {
-                cut.push(file.path.clone());
+                warnings.entry(Warning::CutEntry).or_default().push(file.path.clone());
             }
-            let reason = match pass.faults.get(&number) {
-                None | Some(Ending::Done) => continue,
-                Some(Ending::Failed(reason)) => reason.as_str(),
-                Some(Ending::Changed) => "not read to its end: it kept being rotated or rewritten. Ask again.",
-                Some(Ending::OutOfTime) => {
-                    "not read to its end: time ran out. Ask again, or raise the plugin's `timeout`."
-                }
-            };
-            coverage.is_partial |= !matches!(pass.faults.get(&number), Some(Ending::Failed(_)));
-            coverage.skipped.push(Skipped { file: file.path.clone(), reason: reason.into() });
+            for (warning, detail) in self.guesses(file, &evidence, index.conventions, filter) {
+                warnings.entry(warning).or_default().push(format!("{}{detail}", file.path));
+            }
+            coverage.not_understood.extend(not_understood(file, &blocks, &evidence, filter));
         }
         coverage.skipped.extend(self.listing.skipped.iter().cloned());
-        let warnings = [
-            (wrong_zone, "The zone is probably wrong for", "Pass `timezone`, or set it in the plugin's settings."),
-            (ambiguous, "Dates such as 01/02/2025 were read month first in", "The setting `date_order` decides."),
-            (cut, "An entry over 16 MiB was cut there in", "The rest of it was not searched."),
-        ];
-        for (files, what, remedy) in warnings.into_iter().filter(|(files, ..)| !files.is_empty()) {
-            let more =
-                files.len().checked_sub(MOST_NAMED).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
-            let named = files[..files.len().min(MOST_NAMED)].join(", ");
-            coverage.notes.push(format!("{what} {named}{}. {remedy}", more.unwrap_or_default()));
-        }
+        coverage.notes = warnings.iter().map(|(warning, files)| warning.sentence(files)).collect();
         coverage
     }
+
+    /// What was assumed of the file and could be wrong, each with what follows the file's name.
+    fn guesses(
+        &self,
+        file: &LogFile,
+        evidence: &Evidence,
+        used: Conventions,
+        filter: &Filter,
+    ) -> Vec<(Warning, String)> {
+        let mut guesses = Vec::new();
+        let last_zoneless = evidence.times.latest_zoneless;
+        if let Some(sign) = last_zoneless.and_then(|last| zone_evidence(last, file.modified, self.listed)) {
+            let zone = self.setup.zone_name(Some(&file.path));
+            guesses.push((Warning::WrongZone, format!(" (read as {zone}, its last stamp is {sign})")));
+        }
+        if evidence.leaves_date_order_open() && self.setup.date_order(&file.path).is_none() {
+            let order = if used.is_day_first { "day first" } else { "month first, or year first" };
+            guesses.push((Warning::DateOrder, format!(" (read {order})")));
+        }
+        if filter.window.is_set() && evidence.times.guessed.is_some() && evidence.times.dated.is_none() {
+            guesses.push((Warning::GuessedDay, String::new()));
+        }
+        if let Some(verdict) = evidence.level_numbers.verdict().filter(|verdict| !verdict.is_sure)
+            && self.setup.level_scale(&file.path).is_none()
+        {
+            guesses.push((Warning::LevelScale, format!(", read as {}", verdict.scale.describe())));
+        }
+        guesses
+    }
+}
+
+fn reason(ending: &Ending) -> Option<&str> {
+    match ending {
+        Ending::Done => None,
+        Ending::Failed(reason) => Some(reason),
+        Ending::Changed => Some("not read to its end: it kept being rotated or rewritten. Ask again."),
+        Ending::OutOfTime => Some("not read to its end: time ran out. Ask again, or raise the plugin's `timeout`."),
+    }
+}
+
+fn not_understood(file: &LogFile, blocks: &[&Block], evidence: &Evidence, filter: &Filter) -> Option<NotUnderstood> {
+    let lacks_time = evidence.recognition.lacks_time();
+    let lacks_level = evidence.recognition.lacks_level() && !filter.levels.is_empty();
+    let unstamped = blocks.iter().find_map(|block| block.unstamped_example.clone()).filter(|_| lacks_time);
+    let unlevelled = blocks.iter().find_map(|block| block.unlevelled_example.clone()).filter(|_| lacks_level);
+    let example = unstamped.or(unlevelled)?;
+    let may_be_selected = |block: &&Block| {
+        block.services.as_ref().is_none_or(|tallies| tallies.iter().any(|tally| tally.is_selected(filter, file)))
+    };
+    blocks.iter().any(may_be_selected).then(|| NotUnderstood {
+        file: file.path.clone(),
+        lacks_time,
+        lacks_level,
+        example,
+    })
 }
 
 /// A file's last stamp was written at its modification time, so a round gap is a zone's offset.

@@ -7,6 +7,7 @@ mod coverage;
 mod deadline;
 mod index;
 mod io;
+mod named_date;
 mod scan;
 mod setup;
 
@@ -22,14 +23,17 @@ use setup::Setup;
 
 use super::{Coverage, Found, Neighbours, Service, Source};
 use crate::entries::Sizes;
-use crate::format::Format;
+use crate::entries::records::Framing;
+use crate::format::FormatSet;
 use crate::query::page::Spot;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES};
-use crate::query::{Goal, Matcher, Place, Search, Window};
+use crate::query::{Filter, Goal, Matcher, Place, Search, Window};
 use crate::time::{self, Nanos, widen};
 
 /// How often a pass starts again because a file was rotated under it.
 const MOST_RESTARTS: usize = 2;
+/// How often it starts again because it showed that a file must be read another way.
+const MOST_REREADS: usize = 3;
 const MOST_FILES_NAMED: usize = 5;
 
 /// The deepest folder that holds every granted path. A result's text names files from there.
@@ -55,7 +59,7 @@ pub struct Files {
     /// One for each file, once a pass has needed them.
     indexes: Vec<FileIndex>,
     /// Whether the indexes differ from the stored ones.
-    has_news: bool,
+    is_index_dirty: bool,
 }
 
 impl Files {
@@ -63,26 +67,39 @@ impl Files {
     pub fn open(timezone: Option<String>, sizes: Sizes) -> Result<Self> {
         let (setup, scheduler, listed) = (Setup::new(timezone, sizes)?, Scheduler::new(), time::now());
         let listing = io::discover(&setup, scheduler.deadline)?;
-        Ok(Self { setup, scheduler, listing, listed, indexes: Vec::new(), has_news: false })
+        Ok(Self { setup, scheduler, listing, listed, indexes: Vec::new(), is_index_dirty: false })
     }
 
-    /// Runs `pass` until no file changes under it.
-    fn steadily<T>(&mut self, pass: impl Fn(&mut Self) -> Result<(Pass, T)>) -> Result<(Pass, T)> {
-        let mut restarts = 0;
+    /// Runs `pass` until no file changes under it, and each was read by its own conventions.
+    fn repeat_until_settled<T>(&mut self, pass: impl Fn(&mut Self) -> Result<(Pass, T)>) -> Result<(Pass, T)> {
+        let (mut restarts, mut rereads) = (0, 0);
         loop {
             if self.indexes.is_empty() {
                 self.indexes = index::load(&self.listing.files, &self.setup);
                 self.refresh_indexes()?;
             }
             let outcome = pass(self)?;
-            let is_steady = !outcome.0.faults.values().any(|ending| *ending == Ending::Changed);
-            if is_steady || restarts == MOST_RESTARTS || self.scheduler.deadline.has_passed() {
+            if self.scheduler.deadline.has_passed() {
                 return Ok(outcome);
             }
-            restarts += 1;
-            (self.listed, self.indexes) = (time::now(), Vec::new());
-            self.listing = io::discover(&self.setup, self.scheduler.deadline)?;
+            if outcome.0.faults.values().any(|ending| *ending == Ending::Changed) && restarts < MOST_RESTARTS {
+                restarts += 1;
+                (self.listed, self.indexes) = (time::now(), Vec::new());
+                self.listing = io::discover(&self.setup, self.scheduler.deadline)?;
+            } else if rereads < MOST_REREADS && self.adopt_conventions(&outcome.0) {
+                rereads += 1;
+            } else {
+                return Ok(outcome);
+            }
         }
+    }
+
+    fn format_names(&self, formats: FormatSet, files: &BTreeSet<usize>) -> Vec<String> {
+        let framings = files.iter().filter_map(|file| self.listing.files[*file].framing.as_ref());
+        let framings: BTreeSet<&str> = framings.map(Framing::name).collect();
+        let mut names = formats.names(&self.setup.layouts);
+        names.extend(framings.into_iter().map(String::from));
+        names
     }
 
     /// Gives each spot its line number, from the counts of the blocks above it.
@@ -114,7 +131,7 @@ fn search_for_nothing() -> Search {
 struct Census {
     service: Service,
     files: BTreeSet<usize>,
-    formats: u32,
+    formats: FormatSet,
 }
 
 fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &Block) {
@@ -122,8 +139,10 @@ fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &
         let has_room = services.len() < MOST_SERVICES || services.contains_key(&tally.service);
         let census = services.entry(if has_room { &tally.service } else { OTHER_SERVICES }.into()).or_default();
         census.files.insert(file);
-        census.formats |= tally.formats;
-        tally.span.inspect(|span| widen(&mut census.service.span, *span));
+        census.formats.merge(tally.formats);
+        if let Some(span) = tally.span {
+            widen(&mut census.service.span, span);
+        }
         for (slot, count) in census.service.by_level.iter_mut().enumerate() {
             *count += tally.timed[slot] + tally.untimed[slot];
         }
@@ -133,8 +152,8 @@ fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &
 impl Source for Files {
     fn search(&mut self, search: &Search) -> Result<Found> {
         let mut matcher = Matcher::new(&search.filter)?;
-        let (pass, ()) = self.steadily(|files| Ok((files.pass(search, None)?, ())))?;
-        let (coverage, results, locate) = (self.coverage(&pass), pass.results, self.locator());
+        let (pass, ()) = self.repeat_until_settled(|files| Ok((files.pass(search, None)?, ())))?;
+        let (coverage, results, locate) = (self.coverage(&pass, &search.filter), pass.results, self.locator());
         let (matches, has_more) = results.page.finish();
         let (patterns, patterns_approximate) = results.patterns.finish();
         Ok(Found {
@@ -154,7 +173,7 @@ impl Source for Files {
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
         let nothing = search_for_nothing();
-        let (pass, services) = self.steadily(|files| {
+        let (pass, services) = self.repeat_until_settled(|files| {
             let mut services = BTreeMap::new();
             let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;
             Ok((pass, services))
@@ -163,16 +182,16 @@ impl Source for Files {
             name,
             files: files.iter().take(MOST_FILES_NAMED).map(|file| self.listing.files[*file].path.clone()).collect(),
             file_count: files.len(),
-            formats: Format::names(formats, &self.setup.layouts).map(Into::into).collect(),
+            formats: self.format_names(formats, &files),
             ..service
         };
-        Ok((services.into_iter().map(describe).collect(), self.coverage(&pass)))
+        Ok((services.into_iter().map(describe).collect(), self.coverage(&pass, &Filter::default())))
     }
 
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {
-        let Place::Line { file, line, .. } = place else {
+        let Place::Line { file, line, part } = place else {
             return Err(cubby_sdk::Error::invalid_input("`index` and `id` need the `source` that they came from."));
         };
-        self.around_line(file, line.unwrap_or(1), before, after)
+        self.around_line(file, (line.unwrap_or(1).saturating_sub(1), *part), before, after)
     }
 }

@@ -4,12 +4,19 @@ use std::rc::Rc;
 
 use cubby_sdk::{Error, Result, call};
 use encoding_rs::Encoding;
+use jiff::ToSpan;
 use jiff::tz::TimeZone;
 
-use crate::entries::Sizes;
+use crate::entries::{Conventions, Reader, Sizes, Timeline};
 use crate::format::{Clock, Layouts, Parser};
-use crate::settings::Settings;
+use crate::level_scale::LevelScale;
+use crate::settings::{DateOrder, Settings};
 use crate::sources::files::io::LogFile;
+use crate::sources::files::named_date::named_date;
+use crate::time;
+
+/// More than lie between any two times that can be read.
+const MOST_DAYS: i64 = 250_000;
 
 pub struct Setup {
     pub settings: Settings,
@@ -49,17 +56,40 @@ impl Setup {
         label.map(find).transpose()
     }
 
+    pub fn date_order(&self, path: &str) -> Option<DateOrder> {
+        self.settings.rule_for(path).and_then(|rule| rule.date_order).or(self.settings.date_order)
+    }
+
+    pub fn level_scale(&self, path: &str) -> Option<LevelScale> {
+        self.settings.rule_for(path).and_then(|rule| rule.level_numbers).or(self.settings.level_numbers)
+    }
+
+    /// For a glance at a file whose conventions are not known.
     pub fn parser(&self, file: &LogFile) -> Result<Parser> {
-        let date_order =
-            self.settings.rule_for(&file.path).and_then(|rule| rule.date_order).or(self.settings.date_order);
+        self.parser_with(file, Conventions::default())
+    }
+
+    fn parser_with(&self, file: &LogFile, conventions: Conventions) -> Result<Parser> {
+        let date_order = self.date_order(&file.path).or(conventions.is_day_first.then_some(DateOrder::DayFirst));
         let clock = Clock::new(self.zone(Some(&file.path))?, date_order, file.modified);
-        Ok(Parser::new(clock, Rc::clone(&self.layouts)))
+        Ok(Parser::new(clock, Rc::clone(&self.layouts), self.sizes.takes_shortcuts))
+    }
+
+    /// The user's settings beat the file's conventions.
+    pub fn reader(&self, file: &LogFile, conventions: Conventions) -> Result<Reader> {
+        let parser = self.parser_with(file, conventions)?;
+        let zone = parser.clock.zone().clone();
+        let own_date = named_date(&file.path).unwrap_or(zone.to_datetime(time::to_timestamp(file.modified)).date());
+        let first_day = own_date.saturating_sub(conventions.days_back.clamp(-MOST_DAYS, MOST_DAYS).days());
+        let level_scale = self.level_scale(&file.path).or(conventions.level_scale);
+        Ok(Reader::new(parser, Timeline::new(zone, first_day), level_scale, self.sizes.longest_entry))
     }
 
     /// Changes whenever the same bytes at `path` could be read another way.
     pub fn fingerprint(&self, path: &str) -> u64 {
-        let Settings { encoding, date_order, layouts, .. } = &self.settings;
-        let inputs = (self.zone_name(Some(path)), self.settings.rule_for(path), encoding, date_order, layouts);
+        let Settings { encoding, date_order, level_numbers, layouts, .. } = &self.settings;
+        let inputs =
+            (self.zone_name(Some(path)), self.settings.rule_for(path), encoding, date_order, level_numbers, layouts);
         xxhash_rust::xxh3::xxh3_64(format!("{inputs:?}").as_bytes())
     }
 }

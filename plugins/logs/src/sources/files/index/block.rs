@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::entries::Times;
+use crate::entries::Evidence;
+use crate::format::FormatSet;
 use crate::level::{Level, LevelCounts};
-use crate::query::{Dropped, Goal, Search};
+use crate::query::{Dropped, Filter, Goal, Search};
+use crate::sources::files::io::LogFile;
 use crate::time::Nanos;
 
 /// The text from one cut to another.
@@ -15,7 +17,10 @@ pub struct Block {
     pub line_feeds: u64,
     /// Missing if some of the block was only skimmed. Skimming it again costs what hashing does.
     pub hash: Option<u64>,
-    pub times: Times,
+    pub evidence: Evidence,
+    /// If most of its entries lack a time, or a level, one of their lines. They are masked.
+    pub unstamped_example: Option<String>,
+    pub unlevelled_example: Option<String>,
     /// How many entries were too long.
     pub cut_entries: u64,
     /// Missing if some of the block was only skimmed, or if it has very many services.
@@ -26,10 +31,14 @@ pub struct Block {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tally {
     pub service: String,
+    /// The other names that the entries' envelopes give.
+    pub aliases: Vec<String>,
+    /// Whether only the file's name gives the service.
+    pub is_unnamed: bool,
     pub timed: LevelCounts,
     pub untimed: LevelCounts,
     pub span: Option<(Nanos, Nanos)>,
-    pub formats: u32,
+    pub formats: FormatSet,
 }
 
 /// What a block adds to a search's counts.
@@ -40,6 +49,12 @@ pub struct Settled {
 }
 
 impl Tally {
+    pub fn is_selected(&self, filter: &Filter, file: &LogFile) -> bool {
+        let file_aliases = if self.is_unnamed { &file.aliases[..] } else { &[] };
+        let mut names = [&self.service].into_iter().chain(&self.aliases).chain(file_aliases).chain(&file.folders);
+        names.any(|name| filter.accepts_service(name))
+    }
+
     /// How many entries with a time, and how many without, have a level that the search takes.
     pub fn of_levels(&self, search: &Search) -> (u64, u64) {
         let levels = Level::ALL.into_iter().map(Some).chain([None]).filter(|level| search.filter.accepts_level(*level));
@@ -84,16 +99,16 @@ impl Tally {
 
 impl Block {
     /// What the block adds to the search, if that can be told without reading it.
-    pub fn settle(&self, search: &Search) -> Option<Settled> {
+    pub fn settle(&self, search: &Search, file: &LogFile) -> Option<Settled> {
         let mut settled = Settled::default();
         let is_outside = |(first, last)| {
             !search.filter.window.overlaps(first, last)
                 && !search.baseline.is_some_and(|window| window.overlaps(first, last))
         };
-        if !self.times.may_have_untimed && self.times.span.is_none_or(is_outside) {
+        if !self.evidence.times.has_untimed && self.evidence.times.span().is_none_or(is_outside) {
             return Some(settled);
         }
-        let mut tallies = self.services.as_ref()?.iter().filter(|tally| search.filter.accepts_service(&tally.service));
+        let mut tallies = self.services.as_ref()?.iter().filter(|tally| tally.is_selected(&search.filter, file));
         tallies.try_for_each(|tally| tally.settle(search, &mut settled))?;
         Some(settled)
     }

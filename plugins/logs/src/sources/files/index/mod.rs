@@ -11,6 +11,7 @@ use cubby_sdk::{call, store};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::entries::{Conventions, Evidence};
 use crate::format::Doubts;
 use crate::sources::files::io::LogFile;
 use crate::sources::files::setup::Setup;
@@ -19,7 +20,7 @@ pub use block::{Block, Tally};
 
 const FAMILY: &str = "blocks/";
 /// Raise this when the stored form changes, or the way that any line is read.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const LONGEST_VALUE: usize = 1_000_000;
 const MOST_VALUES: usize = 16;
 /// A block with more services keeps only its times.
@@ -32,6 +33,8 @@ pub struct FileIndex {
     seen: Seen,
     /// Whether a write after that would have given the file another time.
     is_settled: bool,
+    /// How the blocks were read.
+    pub conventions: Conventions,
     /// By their starts. In the store, they tile the file from its start, though not always to its end.
     pub blocks: BTreeMap<u64, Block>,
 }
@@ -58,9 +61,12 @@ impl FileIndex {
     /// Keeps the blocks that end by `intact`, but for those that what follows could have changed.
     /// `listed` is a time before the file's was read.
     pub fn renew(&mut self, file: &LogFile, intact: u64, listed: Nanos) {
-        let is_new_year_possible = self.seen.modified != file.modified;
-        let is_valid =
-            |block: &&Block| block.end <= intact && !(is_new_year_possible && block.times.doubts.has(Doubts::YEAR));
+        let was_written = self.seen.modified != file.modified;
+        let is_valid = |block: &&Block| {
+            let doubts = block.evidence.times.doubts;
+            let is_dated_by_last_write = doubts.has(Doubts::YEAR) || doubts.has(Doubts::DAY_GUESSED);
+            block.end <= intact && !(was_written && is_dated_by_last_write)
+        };
         let valid: Vec<&Block> = self.blocks.values().take_while(is_valid).collect();
         // A block's end is a cut only as long as the whole line after it stays the same.
         let end = match valid.last() {
@@ -84,6 +90,15 @@ impl FileIndex {
         is_new
     }
 
+    /// What the blocks show, with those that were read but not kept.
+    pub fn evidence<'a>(&'a self, unfinished: impl Iterator<Item = &'a Block>) -> Evidence {
+        let mut evidence = Evidence::default();
+        for block in self.blocks.values().chain(unfinished) {
+            evidence.merge(&block.evidence);
+        }
+        evidence
+    }
+
     /// The blocks that follow one another from the file's start.
     pub fn leading_blocks(&self) -> impl Iterator<Item = &Block> {
         let mut end = 0;
@@ -103,7 +118,7 @@ fn prefix() -> String {
 }
 
 fn is_worth_keeping(file: &LogFile, setup: &Setup) -> bool {
-    file.size >= setup.sizes.cached_file / if file.is_seekable() { 1 } else { 8 }
+    setup.sizes.takes_shortcuts && file.size >= setup.sizes.cached_file / if file.is_seekable() { 1 } else { 8 }
 }
 
 /// An index for each file, empty where none that fits was stored.
@@ -135,11 +150,17 @@ fn read() -> Option<BTreeMap<String, FileIndex>> {
 
 /// A failure to save costs only time, so none is reported.
 pub fn save(files: &[LogFile], indexes: &[FileIndex], setup: &Setup) {
-    let kept = files.iter().zip(indexes).filter(|(file, _)| is_worth_keeping(file, setup));
+    if !files.iter().any(|file| is_worth_keeping(file, setup)) {
+        return;
+    }
+    // Otherwise a small file's conventions would make every call read the large files twice.
+    let is_kept =
+        |file, index: &FileIndex| is_worth_keeping(file, setup) || index.conventions != Conventions::default();
+    let kept = files.iter().zip(indexes).filter(|(file, index)| is_kept(file, index));
     let kept: BTreeMap<&str, &FileIndex> = kept.map(|(file, index)| (file.path.as_str(), index)).collect();
     let Ok(mut bytes) = postcard::to_stdvec(&kept) else { return };
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
-    if kept.is_empty() || bytes.len() >= LONGEST_VALUE * MOST_VALUES {
+    if bytes.len() >= LONGEST_VALUE * MOST_VALUES {
         return;
     }
     let prefix = prefix();

@@ -1,5 +1,6 @@
 //! Samples a file to learn whether it is a log, and how it is read.
 
+use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 
 use cubby_sdk::Result;
@@ -16,6 +17,8 @@ use super::name;
 use super::open::{LogFile, mark_of};
 use super::sample::Sample;
 use super::walk::Candidate;
+use crate::entries::records::Framing;
+use crate::entries::trim;
 use crate::sources::files::setup::Setup;
 use crate::time;
 
@@ -88,6 +91,7 @@ pub fn learn(file: &mut LogFile, sample: Sample, is_likely_log: bool, grant: &st
     let mut parser = setup.parser(file)?;
     file.id = xxh3_64(text.split(|byte| *byte == b'\n').next().unwrap_or_default()) as u32;
     file.has_cr_endings = content::has_cr_endings(&text, &mut parser);
+    file.framing = framing_of(&text, file.has_cr_endings, setup);
     Ok(if is_packed_again {
         Content::Unreadable(Omission::NestedArchive)
     } else if text.is_empty() && sample.has_fault {
@@ -98,4 +102,12 @@ pub fn learn(file: &mut LogFile, sample: Sample, is_likely_log: bool, grant: &st
     } else {
         Content::of(&text, &mut parser)
     })
+}
+
+fn framing_of(text: &[u8], has_cr_endings: bool, setup: &Setup) -> Option<Framing> {
+    let with_line_feeds = |byte: &u8| if *byte == b'\r' { b'\n' } else { *byte };
+    let text: Cow<[u8]> = if has_cr_endings { text.iter().map(with_line_feeds).collect() } else { text.into() };
+    // A layout that the user described beats any guess.
+    let is_described = || text.split(|byte| *byte == b'\n').any(|line| setup.layouts.has_match(trim(line)));
+    Framing::of(&text).filter(|_| !is_described())
 }

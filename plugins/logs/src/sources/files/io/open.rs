@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{self, Member};
 use super::compression::{self, Compression, Window};
+use crate::entries::records::Framing;
 use crate::entries::{Input, Sizes};
 use crate::time::Nanos;
 
@@ -38,6 +39,8 @@ pub struct LogFile {
     pub encoding: Option<String>,
     /// Whether its lines end in a carriage return alone.
     pub has_cr_endings: bool,
+    /// How it is divided into records, unless into lines.
+    pub framing: Option<Framing>,
     /// A hash of the first bytes on disk.
     pub mark: u64,
     /// A hash of the first line, which outlives renaming and compression.
@@ -73,15 +76,16 @@ impl LogFile {
             compression: Compression::None,
             encoding: None,
             has_cr_endings: false,
+            framing: None,
             mark: 0,
             id: 0,
             twin: 0,
         }
     }
 
-    /// Whether offsets in the text are offsets on disk, so that reading can start anywhere.
+    /// Whether offsets in the text are offsets on disk, and reading can start at any line.
     pub fn is_seekable(&self) -> bool {
-        !self.is_packed() && self.encoding.is_none()
+        !self.is_packed() && self.encoding.is_none() && self.framing.is_none()
     }
 
     /// Whether it is compressed, or in an archive.

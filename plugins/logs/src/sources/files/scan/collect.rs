@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use crate::entries::{RawEntry, Sink};
+use crate::entries::{Examples, RawEntry, Sink};
 use crate::format::{Format, Layouts, decode};
 use crate::level::Level;
+use crate::mask;
 use crate::query::page::Spot;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
 use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline};
@@ -15,11 +16,13 @@ use crate::sources::files::io::LogFile;
 use crate::time::widen;
 
 const LONGEST_SERVICE: usize = 200;
+/// In characters.
+const LONGEST_EXAMPLE: usize = 200;
 
 /// The service of an entry as it is written, or nothing if the file's name gives it.
 #[inline]
 pub fn written_service<'a>(entry: &RawEntry<'a>) -> &'a [u8] {
-    let name = if entry.head.service.is_empty() { entry.lane_service } else { entry.head.service.of(entry.text) };
+    let name = if entry.head.service.is_empty() { &entry.names.service } else { entry.head.service.of(entry.text) };
     &name[..name.len().min(LONGEST_SERVICE)]
 }
 
@@ -27,6 +30,20 @@ pub fn service_name(written: &[u8], file: &LogFile) -> String {
     let mut name = Vec::new();
     decode::unescape(written.strip_suffix(b".service").unwrap_or(written), &mut name);
     if name.is_empty() { file.service.clone() } else { String::from_utf8_lossy(&name).into() }
+}
+
+/// Entries are tallied together if all their names are the same.
+fn service_key<'a>(entry: &RawEntry, key: &'a mut Vec<u8>) -> &'a [u8] {
+    written_service(entry).clone_into(key);
+    if !entry.names.all.is_empty() {
+        key.push(b'\n');
+        key.extend_from_slice(&entry.names.all);
+    }
+    key
+}
+
+fn show_example(line: &[u8]) -> String {
+    mask::clean(line).chars().take(LONGEST_EXAMPLE).collect()
 }
 
 struct Service {
@@ -53,47 +70,61 @@ pub struct BlockInProgress {
     by_written_name: HashMap<Vec<u8>, usize>,
     /// The index of the file's own service.
     unnamed: Option<usize>,
+    examples: Examples,
     scratch: Vec<u8>,
 }
 
 impl Collector<'_> {
     /// Hands over the block, and starts the next where it ended.
     pub fn finish_block(&mut self) -> Block {
-        let BlockInProgress { mut block, was_skimmed, services, .. } = std::mem::take(&mut self.block);
+        let BlockInProgress { mut block, was_skimmed, services, examples, .. } = std::mem::take(&mut self.block);
         (self.block.block.start, self.block.block.end) = (block.end, block.end);
         for service in services.iter().filter(|service| service.matches > 0) {
             self.results.add_service(&service.tally.service, service.matches);
         }
+        let recognition = block.evidence.recognition;
+        block.unstamped_example = recognition.lacks_time().then(|| show_example(&examples.unstamped.line));
+        block.unlevelled_example = recognition.lacks_level().then(|| show_example(&examples.unlevelled.line));
         block.services = (!was_skimmed).then(|| services.into_iter().map(|service| service.tally).collect());
         block
     }
 
     #[inline]
-    fn service_index(&mut self, written: &[u8]) -> usize {
-        let known =
-            if written.is_empty() { self.block.unnamed } else { self.block.by_written_name.get(written).copied() };
-        known.unwrap_or_else(|| self.add_service(written))
+    fn service_index(&mut self, entry: &RawEntry) -> usize {
+        let (written, block) = (written_service(entry), &mut self.block);
+        let known = match (written, &entry.names.all[..]) {
+            ([], []) => block.unnamed,
+            (_, []) => block.by_written_name.get(written).copied(),
+            _ => block.by_written_name.get(service_key(entry, &mut block.scratch)).copied(),
+        };
+        known.unwrap_or_else(|| self.add_service(entry))
     }
 
     #[cold]
-    fn add_service(&mut self, written: &[u8]) -> usize {
-        let name = service_name(written, self.file);
-        let is_wanted = self.search.filter.accepts_service(&name);
-        let services = &mut self.block.services;
+    fn add_service(&mut self, entry: &RawEntry) -> usize {
+        let (written, filter) = (written_service(entry), &self.search.filter);
+        let service = service_name(written, self.file);
+        let names = entry.names.all.split(|byte| *byte == b'\n').filter(|name| !name.is_empty());
+        let aliases = names.map(|name| service_name(name, self.file)).filter(|name| *name != service).collect();
+        let mut tally = Tally { service, aliases, is_unnamed: written.is_empty(), ..Tally::default() };
+        let is_wanted = tally.is_selected(filter, self.file);
+        let BlockInProgress { services, by_written_name, unnamed, scratch, .. } = &mut self.block;
         let is_crowded = services.len() >= MOST_SERVICES;
-        let name = if is_crowded && !(is_wanted && self.search.filter.service.is_some()) {
-            OTHER_SERVICES.into()
-        } else {
-            name
-        };
-        let index = services.iter().rposition(|service| service.tally.service == name).unwrap_or_else(|| {
-            services.push(Service { tally: Tally { service: name, ..Tally::default() }, is_wanted, matches: 0 });
-            services.len() - 1
-        });
-        if written.is_empty() {
-            self.block.unnamed = Some(index);
-        } else if !is_crowded {
-            self.block.by_written_name.insert(written.into(), index);
+        if is_crowded {
+            let is_named_by_filter = filter.service.is_some() && filter.accepts_service(&tally.service);
+            let service = if is_named_by_filter { tally.service } else { OTHER_SERVICES.into() };
+            tally = Tally { service, ..Tally::default() };
+            let is_same = |other: &Service| other.tally.service == tally.service && other.is_wanted == is_wanted;
+            if let Some(index) = services.iter().rposition(is_same) {
+                return index;
+            }
+        }
+        let index = services.len();
+        services.push(Service { tally, is_wanted, matches: 0 });
+        match service_key(entry, scratch) {
+            _ if is_crowded => {}
+            [] => *unnamed = Some(index),
+            key => drop(by_written_name.insert(key.into(), index)),
         }
         index
     }
@@ -105,7 +136,7 @@ impl Collector<'_> {
         if is_baseline && !self.search.baseline.zip(time).is_some_and(|(baseline, time)| baseline.contains(time)) {
             return;
         }
-        if !self.matcher.matches(head, entry.text, &self.layouts) {
+        if !self.matcher.matches(entry, &self.layouts) {
             return;
         }
         let results = &mut *self.results;
@@ -121,7 +152,8 @@ impl Collector<'_> {
         let name = service.tally.service.as_bytes();
         if self.search.goal == Goal::Everything {
             let text = headline(entry, &mut self.block.scratch);
-            let kept_tail = if head.format == Format::Access { 4 } else { 0 };
+            let ends_in_status = head.format == Format::Access && matches!(text, [.., b' ', b'0'..=b'9', _, _]);
+            let kept_tail = if ends_in_status { 4 } else { 0 };
             results.patterns.add(Sample {
                 text,
                 kept_tail,
@@ -149,9 +181,10 @@ impl Sink for Collector<'_> {
     #[inline]
     fn entry(&mut self, entry: &RawEntry) {
         let head = entry.head;
-        let index = self.service_index(written_service(entry));
+        let index = self.service_index(entry);
         let Service { tally, is_wanted, .. } = &mut self.block.services[index];
-        tally.formats |= head.format.bit() | entry.origin.wrappers;
+        tally.formats.add(head.format);
+        tally.formats.merge(entry.origin.envelopes);
         match head.time {
             Some(time) => {
                 tally.timed[Level::slot(head.level)] += 1;
@@ -159,7 +192,8 @@ impl Sink for Collector<'_> {
             }
             None => tally.untimed[Level::slot(head.level)] += 1,
         }
-        self.block.block.times.add(head.time);
+        self.block.block.evidence.add(entry);
+        self.block.block.evidence.recognition.add(entry, &mut self.block.examples);
         self.block.block.cut_entries += u64::from(entry.was_cut);
         if *is_wanted && (head.level.is_none() || self.search.filter.accepts_level(head.level)) {
             self.judge(entry, index);

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 
 use cubby_sdk::Result;
 
+use super::named_date::named_date;
 use super::{Files, index, search_for_nothing};
+use crate::entries::Conventions;
 use crate::query::results::Results;
 use crate::query::{Goal, Order, Search, Window};
 use crate::sources::files::index::Block;
@@ -30,14 +32,20 @@ pub struct Pass {
     /// Why each file that was not read to its end was not.
     pub faults: BTreeMap<usize, Ending>,
     /// The blocks that stop short of a cut, by file.
-    pub unfinished: Vec<(usize, Block)>,
+    pub unfinished: BTreeMap<usize, Vec<Block>>,
+}
+
+impl Pass {
+    pub fn unfinished_in(&self, file: usize) -> impl Iterator<Item = &Block> + Clone {
+        self.unfinished.get(&file).into_iter().flatten()
+    }
 }
 
 impl Files {
     fn task(&self, file_index: usize, range: std::ops::Range<u64>, work: Work) -> Task {
         let file = self.listing.files[file_index].clone();
         let range = if file.is_seekable() { range } else { 0..u64::MAX };
-        Task { file_index: file_index as u32, file, range, work }
+        Task { file_index: file_index as u32, file, conventions: self.indexes[file_index].conventions, range, work }
     }
 
     /// Drops the blocks that no longer describe their files.
@@ -65,7 +73,7 @@ impl Files {
             }
         })?;
         for file in stale {
-            self.has_news |= !self.indexes[file].blocks.is_empty();
+            self.is_index_dirty |= !self.indexes[file].blocks.is_empty();
             self.indexes[file].renew(&files[file], intact[file], self.listed);
         }
         Ok(())
@@ -81,7 +89,7 @@ impl Files {
         order.sort_by_key(|file| files[*file].reading_order());
         for file in order {
             for block in self.indexes[file].blocks.values() {
-                match (&mut census, block.settle(&narrowed)) {
+                match (&mut census, block.settle(&narrowed, &files[file])) {
                     (Some(census), _) if block.services.is_some() => census(file, block),
                     (None, Some(settled)) => known.add_counts(settled.total, settled.dropped),
                     _ => tasks.push(self.task(file, block.start..block.end, Work::Scan { block_size: u64::MAX })),
@@ -89,24 +97,27 @@ impl Files {
             }
             let unseen = self.indexes[file].covered()..files[file].size;
             if !unseen.is_empty() {
-                let block_size = if files[file].is_seekable() { block_size } else { u64::MAX };
+                let is_divided = files[file].is_seekable() && self.setup.sizes.takes_shortcuts;
+                let block_size = if is_divided { block_size } else { u64::MAX };
                 tasks.push(self.task(file, unseen, Work::Scan { block_size }));
             }
         }
 
-        let (mut faults, mut unfinished, mut improved) = (BTreeMap::new(), Vec::new(), 0);
+        let mut faults = BTreeMap::new();
+        let mut unfinished: BTreeMap<usize, Vec<Block>> = BTreeMap::new();
+        let mut improved = 0;
         let mut results = self.scheduler.run(tasks, search, &self.setup, |task, mut report| {
             let file = task.file_index as usize;
             if let Some(census) = &mut census {
                 report.blocks.iter().for_each(|block| census(file, block));
             }
             if report.ending != Ending::Done {
-                unfinished.extend(report.blocks.pop().map(|block| (file, block)));
+                unfinished.entry(file).or_default().extend(report.blocks.pop());
                 faults.entry(file).or_insert(report.ending);
             }
             for block in report.blocks {
                 let end = if task.file.is_seekable() { block.end } else { task.file.size };
-                self.has_news |= !self.indexes[file].blocks.contains_key(&block.start);
+                self.is_index_dirty |= !self.indexes[file].blocks.contains_key(&block.start);
                 improved += usize::from(self.indexes[file].insert(Block { end, ..block }));
             }
         })?;
@@ -115,11 +126,29 @@ impl Files {
             let covered = index.covered();
             index.blocks.retain(|start, _| *start < covered);
         }
-        self.has_news |= improved * WORTH_SAVING > self.indexes.iter().map(|index| index.blocks.len()).sum();
-        if !faults.values().any(|ending| *ending == Ending::Changed) && std::mem::take(&mut self.has_news) {
+        self.is_index_dirty |= improved * WORTH_SAVING > self.indexes.iter().map(|index| index.blocks.len()).sum();
+        if !faults.values().any(|ending| *ending == Ending::Changed) && std::mem::take(&mut self.is_index_dirty) {
             index::save(files, &self.indexes, &self.setup);
         }
         Ok(Pass { results, faults, unfinished })
+    }
+
+    /// Takes up the conventions that the pass found evidence for, and says whether any are new.
+    /// The blocks that were read with other conventions are dropped.
+    pub(super) fn adopt_conventions(&mut self, pass: &Pass) -> bool {
+        let mut has_changed = false;
+        for (number, (file, index)) in self.listing.files.iter().zip(&mut self.indexes).enumerate() {
+            let evidence = index.evidence(pass.unfinished_in(number));
+            let is_named = evidence.times.guessed.is_some() && named_date(&file.path).is_some();
+            let conventions = evidence.conventions(index.conventions, is_named, file.modified);
+            let was_read = !matches!(pass.faults.get(&number), Some(Ending::OutOfTime | Ending::Changed));
+            if conventions != index.conventions && (was_read || index.conventions == Conventions::default()) {
+                index.conventions = conventions;
+                index.blocks.clear();
+                has_changed = true;
+            }
+        }
+        has_changed
     }
 
     /// When only a first page is wanted, narrows the window to the blocks that are sure to fill it.
@@ -129,13 +158,11 @@ impl Files {
             return narrowed;
         }
         let window = search.filter.window;
-        let tallies = self
-            .indexes
-            .iter()
-            .flat_map(|index| index.blocks.values())
-            .flat_map(|block| block.services.iter().flatten());
+        let tallies = self.indexes.iter().zip(&self.listing.files).flat_map(|(index, file)| {
+            let tallies = index.blocks.values().flat_map(|block| block.services.iter().flatten());
+            tallies.filter(|tally| tally.is_selected(&search.filter, file))
+        });
         let mut inside: Vec<_> = tallies
-            .filter(|tally| search.filter.accepts_service(&tally.service))
             .filter_map(|tally| Some((tally.span?, tally.of_levels(search).0)))
             .filter(|((first, last), _)| window.contains(*first) && window.contains(*last))
             .collect();

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::collect::{BlockInProgress, Collector};
-use crate::entries::{Input, Reader, Runs, Sizes, skim};
+use crate::entries::records::{Fault, Records};
+use crate::entries::{Conventions, Input, Reader, Runs, Sizes, skim};
 use crate::format::decode::ESCAPE;
 use crate::query::results::Results;
 use crate::query::{Matcher, Search};
@@ -31,6 +32,7 @@ pub struct Piece {
 pub struct Task {
     pub file_index: u32,
     pub file: LogFile,
+    pub conventions: Conventions,
     pub range: Range<u64>,
     pub work: Work,
 }
@@ -73,7 +75,7 @@ pub fn run_piece(input: &[u8]) -> Result<Vec<u8>> {
     let piece: Piece = postcard::from_bytes(input)?;
     let outcome = piece.run(&Setup::new(piece.timezone.clone(), piece.sizes.for_piece())?)?;
     let needs_more_memory = |(task, report): (&Task, &Report)| {
-        task.file.may_need_much_memory() && matches!(report.ending, Ending::Failed(_))
+        (task.file.may_need_much_memory() || task.file.framing.is_some()) && matches!(report.ending, Ending::Failed(_))
             || report.blocks.iter().any(|block| block.cut_entries > 0)
     };
     if piece.tasks.iter().zip(&outcome.reports).any(needs_more_memory) {
@@ -109,8 +111,14 @@ impl Piece {
                         file_index: task.file_index,
                         block: BlockInProgress::default(),
                     };
-                    let reader = Reader::new(setup.parser(&task.file)?, setup.sizes.longest_entry);
-                    self.scan(task, Runs::new(input, task.range.clone(), setup.sizes), reader, collector)
+                    let reader = setup.reader(&task.file, task.conventions)?;
+                    match &task.file.framing {
+                        Some(framing) => {
+                            let records = Records::new(framing, input, setup.sizes.longest_entry);
+                            self.scan_records(&task.file, records, reader, collector)
+                        }
+                        None => self.scan(task, Runs::new(input, task.range.clone(), setup.sizes), reader, collector),
+                    }
                 }
             });
         }
@@ -120,6 +128,8 @@ impl Piece {
     fn scan(&self, task: &Task, mut runs: Runs, mut reader: Reader, mut collector: Collector) -> Report {
         let file = &task.file;
         let block_size = if let Work::Scan { block_size } = task.work { block_size } else { u64::MAX };
+        // Skimming would miss the numbers that decide the scale.
+        let may_skim = self.sizes.takes_shortcuts && task.conventions.level_scale.is_none();
         let mut report = Report { blocks: Vec::new(), ending: Ending::Done };
         let (mut hasher, mut is_at_cut, mut has_begun) = (Xxh3Default::new(), true, false);
         let mut finish_block = |collector: &mut Collector, reader: &mut Reader, hasher: &mut Xxh3Default| {
@@ -128,7 +138,7 @@ impl Piece {
             hasher.reset();
             report.blocks.push(block);
         };
-        while let Some(run) = runs.next(&mut reader.parser) {
+        while let Some(run) = runs.next(reader.parser()) {
             if !run.lines.is_empty() {
                 let block = &mut collector.block.block;
                 if !std::mem::replace(&mut has_begun, true) {
@@ -138,15 +148,16 @@ impl Piece {
                     finish_block(&mut collector, &mut reader, &mut hasher);
                 }
                 collector.block.block.end = run.range.end;
-                let can_skim = is_at_cut
+                let can_skim = may_skim
+                    && is_at_cut
                     && run.ends_at_cut
                     && run.lines.len() <= self.sizes.for_piece().longest_entry
                     && match task.work {
                         Work::Skim => memchr(ESCAPE, run.lines).is_none(),
                         _ => collector.matcher.rules_out(run.lines),
                     };
-                let times = &mut collector.block.block.times;
-                match can_skim.then(|| skim(run.lines, &mut reader.parser, times)).flatten() {
+                let evidence = &mut collector.block.block.evidence;
+                match can_skim.then(|| skim(run.lines, reader.parser(), evidence)).flatten() {
                     Some(line_feeds) => {
                         reader.add_lines(line_feeds);
                         collector.block.was_skimmed = true;
@@ -164,17 +175,49 @@ impl Piece {
             }
         }
         if has_begun {
-            reader.read(&[], 0, true, &mut collector);
+            reader.finish(&mut collector);
             finish_block(&mut collector, &mut reader, &mut hasher);
         }
         if let Some(error) = &runs.error {
-            report.ending =
-                Ending::Failed(format!("{} The entries before the fault are counted.", file.describe(error)));
+            report.ending = failed_read(file, error);
         } else if file.is_seekable() && runs.end_of_input().is_some_and(|end| end < file.size) {
             report.ending = Ending::Changed;
         }
         report
     }
+
+    /// A file whose records are not lines is one block.
+    fn scan_records(
+        &self,
+        file: &LogFile,
+        mut records: Records,
+        mut reader: Reader,
+        mut collector: Collector,
+    ) -> Report {
+        let mut ending = Ending::Done;
+        let mut next_look = 0;
+        while let Some(record) = records.next() {
+            reader.read_record(&record, &mut collector);
+            if record.offset >= next_look {
+                next_look = record.offset + self.sizes.step as u64;
+                if self.deadline.has_passed() {
+                    ending = Ending::OutOfTime;
+                    break;
+                }
+            }
+        }
+        reader.finish(&mut collector);
+        match records.fault() {
+            Some(Fault::Io(error)) => ending = failed_read(file, error),
+            Some(fault) => ending = Ending::Failed(fault.to_string()),
+            None => {}
+        }
+        Report { blocks: vec![Block { line_feeds: records.lines(), ..collector.finish_block() }], ending }
+    }
+}
+
+fn failed_read(file: &LogFile, error: &std::io::Error) -> Ending {
+    Ending::Failed(format!("{} The entries before the fault are counted.", file.describe(error)))
 }
 
 fn verify(mut input: Box<dyn Input>, range: &Range<u64>, hash: u64) -> Ending {

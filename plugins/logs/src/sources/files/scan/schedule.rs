@@ -26,7 +26,11 @@ pub struct Scheduler {
 }
 
 fn weight(task: &Task) -> u64 {
-    if task.file.is_seekable() { task.range.end - task.range.start } else { task.file.size * PACKED_WEIGHT }
+    if task.file.is_seekable() {
+        task.range.end - task.range.start
+    } else {
+        task.file.size.saturating_mul(PACKED_WEIGHT)
+    }
 }
 
 /// Cuts a scan of new text into ranges of `size`.
@@ -53,7 +57,7 @@ impl Scheduler {
         mut each: impl FnMut(&Task, Report),
     ) -> Result<Results> {
         let work: u64 = tasks.iter().map(weight).sum();
-        let width = parallel::width().clamp(1, MOST_PIECES_AT_ONCE);
+        let width = if setup.sizes.takes_shortcuts { parallel::width().clamp(1, MOST_PIECES_AT_ONCE) } else { 1 };
         let at_once = if width == 1 { 1 } else { (2 * width).min(MOST_PIECES_AT_ONCE) };
         // Equal pieces, in full rounds, so that no core waits long for another.
         let rounds = work.div_ceil(LARGEST_PIECE * at_once as u64).max(1);

@@ -1,39 +1,32 @@
-//! Rewrites the two formats that cannot be searched as they stand into plain JSON lines: OTLP,
-//! where a line is a batch of records, and journald, when it spells a message as a list of bytes.
+//! OpenTelemetry's JSON, where a line is a batch of records.
 
 use serde_json::{Map, Value};
 
-use super::json::{self, Kind};
+use super::{Candidate, Lead, Traits};
+use crate::format::{Line, json};
 use crate::level::Level;
 
-/// Passes each entry in `line` to `each`. A line that is not well formed is passed as it is.
+pub const TRAITS: Traits = Traits::new("otlp", Lead::Brace);
+
+#[inline]
+pub fn read(candidate: &mut Candidate) -> Option<Line> {
+    (json::first_key(candidate.line) == b"resourceLogs").then_some(Line::Packed)
+}
+
+/// Passes each record in `line` to `each`, as a flat JSON line. A line with none is passed as it is.
 pub fn unpack(line: &[u8], mut each: impl FnMut(&[u8])) {
     let mut count = 0;
-    let mut emit = |record: Map<String, Value>| {
+    for_each_record(member(line, b"resourceLogs"), &mut |record| {
         count += 1;
         each(Value::Object(record).to_string().as_bytes());
-    };
-    match json::members(line, 0).find(|member| matches!(member.key.of(line), b"resourceLogs" | b"MESSAGE")) {
-        Some(member) if member.kind == Kind::Array && member.key.of(line) == b"MESSAGE" => {
-            journald(line).into_iter().for_each(emit)
-        }
-        Some(member) => otlp(member.value.of(line), &mut emit),
-        None => {}
-    }
+    });
     if count == 0 {
         each(line);
     }
 }
 
-fn journald(line: &[u8]) -> Option<Map<String, Value>> {
-    let mut record: Map<String, Value> = serde_json::from_slice(line).ok()?;
-    let bytes: Vec<u8> = serde_json::from_value(record.get_mut("MESSAGE")?.take()).ok()?;
-    record.insert("MESSAGE".into(), String::from_utf8_lossy(&bytes).into());
-    Some(record)
-}
-
 /// Only one record at a time becomes a tree, since a batch can be many megabytes.
-fn otlp(resources: &[u8], emit: &mut impl FnMut(Map<String, Value>)) {
+fn for_each_record(resources: &[u8], emit: &mut impl FnMut(Map<String, Value>)) {
     for resource in items(resources) {
         let shared: Value = serde_json::from_slice(member(resource, b"resource")).unwrap_or_default();
         for record in items(member(resource, b"scopeLogs")).flat_map(|scope| items(member(scope, b"logRecords"))) {

@@ -1,0 +1,115 @@
+//! How much of an input the reader understood.
+//!
+//! Lines of an unknown layout may be taken into the entry above, or inherit its time, so counting
+//! the entries that lack a time or a level is not enough.
+
+use serde::{Deserialize, Serialize};
+
+use super::RawEntry;
+use crate::bytes::find;
+use crate::format::{Doubts, Format, crash};
+
+/// The weight of an entry, or of a line that looks like one. A banner's line or a message's weighs 1.
+const ENTRY: u64 = 10;
+/// A line that has this many digits this early probably starts with a stamp.
+const STAMP_DIGITS: usize = 6;
+const STAMP_REACH: usize = 48;
+const LONGEST_EXAMPLE: usize = 4096;
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Recognition {
+    stamped: u64,
+    unstamped: u64,
+    levelled: u64,
+    unlevelled: u64,
+}
+
+/// The weightiest line that lacked a time, and the one that lacked a level.
+#[derive(Default)]
+pub struct Examples {
+    pub unstamped: Example,
+    pub unlevelled: Example,
+}
+
+#[derive(Default)]
+pub struct Example {
+    weight: u64,
+    pub line: Vec<u8>,
+}
+
+impl Example {
+    fn offer(&mut self, line: &[u8], weight: u64) -> u64 {
+        // The first lines may be a banner, so a later one of the same weight is better.
+        if weight >= self.weight && self.weight < ENTRY {
+            self.weight = weight;
+            line[..line.len().min(LONGEST_EXAMPLE)].clone_into(&mut self.line);
+        }
+        weight
+    }
+}
+
+fn weight(line: &[u8]) -> u64 {
+    let digits = line.iter().take(STAMP_REACH).filter(|byte| byte.is_ascii_digit()).count();
+    if digits >= STAMP_DIGITS { ENTRY } else { 1 }
+}
+
+impl Recognition {
+    #[inline]
+    pub fn add(&mut self, entry: &RawEntry, examples: &mut Examples) {
+        let has_stamp = entry.head.time.is_some_and(|time| !time.doubts.has(Doubts::INFERRED));
+        if has_stamp && entry.head.level.is_some() && !entry.has_loose_lines {
+            self.stamped += ENTRY;
+            self.levelled += ENTRY;
+        } else {
+            self.add_doubtful(entry, has_stamp, examples);
+        }
+    }
+
+    #[inline(never)]
+    fn add_doubtful(&mut self, entry: &RawEntry, has_stamp: bool, examples: &mut Examples) {
+        let head = entry.head;
+        let (first, rest) = entry.text.split_at(find(entry.text, 0, b'\n'));
+        let own_weight = if head.format == Format::Plain && !has_stamp { weight(first) } else { ENTRY };
+        if has_stamp {
+            self.stamped += ENTRY;
+        } else if head.format.traits().expects_stamp {
+            self.unstamped += examples.unstamped.offer(first, own_weight);
+        }
+        if head.level.is_some() {
+            self.levelled += ENTRY;
+        } else {
+            self.unlevelled += examples.unlevelled.offer(first, own_weight);
+        }
+        if !entry.has_loose_lines || !head.format.traits().may_hide_entries {
+            return;
+        }
+        for line in rest.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii_end) {
+            if !line.is_empty() && !crash::is_indented(line) && !crash::is_part_of_trace(line) {
+                self.unlevelled += examples.unlevelled.offer(line, weight(line));
+                if entry.origin.time.is_none() {
+                    self.unstamped += examples.unstamped.offer(line, weight(line));
+                }
+            }
+        }
+    }
+
+    /// Counts entries of which only the stamp was read.
+    pub fn add_skimmed(&mut self, count: u64) {
+        self.stamped += count * ENTRY;
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.stamped += other.stamped;
+        self.unstamped += other.unstamped;
+        self.levelled += other.levelled;
+        self.unlevelled += other.unlevelled;
+    }
+
+    pub fn lacks_time(&self) -> bool {
+        self.unstamped > self.stamped
+    }
+
+    pub fn lacks_level(&self) -> bool {
+        self.unlevelled > self.levelled
+    }
+}

@@ -1,0 +1,123 @@
+//! Access logs: a request and its status, in either order, as servers and proxies write them.
+//!
+//! The text format finds the stamp of those that have one, and then asks here.
+
+use super::{Candidate, Format, Lead, Traits};
+use crate::bytes::{find, find_either, skip};
+use crate::format::json::string_end;
+use crate::format::{Head, Line, Span};
+use crate::level::Level;
+
+pub const TRAITS: Traits = Traits::new("access", Lead::Word);
+
+/// How many words may stand before the request, and how many of them may be ordinary words.
+const MOST_WORDS: usize = 24;
+const MOST_PROSE: usize = 2;
+
+struct Request {
+    method: Span,
+    target: Span,
+    status: Span,
+    /// The request, and its status if that follows.
+    body: Span,
+}
+
+pub fn read(candidate: &mut Candidate) -> Option<Line> {
+    let line = Some(candidate.line).filter(|line| line[0] != b' ')?;
+    complete(line, Head::new(Format::Access, Span::default())).map(Line::Head)
+}
+
+/// Gives a head the level of the request that follows its stamp.
+pub fn complete(line: &[u8], head: Head) -> Option<Head> {
+    let request = find_request(line, head.time_at.end())?;
+    let level = Level::from_http_status(request.status.of(line));
+    Some(Head { format: Format::Access, level, body: request.body, level_at: Span::default(), ..head })
+}
+
+pub fn field<'a>(line: &'a [u8], head: &Head, name: &str) -> Option<&'a [u8]> {
+    let request = find_request(line, head.time_at.end())?;
+    match name {
+        "method" => Some(request.method.of(line)),
+        "path" => request.target.of(line).split(|byte| *byte == b'?').next(),
+        "status" => Some(request.status.of(line)),
+        "client" => client(line),
+        _ => None,
+    }
+}
+
+/// The first address in the line, without its port, or else the first word.
+fn client(line: &[u8]) -> Option<&[u8]> {
+    let address = |word: &[u8]| {
+        let text = str::from_utf8(word).ok()?;
+        let without_port = text.rsplit_once(':').map_or(text, |(host, _)| host);
+        [text, without_port].into_iter().find(|text| text.parse::<std::net::IpAddr>().is_ok()).map(str::len)
+    };
+    let mut words = line[..find(line, 0, b'"')].split(|byte| *byte == b' ');
+    words.clone().find_map(|word| Some(&word[..address(word)?])).or_else(|| words.next())
+}
+
+pub fn is_method(word: &[u8]) -> bool {
+    matches!(word, b"GET" | b"POST" | b"PUT" | b"DELETE" | b"HEAD" | b"OPTIONS" | b"PATCH" | b"CONNECT" | b"PROPFIND")
+}
+
+fn word_after(line: &[u8], from: usize) -> Option<Span> {
+    let start = skip(line, from, |byte| matches!(byte, b' ' | b'\t' | b'|' | b'"' | b']'));
+    let end = find_either(line, start, b' ', b'\t');
+    (start < end).then(|| Span::new(start, find(&line[..end], start, b'"')))
+}
+
+fn is_status(word: &[u8]) -> bool {
+    matches!(word, [b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'])
+}
+
+fn find_request(line: &[u8], from: usize) -> Option<Request> {
+    if let Some(request) = common_log_format(line, from) {
+        return Some(request);
+    }
+    let (mut at, mut prose, mut status) = (from, 0, None);
+    for _ in 0..MOST_WORDS {
+        let word = word_after(line, at)?;
+        match word.of(line) {
+            text if is_method(text) => return request_at(line, word, status),
+            text if is_status(text) => status = status.or(Some(word)),
+            // Squid writes `TCP_MISS/503`.
+            [.., b'A'..=b'Z', b'/', b'0'..=b'5', b'0'..=b'9', b'0'..=b'9'] => {
+                status = Some(Span::new(word.end() - 3, word.end()));
+            }
+            text => prose += usize::from(text.iter().all(u8::is_ascii_alphabetic)),
+        }
+        if prose > MOST_PROSE {
+            return None;
+        }
+        at = word.end();
+    }
+    None
+}
+
+/// ` "request" status`, where the request may be any junk that a client sent.
+fn common_log_format(line: &[u8], from: usize) -> Option<Request> {
+    line.get(from..)?.strip_prefix(b" \"")?;
+    let close = string_end(line, from + 2);
+    let status = Span::new(close + 2, find(line, close + 2, b' '));
+    Level::from_http_status(status.of(line))?;
+    let method = word_after(&line[..close], from + 2).unwrap_or_default();
+    let target = word_after(&line[..close], method.end().max(from + 2)).unwrap_or_default();
+    Some(Request { method, target, status, body: Span::new(from + 1, status.end()) })
+}
+
+fn request_at(line: &[u8], method: Span, status_before: Option<Span>) -> Option<Request> {
+    let target = word_after(line, method.end())?;
+    if !matches!(target.of(line), [b'/' | b'*', ..]) && !target.of(line).contains(&b':') {
+        return None;
+    }
+    let is_link = |word: &Span| {
+        let text = word.of(line);
+        text.starts_with(b"HTTP/") || matches!(text, b"-" | b"->" | b"=>" | b"=")
+    };
+    let mut words = std::iter::successors(word_after(line, target.end()), |word| word_after(line, word.end()));
+    let after = words.find(|word| !is_link(word));
+    Some(match after.filter(|word| is_status(word.of(line)) && !line[word.end()..].starts_with(b" ms")) {
+        Some(status) => Request { method, target, status, body: Span::new(method.start(), status.end()) },
+        None => Request { method, target, status: status_before?, body: Span::new(method.start(), target.end()) },
+    })
+}

@@ -1,0 +1,35 @@
+//! A JSON object on one line.
+
+use super::{Candidate, Format, Lead, Syntax, Traits};
+use crate::format::record::Record;
+use crate::format::{Clock, Depth, Head, Line, Span, json, keys};
+
+pub const TRAITS: Traits = Traits { syntax: Syntax::Json, ..Traits::new("json", Lead::Brace) };
+
+#[inline]
+pub fn read(candidate: &mut Candidate) -> Option<Line> {
+    let record = Record::new(candidate.line, Head::new(Format::Json, Span::default()), candidate.nesting);
+    let head = record.read(|| json::members(candidate.line, 0), candidate.clock, candidate.depth);
+    (head.time.is_some() || head.level.is_some()).then_some(Line::Head(head))
+}
+
+/// Reads the rest of a line whose time is known.
+#[inline]
+pub fn finish(line: &[u8], head: Head, clock: &mut Clock) -> Head {
+    Record::new(line, head, 0).read(|| json::members(line, 0), clock, Depth::Everything)
+}
+
+/// The head of an object that need have neither time nor level.
+pub fn read_bare(line: &[u8], clock: &mut Clock) -> Option<Head> {
+    let is_object = line.starts_with(b"{") && json::members(line, 0).next().is_some();
+    is_object.then(|| finish(line, Head::new(Format::Json, Span::default()), clock))
+}
+
+/// Whether the line's format and time were settled by the end of its time's value.
+pub fn ends_at_time(line: &[u8], head: &Head) -> bool {
+    let first_key = json::first_key(line);
+    let may_be_envelope = matches!(first_key, b"log" | b"stream") || !first_key.iter().any(u8::is_ascii_lowercase);
+    let is_sure_time =
+        |member: json::Member| member.value == head.time_at && keys::role(member.key.of(line)) == keys::Role::Time;
+    !may_be_envelope && json::members(line, 0).take(3).any(is_sure_time)
+}

@@ -1,0 +1,13 @@
+//! Stamps as programs write them, and the instants that they stand for.
+
+mod clock;
+mod cursor;
+mod date;
+pub mod epoch;
+pub mod stamp;
+mod zone;
+
+pub use clock::{Clock, Doubts, Time};
+pub use date::Date;
+pub use stamp::Stamp;
+pub use zone::Zone;

@@ -1,0 +1,42 @@
+//! Files whose records are not lines, through the tools.
+
+use serde_json::json;
+
+use super::query;
+use super::samples::{column, entries_of, grant_log};
+use crate::tools::context::{Around, log_context};
+
+fn record(number: usize) -> String {
+    let level = if number % 4 == 0 { "ERROR" } else { "INFO" };
+    json!({"timestamp": format!("2025-03-12T10:00:0{number}Z"), "severity": level, "message": format!("m{number}")})
+        .to_string()
+}
+
+#[test]
+fn each_record_of_an_array_on_one_line_is_an_entry_with_a_place() {
+    let _folder = grant_log("export.json", &format!("[{}]", (0..8).map(record).collect::<Vec<_>>().join(",")));
+    let answer = query(json!({"log_levels": ["error"]}));
+    assert_eq!((&answer["total"], &answer["entries"][0]["part"]), (&json!(2), &json!(4)));
+    let around = json!({"file": "export.json", "line": 1, "part": 4, "before": 1, "after": 1});
+    let around: Around = serde_json::from_value(around).unwrap();
+    let context = serde_json::to_value(log_context(around).unwrap().value).unwrap();
+    assert_eq!(column(context["entries"].as_array().unwrap(), "message"), ["m3", "m4", "m5"]);
+}
+
+#[test]
+fn a_broken_array_or_table_gives_a_partial_answer_that_says_so() {
+    let array = format!("[\n{},\n{},\n{{\"message\": \"cut", record(0), record(1));
+    let table = "time,level,message\n2025-03-12 10:00:01,ERROR,\"low\n2025-03-12 10:00:02,INFO,up\n";
+    for text in [&array[..], table] {
+        let _folder = grant_log("export.log", text);
+        let answer = query(json!({"log_levels": ["error"]}));
+        assert_eq!((&answer["total"], &answer["complete"]), (&json!(1), &json!(false)), "{text}");
+        assert!(answer["skipped"][0]["file"].as_str().unwrap().ends_with("export.log"));
+    }
+}
+
+#[test]
+fn an_exports_message_gives_the_level_that_its_columns_lack() {
+    let table = "timestamp,message\n1741773601000,2025-03-12 10:00:01 ERROR low\n1741773602000,\"{\"\"level\"\":30,\"\"msg\"\":\"\"up\"\"}\"\n";
+    assert_eq!(column(&entries_of(table), "level"), ["error", "info"]);
+}
