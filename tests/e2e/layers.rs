@@ -1,4 +1,4 @@
-//! The host's imports point one way. These tests read its source as text.
+//! The imports of the host and of the logs plugin point one way. These tests read their source as text.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::support::repo;
 
 /// Lowest first. A module may import only those before it.
-const LAYERS: [&str; 17] = [
+const HOST_LAYERS: [&str; 17] = [
     "text",
     "paths",
     "files",
@@ -27,20 +27,27 @@ const LAYERS: [&str; 17] = [
     "cli",
 ];
 
+/// Lowest first, as above.
+const LOGS_LAYERS: [&str; 11] =
+    ["bytes", "level", "level_scale", "time", "mask", "settings", "format", "entries", "query", "sources", "tools"];
+
 /// A path from the crate's root, such as `sandbox::engine::cache`.
 type ModulePath = Vec<String>;
 
 /// Each module's code, without its comments and its inline tests.
-fn modules() -> BTreeMap<ModulePath, String> {
+fn modules(source: &str) -> BTreeMap<ModulePath, String> {
     let mut found = BTreeMap::new();
-    collect(&repo("host/src"), &[], &mut found);
-    found.retain(|path, _| !["lib", "main"].contains(&path[0].as_str()));
+    collect(&repo(source), &[], &mut found);
+    found.retain(|path, _| !["lib", "main", "tests"].contains(&path[0].as_str()));
     found
 }
 
 fn collect(folder: &Path, parent: &[String], found: &mut BTreeMap<ModulePath, String>) {
     for entry in fs::read_dir(folder).unwrap() {
         let file = entry.unwrap().path();
+        if file.is_file() && file.extension().is_none_or(|extension| extension != "rs") {
+            continue;
+        }
         let name = file.file_stem().unwrap().to_str().unwrap().to_owned();
         let path = if name == "mod" { parent.to_vec() } else { [parent, &[name]].concat() };
         if file.is_dir() {
@@ -109,24 +116,37 @@ fn tangled(mut graph: BTreeMap<ModulePath, BTreeSet<ModulePath>>) -> Vec<String>
     }
 }
 
-#[test]
-fn a_folder_imports_only_those_below_it() {
-    let rank = |name: &String| LAYERS.iter().position(|layer| layer == name);
+/// Returns how many imports cross from one layer to another.
+#[track_caller]
+fn assert_imports_point_down(source: &str, layers: &[&str]) -> usize {
+    let rank = |name: &String| layers.iter().position(|layer| layer == name);
     let mut crossings = 0;
-    for (module, code) in modules() {
-        let own = rank(&module[0]).unwrap_or_else(|| panic!("give {} a place in LAYERS", module[0]));
+    for (module, code) in modules(source) {
+        let own = rank(&module[0]).unwrap_or_else(|| panic!("give {} a place in the layers of {source}", module[0]));
         for import in imports(&module, &code) {
             let other = import.first().and_then(rank);
             assert!(other.is_some_and(|other| other <= own), "{} imports {}", module.join("::"), import.join("::"));
             crossings += usize::from(other != Some(own));
         }
     }
+    crossings
+}
+
+#[test]
+fn a_folder_of_the_host_imports_only_those_below_it() {
+    let crossings = assert_imports_point_down("host/src", &HOST_LAYERS);
     assert!(crossings > 300, "only {crossings} imports were found");
 }
 
 #[test]
+fn a_folder_of_the_logs_plugin_imports_only_those_below_it() {
+    let crossings = assert_imports_point_down("plugins/logs/src", &LOGS_LAYERS);
+    assert!(crossings > 100, "only {crossings} imports were found");
+}
+
+#[test]
 fn no_files_of_the_sandbox_import_each_other_in_a_circle() {
-    let mut modules = modules();
+    let mut modules = modules("host/src");
     modules.retain(|path, _| path[0] == "sandbox");
     let mut graph = BTreeMap::new();
     for (module, code) in &modules {
@@ -146,7 +166,7 @@ fn no_files_of_the_sandbox_import_each_other_in_a_circle() {
 
 #[test]
 fn wasmtime_and_rmcp_each_stay_in_one_folder() {
-    for (module, code) in modules() {
+    for (module, code) in modules("host/src") {
         for (library, folder) in [("wasmtime", "sandbox"), ("rmcp", "protocol")] {
             let names_it = code.contains(&format!("{library}::")) || code.contains(&format!("{library}_"));
             assert!(module[0] == folder || !names_it, "{} names {library}", module.join("::"));
