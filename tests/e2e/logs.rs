@@ -5,6 +5,8 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::support::{Client, Scratch, assert_has, repo, text_of};
@@ -32,27 +34,75 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
+/// A question about the folder of its name in `tests/log-cases`. A check that is not known here is an error.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Case {
+    name: String,
+    why: String,
+    args: Value,
+    total: u64,
+    /// Each is in some entry's message.
+    #[serde(default)]
+    contains: Vec<String>,
+    /// None is anywhere in the result.
+    #[serde(default)]
+    absent: Vec<String>,
+    /// Each is in the summary's patterns.
+    #[serde(default)]
+    in_summary: Vec<String>,
+    first_timestamp: Option<Timestamp>,
+    empty_reason: Option<String>,
+}
+
+impl Case {
+    /// The first way in which `result` is wrong.
+    fn fault(&self, result: &Value) -> Option<String> {
+        if result["isError"] == true {
+            return Some(text_of(result));
+        }
+        let answer = &result["structuredContent"];
+        if answer["total"] != self.total {
+            return Some(format!("the total is {}, not {}", answer["total"], self.total));
+        }
+        let reason = answer["empty"]["reason"].as_str();
+        if reason != self.empty_reason.as_deref() {
+            return Some(format!("the reason is {reason:?}, not {:?}", self.empty_reason));
+        }
+        let messages = entries(answer, "message");
+        if let Some(text) = self.contains.iter().find(|text| !messages.iter().any(|message| message.contains(*text))) {
+            return Some(format!("no message holds {text:?}"));
+        }
+        if let Some(text) = self.absent.iter().find(|text| result.to_string().contains(*text)) {
+            return Some(format!("the result shows {text:?}"));
+        }
+        let patterns = answer["summary"]["patterns"].to_string();
+        if let Some(text) = self.in_summary.iter().find(|text| !patterns.contains(*text)) {
+            return Some(format!("no pattern holds {text:?}"));
+        }
+        let first = entries(answer, "timestamp").iter().map(|stamp| stamp.parse::<Timestamp>().unwrap()).min();
+        if self.first_timestamp.is_some() && first != self.first_timestamp {
+            return Some(format!("the first entry is at {first:?}, not {:?}", self.first_timestamp));
+        }
+        None
+    }
+}
+
 /// The answers in cases.json are model-labelled.
 #[test]
 fn every_log_case_gives_its_answer() {
-    let cases: Vec<Value> = serde_json::from_slice(&fs::read(repo("tests/log-cases/cases.json")).unwrap()).unwrap();
-    assert_eq!(cases.len(), 32);
+    let cases: Vec<Case> = serde_json::from_slice(&fs::read(repo("tests/log-cases/cases.json")).unwrap()).unwrap();
+    assert_eq!(cases.len(), 67);
     let scratch = Scratch::new();
+    let mut failures = Vec::new();
     for case in cases {
-        let name = case["name"].as_str().unwrap();
-        let folder = repo("tests/log-cases").join(name);
-        let answer =
-            query(&mut scratch.serve(&["--only", "logs", "--logs", folder.to_str().unwrap()]), case["args"].clone());
-        assert_eq!(answer["total"], case["total"], "{name}: {answer}");
-        assert_eq!(answer["empty"]["reason"], case["empty_reason"], "{name}");
-        let wanted: Vec<&str> = case["contains"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        assert_has(&entries(&answer, "message").join("\n"), &wanted);
-        if let Some(first) = case["first_timestamp"].as_str() {
-            let stamps =
-                entries(&answer, "timestamp").into_iter().map(|stamp| stamp.parse::<jiff::Timestamp>().unwrap());
-            assert_eq!(stamps.min(), first.parse().ok(), "{name}");
+        let folder = repo("tests/log-cases").join(&case.name);
+        let mut client = scratch.serve(&["--only", "logs", "--logs", folder.to_str().unwrap()]);
+        if let Some(fault) = case.fault(&client.call("query_logs", case.args.clone())) {
+            failures.push(format!("{}: {fault}. {}", case.name, case.why));
         }
     }
+    assert!(failures.is_empty(), "{} cases failed:\n{}", failures.len(), failures.join("\n"));
 }
 
 #[test]
