@@ -11,6 +11,8 @@ use crate::entries::records::{lines_of, without_bom};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const MOST_TITLE_LINES: usize = 20;
+/// Looking no further for a delimiter keeps the test cheap on long lines of text.
+const LONGEST_FIRST_CELL: usize = 200;
 /// Text logs seldom have this many cells in every line, even those that use tabs or pipes.
 const WIDE: usize = 10;
 /// A line that names this many of time, level and message is a header.
@@ -51,7 +53,7 @@ impl Layout {
         let mut starts = Vec::new();
         for (number, (line, text)) in lines_of(sample).take(MOST_TITLE_LINES + 1).enumerate() {
             for &delimiter in delimiters {
-                if memchr::memchr(delimiter, line).is_some() {
+                if memchr::memchr(delimiter, &line[..line.len().min(LONGEST_FIRST_CELL)]).is_some() {
                     starts.push(Start { delimiter, number, line, text });
                 }
             }
@@ -217,7 +219,7 @@ impl Start<'_> {
         if is_text_log(self.line) {
             return false;
         }
-        let width = self.pieces().count();
+        let width = self.pieces().take(WIDE).count();
         let is_padded =
             self.line.split(|byte| *byte == self.delimiter).nth(1).is_some_and(|cell| cell.starts_with(b" "));
         let is_plainly_table = match self.delimiter {
@@ -226,7 +228,7 @@ impl Start<'_> {
             b',' | b';' => true,
             _ => width >= WIDE || self.has_quoted_cell(),
         };
-        is_plainly_table && self.pieces().any(|piece| clues::stamp(piece).is_some())
+        is_plainly_table && self.pieces().take(WIDE).any(|piece| clues::stamp(piece).is_some())
     }
 }
 

@@ -118,10 +118,10 @@ impl Reader {
             cell => cell,
         };
         if let Some(columns) = layout.time.filter(|_| layout.adds_timestamp) {
-            match columns.date.map(cell).filter(|date| !date.is_empty()) {
-                Some(date) => object.add("timestamp", &[date, b" ", cell(columns.time)]),
-                None => object.add("timestamp", &[cell(columns.time)]),
-            }
+            let date = columns.date.map_or(&[][..], cell);
+            let time = cell(columns.time);
+            let gap: &[u8] = if date.is_empty() || time.is_empty() { b"" } else { b" " };
+            object.add("timestamp", &[date, gap, time]);
         }
         if let Some(column) = layout.level.filter(|_| layout.adds_level) {
             object.add("level", &[cell(column)]);
