@@ -153,6 +153,25 @@ fn a_bomb_in_a_tar_meets_the_limit() {
 }
 
 #[test]
+fn the_compressed_members_of_an_archive_share_the_limit() {
+    let log = gzip(&errors(100));
+    let bomb = [zstd(ERROR), zstd_run(b'x', 32, 20)].concat();
+    let names: Vec<String> = (0..200).map(|number| format!("api.log.{number}.gz")).collect();
+    let mut members: Vec<(&str, &[u8])> = names.iter().map(|name| (name.as_str(), &log[..])).collect();
+    members.push(("bomb.log.zst", &bomb));
+    let _folder = grant_tree(&[("logs.tar", &tar(&members))]);
+    let answer = query(json!({"service": "api"}));
+    assert_eq!(answer["total"], 20_000);
+    assert_skipped(&query(json!({})), "bomb.log.zst", "decompression bomb");
+}
+
+#[test]
+fn zeros_after_gzip_data_are_no_fault() {
+    let _folder = grant_tree(&[("logs.tgz", &[gzip(&tar(&[("api.log", ERROR)])), vec![0; 3000]].concat())]);
+    assert_total(&query(json!({})), 1, true);
+}
+
+#[test]
 fn a_name_that_claims_gigabytes_is_not_read_into_memory() {
     let mut header = tar_header(8000 << 20);
     header.set_entry_type(tar::EntryType::GNULongName);

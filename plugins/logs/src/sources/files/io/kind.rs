@@ -31,7 +31,7 @@ static SECRET_EXTENSIONS: Words = Words::new("env pem key p12 pfx jks keystore k
 static SECRET_STEMS: Words = Words::new("id_rsa id_dsa id_ecdsa id_ed25519 credentials secret secrets kubeconfig");
 
 static SOURCE_EXTENSIONS: Words = Words::new(
-    "js mjs cjs jsx ts mts cts tsx vue svelte astro map css scss sass less html htm py pyi pyc ipynb rb erb rake php \
+    "js mjs cjs jsx ts mts cts tsx vue svelte astro map css scss sass less html htm py pyi pyc ipynb rb erb rake ru php \
     java kt kts scala groovy gradle clj cs cshtml razor fs vb go rs c h cc cpp cxx hpp m mm swift dart ex exs erl hs \
     ml lua pl pm r jl zig sh bash zsh fish ps1 bat cmd sql graphql proto wit tf hcl nix cmake mk j2 twig ejs hbs tmpl \
     tpl snap patch diff po pot sln slnx csproj fsproj gemspec mod sum lock toml yaml yml ini cfg conf config \

@@ -208,13 +208,16 @@ fn steps(name: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// Many small bombs in one archive get no more between them than one would.
+/// Many small bombs in one archive share the limit that one would have. Each member gets its share
+/// by size, or an equal share if that is more, since a small log may compress very well.
 fn share_bomb_limit(files: &mut [LogFile], archive_size: u64) {
     let compressed = files.iter_mut().filter(|file| file.compression != Compression::None);
     let members: Vec<_> = compressed.filter_map(|file| file.member.as_mut()).collect();
     let total: u128 = members.iter().map(|member| u128::from(member.location.length)).sum();
     let limit = u128::from(compression::most_unpacked(archive_size));
+    let equal_share = limit / members.len().max(1) as u128;
     for member in members {
-        member.most_unpacked = (limit * u128::from(member.location.length) / total.max(1)) as u64;
+        let share_by_size = limit * u128::from(member.location.length) / total.max(1);
+        member.most_unpacked = share_by_size.max(equal_share) as u64;
     }
 }

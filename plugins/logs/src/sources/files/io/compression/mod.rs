@@ -2,12 +2,13 @@
 
 mod bomb;
 mod bzip2;
+mod gzip;
 mod zstd;
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
 pub use bomb::most_unpacked;
-use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
+use flate2::bufread::DeflateDecoder;
 use lzma_rust2::XzReader;
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +62,7 @@ impl Compression {
     fn decoder<'a>(self, input: bomb::Counted<'a>, window: Window) -> Box<dyn Read + 'a> {
         match (self, window) {
             (Self::None, _) => Box::new(input),
-            (Self::Gzip, _) => Box::new(MultiGzDecoder::new(input)),
+            (Self::Gzip, _) => Box::new(gzip::Members::new(input)),
             (Self::Deflate, _) => Box::new(DeflateDecoder::new(input)),
             (Self::Zstd, Window::Sample) => Box::new(zstd::Frames::new(input, SAMPLE_LENGTH)),
             (Self::Zstd, Window::AtMost(bytes)) => Box::new(zstd::Frames::new(input, bytes)),
