@@ -1,7 +1,7 @@
 //! Finds the type of an entry's exception, in its decoded text, whatever the format or language.
 
 use super::frames::{is_frame, starts_traceback};
-use crate::bytes::{contains, find, find_either, skip};
+use crate::bytes::{find, find_either, skip};
 use crate::mask;
 
 /// A longer name is no type.
@@ -10,24 +10,24 @@ const LONGEST: usize = 120;
 const OWNERS: [&[u8]; 6] = [b"err", b"error", b"exc", b"exception", b"thrown", b"throwable"];
 const TYPE_KEYS: [&[u8]; 4] = [b"type", b"class", b"kind", b"name"];
 const GO_FAULT: &[u8] = b"runtime error: ";
+const CAUSE_MARKS: [&[u8]; 3] = [b"Caused by: ", b"---> ", b"[cause]: "];
 
-/// The exception's type, and that of its root cause, as in `ServletException, caused by
-/// SQLException`. What is already in `shown` is left out, so the result may be empty.
-pub fn types(text: &[u8], shown: &[u8]) -> Vec<u8> {
-    let is_news = |name: &&[u8]| !contains(shown, name);
-    let mut found = Found::default();
-    let mut lines = lines(text).peekable();
-    while let Some(line) = lines.next() {
-        let is_above_frame = || lines.peek().is_some_and(|next| next.trim_ascii_start().starts_with(b"at "));
-        found.read(line, is_above_frame, &is_news);
-    }
-    let raised = found.python.or(found.declared).or(found.named).filter(is_news);
-    let cause = found.cause.filter(is_news).filter(|cause| Some(*cause) != raised);
-    match (raised, cause) {
-        (Some(raised), Some(cause)) => [raised, b", caused by ", cause].concat(),
-        (None, Some(cause)) => [b"caused by ", cause].concat(),
-        (raised, None) => raised.unwrap_or_default().into(),
-    }
+#[derive(Default)]
+pub struct Types<'a> {
+    pub raised: Option<&'a [u8]>,
+    /// The root cause's.
+    pub cause: Option<&'a [u8]>,
+}
+
+/// A type that is already in `shown` is left out.
+pub fn types<'a>(text: &'a [u8], shown: &[u8]) -> Types<'a> {
+    let is_unshown = |name: &&[u8]| !holds(shown, name);
+    let Types { raised, cause } = in_trace(text);
+    let statements = || lines(text).filter(|line| !is_frame(line) && after_cause_mark(line).is_none());
+    let declared = |line| in_field(line).or_else(|| in_ruby(line)).or_else(|| go_panic(line));
+    let mentioned = |line| named(line).find(|name| is_unshown(name) && !mask::hides(line, name));
+    let raised = raised.or_else(|| statements().find_map(declared)).or_else(|| statements().find_map(mentioned));
+    Types { raised: raised.filter(is_unshown), cause: cause.filter(is_unshown).filter(|cause| Some(*cause) != raised) }
 }
 
 /// Whether a field such as `error.type` names a type.
@@ -46,64 +46,80 @@ pub fn has_type_ending(word: &[u8]) -> bool {
     matches!(word, [.., b'E', b'r', b'r', b'o', b'r'] | [.., b'E', b'x', b'c', b'e', b'p', b't', b'i', b'o', b'n'])
 }
 
-/// The candidates, the surest first.
-#[derive(Default)]
-struct Found<'a> {
-    /// What the last Python traceback ends in.
-    python: Option<&'a [u8]>,
-    /// The first name that stands where only a type does, whatever its ending.
-    declared: Option<&'a [u8]>,
-    /// The first word that ends as a type does.
-    named: Option<&'a [u8]>,
-    /// The last cause.
-    cause: Option<&'a [u8]>,
-    /// The indent of a Python traceback that has not yet reached its exception.
-    traceback_indent: Option<usize>,
-}
-
-impl<'a> Found<'a> {
-    fn read(&mut self, line: &'a [u8], is_above_frame: impl FnOnce() -> bool, is_news: &impl Fn(&&[u8]) -> bool) {
-        let text = line.trim_ascii_start();
-        let indent = line.len() - text.len();
-        if starts_traceback(text) {
-            self.traceback_indent = Some(indent);
-        } else if let Some(outer) = self.traceback_indent {
-            if indent <= outer
-                && let Some(name) = leading_name(text)
-            {
-                self.python = Some(name);
-                self.traceback_indent = None;
+/// The names that stand where a trace has only types, whatever their endings: at the end of the
+/// last Python traceback, or else above the first frame, and in the last cause.
+fn in_trace(text: &[u8]) -> Types<'_> {
+    let mut types = Types::default();
+    let mut is_in_traceback = false;
+    let mut has_frames = false;
+    let mut above: &[u8] = &[];
+    let mut start = 0;
+    while start < text.len() {
+        let end = find(text, start, b'\n');
+        let line = &text[start..end];
+        start = end + 1;
+        // Most of a long trace is such frames.
+        if has_frames && line.starts_with(b"\tat ") {
+            continue;
+        }
+        let line = line.trim_ascii();
+        if line.starts_with(b"at ") {
+            if !has_frames && types.raised.is_none() {
+                types.raised = leading_name(above).filter(|name| is_qualified(name));
             }
-        } else if let Some(rest) =
-            [&b"Caused by: "[..], b"---> ", b"[cause]: "].iter().find_map(|mark| text.strip_prefix(*mark))
-        {
-            self.cause = leading_name(rest).or(self.cause);
-            return;
+            has_frames = true;
+        } else if starts_traceback(line) {
+            is_in_traceback = true;
+        } else if is_in_traceback {
+            if let Some(name) = leading_name(line) {
+                types.raised = Some(name);
+                is_in_traceback = false;
+            }
+        } else if let Some(name) = after_cause_mark(line).and_then(leading_name) {
+            types.cause = Some(name);
         }
-        if self.declared.is_some() || is_frame(text) {
-            return;
-        }
-        let stated = leading_name(text).filter(|name| is_ruby_class(name) || is_qualified(name) && is_above_frame());
-        self.declared = in_field(text).or(stated).or_else(|| ruby_ending(text)).or_else(|| go_panic(text));
-        if self.named.is_none() {
-            self.named = named(text).find(is_news).filter(|name| !mask::hides(text, name));
-        }
+        above = line;
     }
+    types
 }
 
+fn after_cause_mark(line: &[u8]) -> Option<&[u8]> {
+    CAUSE_MARKS.iter().find_map(|mark| line.strip_prefix(*mark))
+}
+
+/// Each without the spaces round it.
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let end = find(text, start, b'\n');
         let line = text.get(start..end)?;
         start = end + 1;
-        Some(line.trim_ascii_end())
+        Some(line.trim_ascii())
     })
 }
 
+/// For texts so short that setting up a faster search would cost more.
+fn holds(text: &[u8], name: &[u8]) -> bool {
+    let Some(first) = name.first() else { return true };
+    let mut at = find(text, 0, *first);
+    while at < text.len() && !text[at..].starts_with(name) {
+        at = find(text, at + 1, *first);
+    }
+    at < text.len()
+}
+
+const IS_NAME_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'\\');
+        byte += 1;
+    }
+    table
+};
+
 #[inline]
 fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'\\')
+    IS_NAME_BYTE[usize::from(byte)]
 }
 
 /// The name that `text` starts with, with its packages, if its last part has a capital.
@@ -118,7 +134,7 @@ fn name_at(text: &[u8]) -> Option<&[u8]> {
 }
 
 fn last_part(name: &[u8]) -> &[u8] {
-    name.rsplit(|byte| b".:\\".contains(byte)).next().unwrap_or(name)
+    name.rsplit(|byte| matches!(byte, b'.' | b':' | b'\\')).next().unwrap_or(name)
 }
 
 fn is_class(part: &[u8]) -> bool {
@@ -126,7 +142,7 @@ fn is_class(part: &[u8]) -> bool {
 }
 
 fn is_qualified(name: &[u8]) -> bool {
-    last_part(name).len() < name.len()
+    name.iter().any(|byte| matches!(byte, b'.' | b':' | b'\\'))
 }
 
 fn is_ruby_class(name: &[u8]) -> bool {
@@ -138,10 +154,13 @@ fn leading_name(line: &[u8]) -> Option<&[u8]> {
     name_at(line).filter(|name| matches!(line[name.len()..], [] | [b':' | b'"', ..] | [b' ', b'(' | b'[', ..]))
 }
 
-/// Ruby ends an exception's message with its class: `timed out (Net::ReadTimeout)`.
-fn ruby_ending(line: &[u8]) -> Option<&[u8]> {
-    let inside = line.strip_suffix(b")")?.rsplit(|byte| *byte == b'(').next()?;
-    name_at(inside).filter(|name| name.len() == inside.len() && is_ruby_class(name))
+/// Rails puts the class before the message, and Ruby after it: `timed out (Net::ReadTimeout)`.
+fn in_ruby(line: &[u8]) -> Option<&[u8]> {
+    let at_end = || {
+        let inside = line.strip_suffix(b")")?.rsplit(|byte| *byte == b'(').next()?;
+        name_at(inside).filter(|name| name.len() == inside.len())
+    };
+    leading_name(line).filter(|name| is_ruby_class(name)).or_else(|| at_end().filter(|name| is_ruby_class(name)))
 }
 
 /// A Go panic has no type, but the runtime's own have fixed words: `runtime error: index out of range`.
@@ -160,11 +179,14 @@ fn in_field(line: &[u8]) -> Option<&[u8]> {
     let mut at = find_either(line, 0, b':', b'=');
     while at < line.len() {
         let key = line[..at].strip_suffix(b"\"").unwrap_or(&line[..at]);
-        // Each of the keys ends in one of these letters, and few others do.
-        if matches!(key.last(), Some(b'e' | b's' | b'd'))
+        // Each of the keys ends in one of these, and few others do.
+        if matches!(key.last_chunk(), Some(b"ype" | b"ass" | b"ind" | b"ame"))
             && let Some(owner) = strip_any(key, &TYPE_KEYS)
         {
-            let owner = &owner[..owner.iter().rposition(|byte| !b"\"{: ._".contains(byte)).map_or(0, |last| last + 1)];
+            let owner = &owner[..owner
+                .iter()
+                .rposition(|byte| !matches!(byte, b'"' | b'{' | b':' | b' ' | b'.' | b'_'))
+                .map_or(0, |last| last + 1)];
             let value = &line[skip(line, at + 1, |byte| b" \"*".contains(&byte))..];
             if let Some(name) = strip_any(owner, &OWNERS).and_then(|_| name_at(value)) {
                 return Some(name);

@@ -1,12 +1,13 @@
 //! The text that stands for an entry among the patterns.
 //!
 //! It is one line. If the entry has an exception that the line does not name, the exception's type
-//! and a line feed come before it.
+//! comes before it, between two line feeds.
 
 use wide::u8x16;
 
-use super::{exception, frames};
-use crate::bytes::{find, lanes, skip};
+use super::exception::{self, Types};
+use super::frames;
+use crate::bytes::{find, find_either, lanes};
 use crate::entries::RawEntry;
 use crate::format::crash::{chains_tracebacks, is_indented, is_node_location, is_part_of_trace, is_script_error};
 use crate::format::{Format, decode, fields};
@@ -23,9 +24,10 @@ const FEW_WORDS: usize = 2;
 #[inline]
 pub fn headline<'a>(entry: &RawEntry<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] {
     let body = entry.head.body.of(entry.text);
-    let is_usable = !body.is_empty() && body.len() <= LONGEST && entry.head.format != Format::Crash;
+    let is_usable = !body.is_empty() && entry.text.len() <= LONGEST && entry.head.format != Format::Crash;
+    let has_line_below = entry.text.get(entry.head.body.range().end) == Some(&b'\n');
     // Most entries are one line with nothing to undo and no exception.
-    if is_usable && is_plain(entry.text) {
+    if is_usable && !has_line_below && is_plain(entry.text) {
         let is_serious = entry.head.level.is_none_or(|level| level >= Level::Warn);
         if !is_serious || !exception::is_in_field(entry.text) {
             return body.trim_ascii_end();
@@ -35,32 +37,21 @@ pub fn headline<'a>(entry: &RawEntry<'a>, scratch: &'a mut Vec<u8>) -> &'a [u8] 
     scratch
 }
 
-/// Whether the text has no line feed, no escape, and no word such as `KeyError`.
+/// Whether the text has no line feed, no escape, and nothing that could be `Error` or `Exception`.
 #[inline]
 fn is_plain(text: &[u8]) -> bool {
-    let mut at = find_notable(text, 0);
-    while let [b'E', rest @ ..] = &text[at..] {
-        if matches!(rest, [b'r', b'r', b'o', b'r', ..] | [b'x', b'c', ..]) {
-            return false;
-        }
-        at = find_notable(text, at + 1);
+    let notable = |here: &[u8; 16], next: &[u8; 16]| {
+        let is = |bytes, byte| lanes(bytes).simd_eq(u8x16::splat(byte));
+        is(here, b'E') & (is(next, b'r') | is(next, b'x')) | is(next, b'\\') | is(next, b'\n')
+    };
+    let ([first, nexts @ ..], [heres @ .., _]) = (text, text) else { return false };
+    let Some((here, next)) = heres.last_chunk().zip(nexts.last_chunk()) else { return false };
+    // The last sixteen bytes overlap the others, which is quicker than a byte at a time.
+    let mut found = notable(here, next);
+    for (here, next) in heres.as_chunks().0.iter().zip(nexts.as_chunks().0) {
+        found |= notable(here, next);
     }
-    at == text.len()
-}
-
-/// The index of the first `E`, backslash or line feed at or after `from`, or else the length.
-#[inline(always)]
-fn find_notable(text: &[u8], from: usize) -> usize {
-    let mut at = from;
-    while let Some(chunk) = text.get(at..).and_then(<[u8]>::first_chunk).map(lanes) {
-        let has = |byte| chunk.simd_eq(u8x16::splat(byte));
-        let found = (has(b'E') | has(b'\\') | has(b'\n')).to_bitmask();
-        if found != 0 {
-            return at + found.trailing_zeros() as usize;
-        }
-        at += 16;
-    }
-    skip(text, at, |byte| !matches!(byte, b'E' | b'\\' | b'\n'))
+    found.to_bitmask() == 0 && !matches!(first, b'\\' | b'\n')
 }
 
 #[inline(never)]
@@ -86,8 +77,7 @@ pub fn write_headline(message: &[u8], below: &[u8], whole: &[u8], out: &mut Vec<
     let (first, rest) = message.split_at(find(message, 0, b'\n'));
     out.clear();
     push_line(first.trim_ascii_end(), out);
-    let mut words = out.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-    if words.nth(FEW_WORDS).is_none()
+    if has_few_words(out)
         && let Some(second) = next_line(rest).or_else(|| next_line(below))
         && !frames::is_trace_line(second)
     {
@@ -96,20 +86,31 @@ pub fn write_headline(message: &[u8], below: &[u8], whole: &[u8], out: &mut Vec<
         }
         push_line(second, out);
     }
-    let mut types = exception::types(whole, &out[..out.len().min(SURELY_SHOWN)]);
-    if !types.is_empty() {
-        types.push(b'\n');
-        out.splice(..0, types);
+    let Types { raised, cause } = exception::types(whole, &out[..out.len().min(SURELY_SHOWN)]);
+    if raised.is_some() || cause.is_some() {
+        let joint: &[u8] = match (raised, cause) {
+            (_, None) => b"",
+            (None, _) => b"caused by ",
+            _ => b", caused by ",
+        };
+        *out = [b"\n", raised.unwrap_or_default(), joint, cause.unwrap_or_default(), b"\n", out].concat();
     }
 }
 
 /// A headline's exception, which may be empty, and its line.
 #[inline]
 pub fn split(headline: &[u8]) -> (&[u8], &[u8]) {
-    match headline.split_at(find(headline, 0, b'\n')) {
-        (exception, [_, line @ ..]) => (exception, line),
-        (line, _) => (&[], line),
+    let [b'\n', rest @ ..] = headline else { return (&[], headline) };
+    let (exception, line) = rest.split_at(find(rest, 0, b'\n'));
+    (exception, line.get(1..).unwrap_or_default())
+}
+
+fn has_few_words(line: &[u8]) -> bool {
+    let mut rest = line.trim_ascii_start();
+    for _ in 0..FEW_WORDS {
+        rest = rest[find_either(rest, 0, b' ', b'\t')..].trim_ascii_start();
     }
+    rest.is_empty()
 }
 
 fn push_line(line: &[u8], out: &mut Vec<u8>) {

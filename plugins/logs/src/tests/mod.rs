@@ -2,6 +2,7 @@
 
 mod answers;
 mod archives;
+mod cluster;
 mod conventions;
 mod discovery;
 mod envelopes;

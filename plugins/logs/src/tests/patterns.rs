@@ -114,6 +114,14 @@ fn a_pattern_has_its_exceptions_type() {
 }
 
 #[test]
+fn an_exception_is_seen_at_any_place_in_a_line() {
+    for length in 0..40 {
+        let text = format!("level=info a={} msg=\"could not check out\" e=OSError\n", "x".repeat(length));
+        assert_eq!(column(&patterns_of(&text, json!({})), "pattern"), ["could not check out (OSError)"]);
+    }
+}
+
+#[test]
 fn types_in_the_first_line_are_not_taken_for_what_varies() {
     let types = ["KeyError", "OSError", "TypeError", "ValueError", "Ec2Exception", "S3Exception"];
     let text = types.map(|name| format!("{START} the call failed with {name} again\n")).concat();

@@ -58,7 +58,8 @@ impl Caveats {
     pub fn advise_on_shortened<'a>(&mut self, entries: impl IntoIterator<Item = &'a Entry>) {
         let Some(entry) = entries.into_iter().find(|entry| entry.shortened) else { return };
         let place = match entry.place {
-            Place::Line { .. } => "file and line",
+            Place::Line { part: 0, .. } => "file and line",
+            Place::Line { .. } => "file, line and part",
             Place::Document { .. } => "index and id",
         };
         self.advice.push(format!(
