@@ -3,6 +3,7 @@ source .ci/lib.sh
 use_wasm_target
 
 cargo clippy --workspace --all-targets --locked -- -D warnings
+cargo clippy -p cubby-plugin-logs --features fuzz --example fuzz --locked -- -D warnings
 cargo clippy --workspace --exclude cubby-mcp --exclude xtask --target wasm32-wasip2 --locked -- -D warnings
 
 # The authoring step checks the templates' Python, and its fixture inside a real project.

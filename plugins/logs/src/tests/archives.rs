@@ -84,6 +84,7 @@ fn half_a_compressed_file_is_reported_and_its_start_is_counted() {
         let _folder = grant_tree(&[(&format!("cut.log.{extension}"), &whole[..whole.len() / 2])]);
         let answer = query(json!({}));
         assert_skipped(&answer, extension, "truncated");
+        assert_eq!(answer["complete"], false);
         assert!((1..16_000).contains(&answer["total"].as_u64().unwrap()), "{extension}");
     }
 }
@@ -98,10 +99,7 @@ fn an_archive_that_is_cut_anywhere_is_incomplete() {
         for length in (start..end).step_by(128) {
             let _folder = grant_tree(&[(&name, &bytes[..length])]);
             let answer = query(json!({}));
-            assert!(
-                answer["complete"] == false || answer["skipped"].to_string().contains("truncated"),
-                "{name} {length}"
-            );
+            assert_eq!(answer["complete"], false, "{name} {length}");
         }
     }
 }

@@ -40,7 +40,9 @@ pub fn xz(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub fn bzip2(bytes: &[u8]) -> Vec<u8> {
-    oxiarc_bzip2::compress(bytes, oxiarc_bzip2::CompressionLevel::new(1)).unwrap()
+    let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
 }
 
 pub fn tar_header(size: u64) -> tar::Header {

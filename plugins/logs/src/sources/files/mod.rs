@@ -7,7 +7,6 @@ mod coverage;
 mod deadline;
 mod index;
 mod io;
-mod named_date;
 mod scan;
 mod setup;
 

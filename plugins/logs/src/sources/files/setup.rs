@@ -12,7 +12,6 @@ use crate::format::{Clock, Layouts, Parser};
 use crate::level_scale::LevelScale;
 use crate::settings::{DateOrder, Settings};
 use crate::sources::files::io::LogFile;
-use crate::sources::files::named_date::named_date;
 use crate::time;
 
 /// More than lie between any two times that can be read.
@@ -79,7 +78,7 @@ impl Setup {
     pub fn reader(&self, file: &LogFile, conventions: Conventions) -> Result<Reader> {
         let parser = self.parser_with(file, conventions)?;
         let zone = parser.clock.zone().clone();
-        let own_date = named_date(&file.path).unwrap_or(zone.to_datetime(time::to_timestamp(file.modified)).date());
+        let own_date = file.named_date().unwrap_or(zone.to_datetime(time::to_timestamp(file.modified)).date());
         let first_day = own_date.saturating_sub(conventions.days_back.clamp(-MOST_DAYS, MOST_DAYS).days());
         let level_scale = self.level_scale(&file.path).or(conventions.level_scale);
         Ok(Reader::new(parser, Timeline::new(zone, first_day), level_scale, self.sizes.longest_entry))

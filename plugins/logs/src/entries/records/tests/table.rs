@@ -26,11 +26,11 @@ fn a_table_gives_the_same_records_however_it_was_saved() {
 }
 
 #[test]
-fn titles_and_footers_are_plain_lines() {
-    let text = format!("Shop \"errors\nTime zone,UTC,\n\n{CLEAN}2 rows\n");
-    assert_eq!(read(&text), ["Shop \"errors", "Time zone,UTC,", RECORDS[0], RECORDS[1], "2 rows"]);
+fn titles_are_dropped_but_entries_above_the_header_and_footers_are_plain_lines() {
+    let text = format!("Shop \"errors\nERROR at 10\n\n{CLEAN}2 rows\n");
+    assert_eq!(read(&text), ["ERROR at 10", RECORDS[0], RECORDS[1], "2 rows"]);
     let lines: Vec<_> = places(&text).iter().map(|place| place.1).collect();
-    assert_eq!(lines, [0, 1, 4, 5, 7]);
+    assert_eq!(lines, [1, 4, 5, 7]);
 }
 
 #[test]

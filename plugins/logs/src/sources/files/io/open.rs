@@ -5,11 +5,13 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use cubby_sdk::fs::File;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{self, Member};
 use super::compression::{self, Compression, Window};
+use super::name;
 use crate::entries::records::Framing;
 use crate::entries::{Input, Sizes};
 use crate::time::Nanos;
@@ -86,6 +88,11 @@ impl LogFile {
     /// Whether offsets in the text are offsets on disk, and reading can start at any line.
     pub fn is_seekable(&self) -> bool {
         !self.is_packed() && self.encoding.is_none() && self.framing.is_none()
+    }
+
+    /// The date in its name, as in `web-2025-03-12.log`.
+    pub fn named_date(&self) -> Option<Date> {
+        name::date_in(self.path.rsplit('/').next()?)?.to_string().parse().ok()
     }
 
     /// Whether it is compressed, or in an archive.

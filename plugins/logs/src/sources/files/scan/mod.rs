@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 
 use cubby_sdk::Result;
 
-use super::named_date::named_date;
 use super::{Files, index, search_for_nothing};
 use crate::entries::Conventions;
 use crate::query::results::Results;
@@ -139,7 +138,7 @@ impl Files {
         let mut has_changed = false;
         for (number, (file, index)) in self.listing.files.iter().zip(&mut self.indexes).enumerate() {
             let evidence = index.evidence(pass.unfinished_in(number));
-            let is_named = evidence.times.guessed.is_some() && named_date(&file.path).is_some();
+            let is_named = evidence.times.guessed.is_some() && file.named_date().is_some();
             let conventions = evidence.conventions(index.conventions, is_named, file.modified);
             let was_read = !matches!(pass.faults.get(&number), Some(Ending::OutOfTime | Ending::Changed));
             if conventions != index.conventions && (was_read || index.conventions == Conventions::default()) {

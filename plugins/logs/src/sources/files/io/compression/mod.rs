@@ -1,13 +1,13 @@
 //! Recognises compressed data, and unpacks it in bounded memory.
 
 mod bomb;
-mod bzip2;
 mod gzip;
 mod zstd;
 
 use std::io::{self, BufRead, ErrorKind, Read};
 
 pub use bomb::most_unpacked;
+use bzip2::bufread::MultiBzDecoder;
 use flate2::bufread::DeflateDecoder;
 use lzma_rust2::XzReader;
 use serde::{Deserialize, Serialize};
@@ -48,7 +48,7 @@ impl Compression {
     }
 
     pub fn may_need_much_memory(self) -> bool {
-        matches!(self, Self::Zstd | Self::Xz | Self::Bzip2)
+        matches!(self, Self::Zstd | Self::Xz)
     }
 
     /// Reading fails if the data turns out to be a bomb, or unpacks to more than `most` bytes.
@@ -70,7 +70,7 @@ impl Compression {
             (Self::Xz, Window::AtMost(bytes)) => {
                 Box::new(XzReader::new_mem_limit(input, true, (bytes / 1024) as u32 + XZ_OVERHEAD))
             }
-            (Self::Bzip2, _) => Box::new(bzip2::Blocks::new(input, window)),
+            (Self::Bzip2, _) => Box::new(MultiBzDecoder::new(input)),
         }
     }
 }
