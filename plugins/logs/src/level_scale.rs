@@ -75,7 +75,7 @@ impl LevelNumbers {
             ..=24 if self.has_any([9, 13, 17, 21]) => (LevelScale::Otel, true),
             10.. if self.has_any([20]) => (LevelScale::Python, false),
             10.. => (LevelScale::Pino, false),
-            6.. => (LevelScale::Syslog, true),
+            6.. => (LevelScale::Syslog, !self.has_any(0..=1)),
             // These would be syslog's emergencies, which few programs ever write.
             _ if !self.has_any(0..=2) => (LevelScale::Syslog, false),
             5 => (LevelScale::ZeroToFive, false),

@@ -8,11 +8,12 @@ use regex::bytes::{Captures, Regex, RegexBuilder};
 const MASK: &[u8] = b"[masked]";
 
 /// In each, the one group is the secret.
-const SECRETS: [&str; 7] = [
+const SECRETS: [&str; 8] = [
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----((?s:.*?)(?:-----END [A-Z ]*PRIVATE KEY-----|\z))",
     r#"(?i:authorization)\\?["']?[ ]*[:=][ ]*\[?\\?["']?(?:[A-Za-z]+[ ])?([^\s"'\\,;\]]{6,})"#,
+    r#"(?i:cookie):[ ]?([^\s"'=;]+=[^\s"';]*(?:;[ ]?[^\s"';]+)*)"#,
     r"(?i:bearer)[ ]([A-Za-z0-9._~+/=-]{16,}|[A-Za-z._~+/=-]*[0-9][A-Za-z0-9._~+/=-]{5,})",
-    r#"(?i:passw(?:or)?d|pwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key|cookie)(?:\\?["'][ ]*[:=][ ]*|[ ]?=[ ]?)(?:\\?"([^"\n]+)|'([^'\n]+)|([^\s"'&,;]+))"#,
+    r#"(?i:passw(?:or)?d|pwd|passphrase|secret|token|(?:api|access|secret|private)[_-]?key|cookie)(?:\\?["'][ ]*(?:=>|[:=])[ ]*|[ ]?=>?[ ]?)(?:\\?"([^"\n]+)|'([^'\n]+)|([^\s"'&,;]+(?:["'][A-Za-z0-9][^\s"'&,;]*)*))"#,
     r#"(?i:passw(?:or)?d|secret|api[_-]?key|[_-]token|cookie)(?::[ ]?["']?([^\s"'&,;]+)|[ ]'([^'\n]+))"#,
     r"://[^\s/:@]*:([^\s/]+)@",
     r"(?:\A|[^A-Za-z0-9])((?:AKIA|ASIA)[A-Z0-9]{16}|(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_(?:live|test)_|AIza)[A-Za-z0-9_-]{16,}|eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]+\.[A-Za-z0-9_-]*)",

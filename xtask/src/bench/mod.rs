@@ -14,6 +14,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::root;
 
+#[derive(Clone)]
 struct Bench {
     cubby: PathBuf,
     /// Holds the generated logs between runs.
@@ -22,17 +23,18 @@ struct Bench {
     log_mib: u64,
 }
 
-/// The arguments are `[calls | logs] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]`.
+/// The arguments are `[calls | logs] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
 pub fn run(arguments: &[String]) -> Result<()> {
     let mut bench =
         Bench { cubby: PathBuf::new(), folder: crate::target_folder().join("bench"), rounds: 5, log_mib: 1024 };
-    let (mut only, mut chart) = (None, None);
+    let (mut only, mut chart, mut against) = (None, None, None);
     let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().with_context(|| format!("{argument} needs a value"));
         match argument.as_str() {
             "calls" | "logs" => only = Some(argument.as_str()),
             "--cubby" => bench.cubby = std::path::absolute(value()?)?,
+            "--against" => against = Some(std::path::absolute(value()?)?),
             "--rounds" => bench.rounds = value()?.parse::<usize>()?.max(1),
             "--mib" => bench.log_mib = value()?.parse::<u64>()?.max(1),
             "--chart" => chart = Some(value()?),
@@ -45,6 +47,10 @@ pub fn run(arguments: &[String]) -> Result<()> {
     }
     fs::create_dir_all(&bench.folder)?;
 
+    if let Some(cubby) = against {
+        println!("{}", report::table(&queries::compare(&bench, &Bench { cubby, ..bench.clone() })?));
+        return Ok(());
+    }
     let mut rows = Vec::new();
     if only != Some("logs") {
         rows.extend(calls::measure(&bench)?);

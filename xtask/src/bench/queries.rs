@@ -39,8 +39,7 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let log = |layout, mib| generator::log(&bench.folder, layout, mib);
     let (json, text, large) =
         (log(Layout::Json, bench.log_mib)?, log(Layout::Text, bench.log_mib)?, log(Layout::Json, 10 * bench.log_mib)?);
-    let cubby = Cubby { bench, home: bench.fresh("logs-home")? };
-    fs::write(cubby.home.join("config.toml"), "[plugins.logs]\ntimeout = \"10m\"\n")?;
+    let cubby = Cubby::new(bench, "logs-home")?;
     let first = |log: &Log, question| cubby.first(log, question, None).map(|[seconds, _]| [seconds]);
     let (rounds, slow_rounds) = (bench.rounds, bench.rounds.div_ceil(2));
 
@@ -82,7 +81,41 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-impl Cubby<'_> {
+/// The same queries on two builds of Cubby. The first may be a tenth slower.
+pub fn compare(bench: &Bench, other: &Bench) -> Result<Vec<Row>> {
+    use Question::{Errors, Rare};
+    let log = |layout| generator::log(&bench.folder, layout, bench.log_mib);
+    let (json, text) = (log(Layout::Json)?, log(Layout::Text)?);
+    let (ours, theirs) = (Cubby::new(bench, "logs-home")?, Cubby::new(other, "other-logs-home")?);
+    let works = [
+        ("Rare keyword, JSON lines", &json, Rare, None),
+        ("Rare keyword, text", &text, Rare, None),
+        ("All errors with summary, text", &text, Errors, None),
+        ("All errors with summary, JSON lines", &json, Errors, None),
+        ("Five minutes of JSON lines, after all errors", &json, Errors, Some(Asked::SameServer)),
+        ("Five minutes of JSON lines, after a rare keyword", &json, Rare, Some(Asked::SameServer)),
+        ("Five minutes of text, after a rare keyword", &text, Rare, Some(Asked::SameServer)),
+        ("Five minutes of JSON lines, after a restart", &json, Rare, Some(Asked::NewServer)),
+    ];
+    let mut rows = Vec::new();
+    for (work, log, question, then_asked) in works {
+        let time = |cubby: &Cubby| match then_asked {
+            Some(asked) => cubby.second(log, question, asked),
+            None => cubby.first(log, question, None).map(|[seconds, _]| [seconds]),
+        };
+        let [figures] = alternate(bench.rounds, || time(&ours), || time(&theirs))?;
+        rows.push(Row::new(work, "The other build", Unit::Seconds, figures, 1.0 / 1.1));
+    }
+    Ok(rows)
+}
+
+impl<'a> Cubby<'a> {
+    fn new(bench: &'a Bench, home: &str) -> Result<Self> {
+        let home = bench.fresh(home)?;
+        fs::write(home.join("config.toml"), "[plugins.logs]\ntimeout = \"10m\"\n")?;
+        Ok(Self { bench, home })
+    }
+
     /// A new process with no stored summaries: the seconds from its spawn, and its peak memory.
     fn first(&self, log: &Log, question: Question, cores: Option<&str>) -> Result<[f64; 2]> {
         self.prepare(log)?;

@@ -1,9 +1,9 @@
 //! The rules by which a line continues the entry above it.
 
 use super::entry::Origin;
-use crate::format::{Format, Head, crash};
+use crate::format::{Doubts, Format, Head, Time, crash};
 use crate::level::Level;
-use crate::time::{Nanos, SECOND};
+use crate::time::{DAY, HOUR, Nanos, SECOND};
 
 /// What a line with no head of its own does.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,19 +64,31 @@ impl Expectation {
         weak.level >= Some(Level::Warn) && (is_in_error || is_panic_message) && !self.is_late(origin)
     }
 
+    /// Whether a line that starts with only a number or a time of day, which would be `time`, is data
+    /// in the message of `open`. It is if that time is far from the entry's, and written another way.
+    pub fn takes_weak_stamp(&mut self, open: &Head, weak: &Head, time: Time) -> bool {
+        let most_gap = if time.doubts.has(Doubts::DAY_INFERRED) { 6 * HOUR } else { 30 * DAY };
+        let is_far = open.time.is_some_and(|own| own.nanos.abs_diff(time.nanos) > most_gap as u64);
+        let is_alike = open.level.is_none() && open.time_at == weak.time_at;
+        let is_data = self.is_open_ended && self.has_own_stamp && is_far && !is_alike;
+        self.has_loose_lines |= is_data;
+        is_data
+    }
+
     /// Judges a line with no head. If it continues `open`, it is taken note of.
     #[inline]
     pub fn judge(&mut self, open: &mut Head, line: &[u8], origin: &Origin) -> Effect {
         let is_indented = crash::is_indented(line) || line.is_empty();
         let starts_crash = crash::starts_crash(line);
         let effect = match (starts_crash, is_indented) {
-            (true, _) => self.judge_crash(open, origin),
+            (true, _) => self.judge_crash(open, line, origin),
             (false, true) => self.judge_indented(open, line, origin),
             (false, false) => self.judge_unindented(open, line, origin),
         };
         if effect == Effect::Continues {
             if !line.is_empty() {
-                self.expects_traceback = !is_indented && crash::chains_tracebacks(line);
+                self.expects_traceback =
+                    !is_indented && (crash::chains_tracebacks(line) || crash::quotes_traceback(line));
                 self.expects_more = is_indented || starts_crash;
             }
             self.last_envelope_time = origin.time.map(|time| time.nanos);
@@ -84,9 +96,10 @@ impl Expectation {
         effect
     }
 
-    fn judge_crash(&mut self, open: &Head, origin: &Origin) -> Effect {
+    fn judge_crash(&mut self, open: &Head, line: &[u8], origin: &Origin) -> Effect {
         let is_second_crash = (self.has_crashed || self.has_named_error) && !self.expects_traceback;
-        if !is_serious(open) || self.is_late(origin) || is_second_crash {
+        let follows_other_output = self.has_loose_lines && !crash::is_traceback(line);
+        if !is_serious(open) || self.is_late(origin) || is_second_crash || follows_other_output {
             return Effect::StartsCrash;
         }
         (self.has_crashed, self.has_named_error) = (true, false);

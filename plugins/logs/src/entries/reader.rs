@@ -245,7 +245,7 @@ impl Reader {
         let stream = &mut self.layers.all[index].stream;
         // Under a line of text, an object is more often the data that the line speaks of.
         let is_record = match &kind {
-            Line::Head(head) if stream.is_open_ended() => head.time.is_some() && head.level.is_some(),
+            Line::Head(head) if stream.is_open_ended() => head.time.is_some() && !head.level_at.is_empty(),
             Line::Other => false,
             _ => true,
         };

@@ -14,6 +14,8 @@ const ENTRY: u64 = 10;
 /// A line that has this many digits this early probably starts with a stamp.
 const STAMP_DIGITS: usize = 6;
 const STAMP_REACH: usize = 48;
+/// This many at the end mean that the layout has changed, however much was understood before.
+pub const MOST_UNKNOWN_AT_END: u64 = 20;
 const LONGEST_EXAMPLE: usize = 4096;
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -22,6 +24,8 @@ pub struct Recognition {
     unstamped: u64,
     levelled: u64,
     unlevelled: u64,
+    /// How many lines since the last stamp look like entries of an unknown layout.
+    unknown_at_end: u64,
 }
 
 /// The weightiest line that lacked a time, and the one that lacked a level.
@@ -60,6 +64,7 @@ impl Recognition {
         if has_stamp && entry.head.level.is_some() && !entry.has_loose_lines {
             self.stamped += ENTRY;
             self.levelled += ENTRY;
+            self.unknown_at_end = 0;
         } else {
             self.add_doubtful(entry, has_stamp, examples);
         }
@@ -72,8 +77,10 @@ impl Recognition {
         let own_weight = if head.format == Format::Plain && !has_stamp { weight(first) } else { ENTRY };
         if has_stamp {
             self.stamped += ENTRY;
+            self.unknown_at_end = 0;
         } else if head.format.traits().expects_stamp {
             self.unstamped += examples.unstamped.offer(first, own_weight);
+            self.unknown_at_end += u64::from(head.format == Format::Plain && own_weight == ENTRY);
         }
         if head.level.is_some() {
             self.levelled += ENTRY;
@@ -88,6 +95,7 @@ impl Recognition {
                 self.unlevelled += examples.unlevelled.offer(line, weight(line));
                 if entry.origin.time.is_none() {
                     self.unstamped += examples.unstamped.offer(line, weight(line));
+                    self.unknown_at_end += u64::from(weight(line) == ENTRY);
                 }
             }
         }
@@ -96,9 +104,12 @@ impl Recognition {
     /// Counts entries of which only the stamp was read.
     pub fn add_skimmed(&mut self, count: u64) {
         self.stamped += count * ENTRY;
+        self.unknown_at_end = 0;
     }
 
+    /// `other` is for the text that comes next.
     pub fn merge(&mut self, other: Self) {
+        self.unknown_at_end = other.unknown_at_end + if other.stamped == 0 { self.unknown_at_end } else { 0 };
         self.stamped += other.stamped;
         self.unstamped += other.unstamped;
         self.levelled += other.levelled;
@@ -106,7 +117,7 @@ impl Recognition {
     }
 
     pub fn lacks_time(&self) -> bool {
-        self.unstamped > self.stamped
+        self.unstamped > self.stamped || self.unknown_at_end >= MOST_UNKNOWN_AT_END
     }
 
     pub fn lacks_level(&self) -> bool {

@@ -3,6 +3,7 @@
 use super::json_block::JsonBlock;
 use super::line_ends::LineEnds;
 use super::reader::trim;
+use super::recognition::MOST_UNKNOWN_AT_END;
 use super::{Evidence, Times};
 use crate::format::crash::is_indented;
 use crate::format::{Depth, Format, Line, Parser, Shapes, Time};
@@ -13,6 +14,7 @@ struct Glance {
     stamped: u64,
     /// How many lines have no stamp and are not indented.
     loose: u64,
+    loose_at_end: u64,
     /// The format of the entry that is sure to be open.
     open: Option<Format>,
 }
@@ -21,7 +23,7 @@ struct Glance {
 /// colour codes. One with a line that needs more than a glance gives `None`.
 #[inline(never)]
 pub fn skim(run: &[u8], parser: &mut Parser, evidence: &mut Evidence) -> Option<u64> {
-    let mut glance = Glance { times: evidence.times, stamped: 0, loose: 0, open: None };
+    let mut glance = Glance { times: evidence.times, stamped: 0, loose: 0, loose_at_end: 0, open: None };
     let (mut line_ends, mut lines, mut at) = (LineEnds::new(run), 0, 0);
     while let Some(mut ends) = line_ends.next_batch() {
         lines += ends.len() as u64;
@@ -42,7 +44,7 @@ pub fn skim(run: &[u8], parser: &mut Parser, evidence: &mut Evidence) -> Option<
         }
     }
     // Only a full reading can tell whether these lines were understood.
-    if glance.loose > glance.stamped {
+    if glance.loose > glance.stamped || glance.loose_at_end >= MOST_UNKNOWN_AT_END {
         return None;
     }
     evidence.times = glance.times;
@@ -56,6 +58,7 @@ impl Glance {
             Line::Head(head) if head.is_dated() => {
                 self.times.add(head.time);
                 self.stamped += 1;
+                self.loose_at_end = 0;
                 self.open = Some(head.format);
             }
             // Any entry that these start takes a time that is already counted.
@@ -72,6 +75,7 @@ impl Glance {
 
     fn take_loose(&mut self) {
         self.loose += 1;
+        self.loose_at_end += 1;
         self.open = None;
     }
 
@@ -91,6 +95,7 @@ impl Glance {
             self.times.add(Some(Time { nanos, doubts }));
         }
         self.stamped += taken as u64;
+        self.loose_at_end = 0;
         self.open = None;
         taken
     }

@@ -63,7 +63,10 @@ impl Stream {
         let continues = match kind {
             _ if origin.continues_message => true,
             Line::Head(head) => return self.take_head(head, text, origin, shared, out),
-            Line::WeakHead(head) => open.expectation.takes_weak_head(&open.head, head, origin),
+            Line::WeakHead(head) => match head.time {
+                Some(time) => open.expectation.takes_weak_stamp(&open.head, head, shared.timeline.place(time)),
+                None => open.expectation.takes_weak_head(&open.head, head, origin),
+            },
             Line::Continuation(head) => head.format == open.head.format,
             _ => match open.expectation.judge(&mut open.head, text.line, origin) {
                 Effect::Continues => true,

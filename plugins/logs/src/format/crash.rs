@@ -25,7 +25,7 @@ pub fn starts_crash(line: &[u8]) -> bool {
         b"terminate called ",
         b"libc++abi: terminating",
         b"** (",
-        b"lua: ",
+        b"escript: exception ",
         b"Stack overflow.",
     ];
     match line {
@@ -34,6 +34,9 @@ pub fn starts_crash(line: &[u8]) -> bool {
         [b'=', b'=', b'0'..=b'9', ..] => contains(line, b"==ERROR: "),
         // R names the call that failed.
         _ if line.starts_with(b"Error in ") => contains(line, b") : ") || line.ends_with(b") :"),
+        [b'l', b'u', b'a', rest @ ..] => {
+            rest[skip(rest, 0, |byte| b"jit0123456789.".contains(&byte))..].starts_with(b": ")
+        }
         _ if line.starts_with(b"thread '") => {
             contains(line, b" panicked at") || line.ends_with(b"overflowed its stack")
         }
@@ -42,6 +45,16 @@ pub fn starts_crash(line: &[u8]) -> bool {
             STARTS.iter().any(starts_so) || is_node_location(line) || is_ruby_exception(line)
         }
     }
+}
+
+/// Loggers print a traceback below a message of any length, but no other runtime's crash.
+pub fn is_traceback(line: &[u8]) -> bool {
+    line.starts_with(b"Traceback") || line.starts_with(b" ")
+}
+
+/// Whether a Python exception's message goes on to quote another traceback, as a worker's does.
+pub fn quotes_traceback(line: &[u8]) -> bool {
+    line == b"\"\"\"" || line.ends_with(b":") && !starts_crash(line)
 }
 
 /// What the shell says of a process that a signal ended. It closes a crash, or is all that is left of one.

@@ -35,8 +35,10 @@ pub fn word_at(line: &[u8], from: usize) -> Option<Word<'_>> {
         b'<' => b'>',
         _ => {
             let letters = skip(near, start, |byte| byte.is_ascii_alphabetic());
-            let ends_here =
-                letters > start && matches!(near.get(letters), Some(b' ' | b':' | b'[' | b',' | b';' | b'"'));
+            let is_drive = matches!(near[start..], [_, b':', b'\\' | b'/', ..]);
+            let ends_here = letters > start
+                && !is_drive
+                && matches!(near.get(letters), Some(b' ' | b':' | b'[' | b',' | b';' | b'"'));
             let end = if ends_here { letters } else { find_either(near, letters, b' ', b'\t') };
             let end = if ends_here { end } else { find(&near[..end], letters, b'|') };
             let is_set_off = !matches!(line[end..], [b' ', b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | 0x80.., ..]);
@@ -94,7 +96,9 @@ fn compound_level(text: &[u8]) -> Option<Level> {
             let value = value.strip_suffix(b",").unwrap_or(value);
             Level::from_field(value.strip_prefix(b"\"").and_then(|value| value.strip_suffix(b"\"")).unwrap_or(value))
         }
-        [b'/', ..] => None,
+        // Erlang's `=CRASH REPORT====`.
+        b"=CRASH" | b"=SUPERVISOR" => Some(Level::Error),
+        [b'/', ..] | [_, b':', b'\\' | b'/', ..] => None,
         _ => joined_level(text),
     }
 }
@@ -106,8 +110,11 @@ fn joined_level(text: &[u8]) -> Option<Level> {
     let text = &text[skip(text, 0, |byte| byte == b'=')..];
     let mut parts = text.split(is_joint).filter(|part| part.len() >= 3 && !part.iter().any(u8::is_ascii_lowercase));
     let level = parts.find_map(Level::from_word)?;
-    // A URL or a pair such as `state=Job.ERROR` is part of the message.
-    (!text.contains(&b'=') && !contains(text, b"://")).then_some(level)
+    // A file's name, a URL or a pair such as `state=Job.ERROR` is part of the message.
+    let extension =
+        memchr::memrchr(b'.', text).map(|dot| &text[dot + 1..]).filter(|last| (1..=4).contains(&last.len()));
+    let is_file = extension.is_some_and(|last| last.iter().all(u8::is_ascii_lowercase)) && !text.contains(&b':');
+    (!is_file && !text.contains(&b'=') && !contains(text, b"://")).then_some(level)
 }
 
 /// The level in `PHP Warning:` or `PHP Parse error:`, and where it ends.
@@ -125,7 +132,7 @@ fn php_level(line: &[u8], word: &Word) -> Option<(Level, Span)> {
 }
 
 /// Whether it is a level's usual name in lower case. "Alert sent" and "Error while" start messages.
-fn is_usual_name(word: &[u8]) -> bool {
+pub fn is_usual_name(word: &[u8]) -> bool {
     matches!(word, b"trace" | b"debug" | b"info" | b"warn" | b"warning" | b"error" | b"fatal")
 }
 
@@ -137,12 +144,22 @@ pub fn find_level(line: &[u8], from: usize, is_bare: bool) -> Option<(Level, Spa
     for index in 0..MOST_WORDS {
         let word = word_at(line, at)?;
         let (start, end) = (word.at.start(), word.at.end());
-        if let Some(level) = word.marked_level() {
-            return Some((level, word.at));
+        // A letter in a sentence is a unit, a grade or a copyright sign.
+        let is_stray_letter = word.text.len() == 1
+            && line[start] != b'['
+            && (prose > 0 && line[at..start] == *b" " || end == line.len() || line[start..].starts_with(b"(C)"));
+        if end == line.len() && prose > 0 && line[at..start] == *b": " {
+            // In `status: ERROR` it is a value.
+            return None;
+        }
+        if let Some(level) = word.marked_level().filter(|_| !is_stray_letter) {
+            let is_sure = word.text.len() > 1 && word.is_upper_case();
+            return Some(if is_sure { (level, word.at) } else { unless_overruled(line, level, word.at) });
         }
         let is_fenced = word.is_set_off && (prose == 0 || line[at..start] != *b" ");
         let is_first = index == 0 && !is_bare;
         let level = match word.text {
+            [_] if is_stray_letter => None,
             [letter] if is_first => Level::from_letter(*letter),
             // After a process id and a thread id, as in Android's logcat.
             [letter] if index == 2 && line[from..start].iter().all(|byte| matches!(byte, b' ' | b'0'..=b'9')) => {
@@ -158,10 +175,11 @@ pub fn find_level(line: &[u8], from: usize, is_bare: bool) -> Option<(Level, Spa
             _ => None,
         };
         if let Some(level) = level {
-            return Some((level, word.at));
+            return Some(unless_overruled(line, level, word.at));
         }
         if is_method(word.text) {
-            return None;
+            let after_target = word_at(line, word_at(line, end)?.at.end()).filter(|word| word.text.len() > 1)?;
+            return Some((after_target.marked_level()?, after_target.at));
         }
         if word.is_prose() {
             // One word can be a logger's name. Two in a row are the message, unless they are tags.
@@ -174,6 +192,13 @@ pub fn find_level(line: &[u8], from: usize, is_bare: bool) -> Option<(Level, Spa
         at = end;
     }
     None
+}
+
+/// A logger may be named `alert` or `trace`. Then the true level follows, in upper case and set off.
+fn unless_overruled(line: &[u8], level: Level, at: Span) -> (Level, Span) {
+    let next =
+        word_at(line, at.end()).filter(|word| word.is_set_off && word.is_upper_case() && word.at.end() < line.len());
+    next.and_then(|word| Some((Level::from_word(word.text)?, word.at))).unwrap_or((level, at))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -196,8 +221,10 @@ pub fn find_leading_level(line: &[u8]) -> Option<(Level, Span, Strength)> {
         let word = word_at(line, at).filter(|word| index > 0 || word.at.start() == indent)?;
         let (gap, after) = (&line[at..word.at.start()], &line[word.at.end()..]);
         let is_placed = names == 0 || word.is_bracketed || word.is_set_off && gap != b" ";
-        let is_long_enough = word.at.range().len() > 2 || word.text.ends_with(b"!");
-        if let Some(level) = word.marked_level().filter(|_| is_placed && is_long_enough) {
+        let is_long_enough = word.text.len() > 1 || index == 0 && line[indent] == b'[';
+        // In `status: ERROR` it is a value.
+        let is_value = index > 0 && after.trim_ascii().is_empty();
+        if let Some(level) = word.marked_level().filter(|_| is_placed && is_long_enough && !is_value) {
             return Some((level, word.at, Strength::Marked));
         }
         if let Some((level, at)) = php_level(line, &word) {
@@ -214,6 +241,8 @@ pub fn find_leading_level(line: &[u8]) -> Option<(Level, Span, Strength)> {
             text if index == 1 && is_npm_prefix(&line[..at]) => Level::from_word(text),
             // Compilers add these to the diagnostic above.
             b"note" | b"Note" => return None,
+            b"Alert" | b"Success" | b"success" | b"Verbose" => return None,
+            _ if is_value || is_plain_value(after) => None,
             text if is_placed && (after.starts_with(b": ") || after.starts_with(b"[")) => Level::from_word(text),
             text if index == 0 && after.starts_with(b"  ") && is_usual_name(text) => Level::from_word(text),
             _ => None,
@@ -229,6 +258,14 @@ pub fn find_leading_level(line: &[u8]) -> Option<(Level, Span, Strength)> {
         at = word.at.end();
     }
     None
+}
+
+/// Whether this makes the word before it the key of a setting, as in `error: false`.
+fn is_plain_value(after: &[u8]) -> bool {
+    after.strip_prefix(b": ").is_some_and(|value| {
+        let value = value.trim_ascii().to_ascii_lowercase();
+        matches!(&value[..], b"true" | b"false" | b"null" | b"none" | b"nil") || value.iter().all(u8::is_ascii_digit)
+    })
 }
 
 fn is_npm_prefix(word: &[u8]) -> bool {

@@ -1,5 +1,7 @@
 //! What each logger calls the parts of an entry, in JSON, logfmt and tables.
 
+use crate::bytes::contains;
+
 /// A `Maybe` key is used only when the record has no surer one, as it has other uses too.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -7,6 +9,8 @@ pub enum Role {
     MaybeTime,
     Level,
     MaybeLevel,
+    /// It holds a level less often than a kind of event or a ticket's priority.
+    RareLevel,
     OtelLevel,
     PythonLevel,
     Status,
@@ -66,7 +70,8 @@ pub fn loose_role(key: &[u8]) -> Role {
         }
         b"level" | b"lvl" | b"lv" | b"loglevel" | b"levelname" | b"leveldisplayname" | b"logtype" => Role::Level,
         b"severity" | b"sev" | b"severitytext" | b"severitylevel" | b"logseverity" | b"entrytype" => Role::Level,
-        b"l" | b"priority" | b"prio" | b"type" | b"syslogseverity" => Role::MaybeLevel,
+        b"l" | b"syslogseverity" => Role::MaybeLevel,
+        b"priority" | b"prio" | b"type" => Role::RareLevel,
         b"status" | b"statuscode" | b"httpstatus" | b"httpstatuscode" | b"responsestatus" | b"scstatus" => Role::Status,
         b"responsecode" | b"downstreamstatus" | b"edgeresponsestatus" | b"elbstatuscode" => Role::Status,
         b"request" | b"method" | b"httpmethod" | b"requestmethod" | b"clientrequestmethod" | b"csmethod" => {
@@ -85,9 +90,13 @@ pub fn loose_role(key: &[u8]) -> Role {
     }
 }
 
-/// `TimeGenerated`, `logDate` and `StartUTC`, but not the times that lie ahead.
+/// `TimeGenerated`, `logDate` and `StartUTC`, but not the names of other times and of lengths of time.
 fn is_time_name(name: &[u8]) -> bool {
-    let has = |part: &[u8]| crate::bytes::contains(name, part);
-    let starts_or_ends = |part: &[u8]| name.starts_with(part) || name.ends_with(part);
-    [&b"time"[..], b"timestamp", b"date", b"utc"].into_iter().any(starts_or_ends) && !has(b"expir") && !has(b"birth")
+    const MARKS: [&[u8]; 4] = [b"time", b"timestamp", b"date", b"utc"];
+    const OTHERS: [&[u8]; 12] = [
+        b"expir", b"birth", b"update", b"modif", b"due", b"last", b"next", b"end", b"respon", b"uptime", b"timeout",
+        b"taken",
+    ];
+    MARKS.iter().any(|mark| name.starts_with(mark) || name.ends_with(mark))
+        && !OTHERS.iter().any(|other| contains(name, other))
 }

@@ -9,7 +9,8 @@ use crate::level_scale::LevelNumbers;
 pub enum Line {
     /// It starts an entry, unless it is the second line of a two-line record.
     Head(Head),
-    /// It has no stamp, and its level is an ordinary word, so it may be part of an error's message.
+    /// It may be part of a message: it has only a level that is an ordinary word, or only a time of
+    /// day or a number as its stamp.
     WeakHead(Head),
     /// It has a stamp, yet continues an entry of its format, as PostgreSQL's DETAIL does.
     Continuation(Head),

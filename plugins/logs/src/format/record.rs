@@ -1,6 +1,7 @@
 //! Finds an entry's time, level, service and message among keys and values.
 
 use super::decode::{strip_codes, unescape};
+use super::header::is_usual_name;
 use super::json::{self, Kind, Member};
 use super::keys::{Role, loose_role, role};
 use super::time::epoch;
@@ -24,6 +25,7 @@ pub struct Record<'a> {
     maybe_level: Option<(Level, Span)>,
     /// A level that is written as a number. One that is written as a word beats it.
     number: Option<(u32, Span)>,
+    rare_level: Option<Level>,
     status: Option<Level>,
     is_request: bool,
     maybe_service: Span,
@@ -44,6 +46,7 @@ impl<'a> Record<'a> {
             date: nowhere,
             maybe_level: None,
             number: None,
+            rare_level: None,
             status: None,
             is_request: false,
             maybe_service: nowhere,
@@ -99,6 +102,7 @@ impl<'a> Record<'a> {
             Role::Name => keep_first(&mut self.name),
             Role::MaybeMessage => keep_first(&mut self.maybe_message),
             Role::Request => self.is_request = true,
+            Role::RareLevel if is_usual_name(&value.to_ascii_lowercase()) => self.rare_level = Level::from_word(value),
             Role::MaybeTime => self.take_maybe_time(at, clock),
             Role::MaybeLevel | Role::OtelLevel | Role::PythonLevel | Role::Status if head.level.is_none() => {
                 self.take_maybe_level(role, at);
@@ -112,7 +116,7 @@ impl<'a> Record<'a> {
             return;
         }
         match clock.read_field(at.of(self.line)) {
-            Some(time) => self.maybe_time = Some((time, at)),
+            Some(time) => self.maybe_time = Some((time.unsure(), at)),
             None if self.date.is_empty() => self.date = at,
             None => {}
         }
@@ -210,7 +214,7 @@ impl<'a> Record<'a> {
         if let Some((number, at)) = self.number {
             head.set_level_number(number);
             head.level_at = at;
-            if has_known_scale(self.line, head, number) {
+            if has_known_scale(self.line, number) {
                 head.level_number = None;
             }
         } else if let Some((level, at)) = self.maybe_level {
@@ -218,7 +222,8 @@ impl<'a> Record<'a> {
         } else {
             // Serilog's compact format leaves out the level when it is Information.
             let is_clef = head.level_at.is_empty() && self.line.starts_with(b"{\"@t\"");
-            head.level = if is_clef { Some(Level::Info) } else { self.status.filter(|_| self.is_request) };
+            head.level =
+                if is_clef { Some(Level::Info) } else { self.status.filter(|_| self.is_request).or(self.rare_level) };
             head.level_at = Span::default();
         }
     }
@@ -239,7 +244,7 @@ impl<'a> Record<'a> {
                 Line::Wrapped(envelope) => envelope.head,
                 Line::Packed | Line::Other => break,
             };
-            self.head.time = self.head.time.or(inner.time.filter(|time| time.has_date()));
+            self.head.time = self.head.time.or(inner.time.filter(|time| time.has_date()).map(Time::unsure));
             if !has_level && inner.level.is_some() {
                 (self.head.level, self.head.level_number) = (inner.level, inner.level_number);
             }
@@ -264,11 +269,10 @@ fn is_plausible_epoch(value: &[u8]) -> bool {
 
 /// Whether the record's other keys tell who wrote it: pino or bunyan, GELF or the journal.
 #[inline]
-fn has_known_scale(line: &[u8], head: &Head, number: u32) -> bool {
+fn has_known_scale(line: &[u8], number: u32) -> bool {
     if number >= 10 {
-        line[..head.body.start()].ends_with(b"\"msg\":\"")
-            || contains(line, b"\"hostname\"")
-            || contains(line, b"\"msg\"")
+        let starts_as_pino = line.starts_with(b"{\"level\":") && line.get(11..20) == Some(b",\"time\":1");
+        starts_as_pino || contains(line, b"\"hostname\"") && contains(line, b"\"pid\"")
     } else {
         contains(line, b"short_message\"") || contains(line, b"\"PRIORITY\"")
     }

@@ -60,7 +60,7 @@ pub struct Coverage {
     pub not_understood: Vec<NotUnderstood>,
 }
 
-/// A file in which most entries have no time, or no level, that could be read.
+/// A file in which most entries, or the last ones, have no time, or no level, that could be read.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct NotUnderstood {
     pub file: String,

@@ -148,7 +148,7 @@ fn files_that_are_not_understood_are_named_with_a_line_and_a_remedy() {
     let caveats = crate::tools::caveats::Caveats::new(&coverage, true);
     let json = serde_json::to_string(&caveats).unwrap();
     assert!(json.len() < 2500 && !json.contains("hunter"), "{json}");
-    let named = "odd0.log (most entries have no time and no level), /logs/odd1.log (most entries have no time)";
+    let named = "odd0.log (most of its lines, or its last ones, have no time and no level), /logs/odd1.log (most of its lines, or its last ones, have no time)";
     assert!([named, "497 more", "`layouts`"].iter().all(|part| caveats.warnings[0].contains(part)), "{json}");
     assert!(!caveats.warnings[0].contains("Ignore"));
 
@@ -161,4 +161,11 @@ fn files_that_are_not_understood_are_named_with_a_line_and_a_remedy() {
     let filter = crate::query::Filter { keyword: Some("absent".into()), ..Default::default() };
     let empty = crate::tools::empty::explain(&mut source, &filter, &coverage).unwrap().unwrap();
     assert!(empty.advice.starts_with("Do not trust this zero") && empty.advice.contains("`not_understood`"));
+}
+
+#[test]
+fn a_secret_is_masked_to_its_end() {
+    for text in ["'password' => 'hunter2'", "Cookie: a=1; sid=hunter2", "password=ab\"hunter2"] {
+        assert!(!crate::mask::clean(text.as_bytes()).contains("hunter2"), "{text}");
+    }
 }

@@ -228,7 +228,7 @@ fn a_project_in_an_archive_is_judged_as_one_on_disk() {
         ("shop/log/development.log", ERROR),
         ("shop/node_modules/left/x.log", ERROR),
         ("shop/package.json", b"{}\n"),
-        ("shop/vendor/x.log", ERROR),
+        ("shop/vendor/x.txt", ERROR),
         ("__MACOSX/shop/._development.log", b"\0\x05\x16\x07"),
     ];
     let folder = grant_tree(&[("shop.zip", &zip(members)), ("lib.jar", &zip(&[("x.log", ERROR)]))]);
@@ -264,4 +264,26 @@ fn an_archive_beside_what_was_unpacked_from_it_counts_once() {
         gzip(&tar(&[("api.log", ERROR), ("db.log", ERROR), ("web.log.1", ERROR), ("web.log.1.gz", &gzip(ERROR))]));
     let _folder = grant_tree(&[("bundle.tgz", &bundle), ("api.log", ERROR), ("bundle/db.log", ERROR)]);
     assert_total(&query(json!({})), 3, true);
+}
+
+#[test]
+fn the_longer_of_two_copies_is_counted_however_late_they_part() {
+    let (_, compress) = COMPRESSIONS[0];
+    let _folder = grant_tree(&[("api.log", &errors(30_000)), ("api.log.gz", &compress(&errors(31_000)))]);
+    assert_eq!(query(json!({"limit": 0}))["total"], 31_000);
+}
+
+#[test]
+fn an_archive_is_read_whatever_it_is_called_and_once_beside_its_like() {
+    let log = errors(20);
+    let made = archives(&[("logs/api.log", &log)]);
+    let renamed: Vec<String> = made.iter().map(|(name, _)| name.replace("bundle", "package")).collect();
+    let mut files: Vec<(&str, &[u8])> =
+        renamed.iter().zip(&made).map(|(name, (_, bytes))| (&name[..], &bytes[..])).collect();
+    for _ in 0..2 {
+        let _folder = grant_tree(&files);
+        let answer = query(json!({}));
+        assert_eq!((&answer["total"], &answer["complete"]), (&json!(20), &json!(true)));
+        files.push(("api.log", &log));
+    }
 }

@@ -78,6 +78,12 @@ fn a_time_of_day_takes_its_date_from_stamps_the_name_or_the_last_write() {
         let answer = query(json!({"log_levels": ["info", "error"], "order": "oldest"}));
         let expected = [format!("{before}T23:59:57Z"), format!("{before}T23:59:58Z"), format!("{after}T00:00:02Z")];
         assert_eq!(column(answer["entries"].as_array().unwrap(), "timestamp"), expected, "{name} {text}");
-        assert_eq!(warnings(json!({"start": "2025-01-01"})).contains("no date"), text == night);
+        assert!(warnings(json!({"start": "2025-01-01"})).contains("no date"));
     }
+}
+
+#[test]
+fn a_date_that_cannot_be_day_first_keeps_short_years_first() {
+    let entries = entries_of("24/03/25 10:00:01 INFO a\n24/03/28 10:00:01 INFO b");
+    assert_eq!(column(&entries, "timestamp"), ["2024-03-25T10:00:01Z", "2024-03-28T10:00:01Z"]);
 }

@@ -145,3 +145,19 @@ fn a_paths_rule_that_starts_with_a_tilde_is_refused() {
     let message = try_query(json!({})).unwrap_err().to_string();
     assert!(message.contains("~/logs") && message.contains("full path"), "{message}");
 }
+
+#[test]
+fn a_projects_logs_are_found_in_its_build_folder_and_its_data_is_not_shown() {
+    let log = errors(1);
+    let _folder = grant_tree(&[
+        ("pom.xml", b"<project/>"),
+        ("target/api.log", &log),
+        ("target/logs/web.txt", &log),
+        ("target/classes/notes.txt", &log),
+        ("logs/secrets.err", &log),
+        ("oauth.json", br#"{"refresh":"hidden","expiry":"2025-03-12T10:00:00Z"}"#),
+        ("data/users.csv", b"id,email,created_at\n1,hidden,2025-03-12 10:00:00\n2,hidden,2025-03-12 10:00:01\n"),
+    ]);
+    let answer = query(json!({"log_levels": ["error"]}));
+    assert_eq!((&answer["total"], answer.get("not_understood")), (&json!(3), None));
+}

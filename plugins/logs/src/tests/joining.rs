@@ -60,3 +60,19 @@ fn plain_syslog_messages_are_never_joined() {
         Mar 12 10:00:01 a kernel: Call Trace:\nMar 12 10:00:01 a kernel:  dump_stack";
     assert_levels(text, &["error", "", "", ""]);
 }
+
+#[test]
+fn data_in_a_message_starts_no_entry() {
+    let rows = "1500000000,bob\n00:00:05 elapsed\nlogging.level.root: ERROR\nerror: false\nAlert: none";
+    let hook = "{\n  \"type\": \"error\",\n  \"created_at\": \"2019-01-01T00:00:00Z\"\n}";
+    let entries = entries_of(&format!("2025-03-12 10:00:01 INFO got\n{rows}\n{hook}\npanic: low"));
+    assert_eq!((column(&entries, "level"), column(&entries, "timestamp")), (vec!["info", "fatal"], vec![DATED; 2]));
+    assert_levels("2025-03-12 10:00:01 started\n10:00:05 first step\n10:00:09 second step", &[""; 3]);
+}
+
+#[test]
+fn a_quoted_traceback_is_part_of_its_error_but_a_crash_after_other_output_is_not() {
+    let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 1\nWorkerError: low\n";
+    assert_levels(&format!("2025-03-12 10:00:01 ERROR lost\n{traceback}\"\"\"\n{traceback}\"\"\""), &["error"]);
+    assert_levels("ERROR low\nclosing the day\npanic: low", &["error", "fatal"]);
+}

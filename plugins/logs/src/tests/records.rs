@@ -7,7 +7,7 @@ use super::samples::{column, entries_of, grant_log};
 use crate::tools::context::{Around, log_context};
 
 fn record(number: usize) -> String {
-    let level = if number % 4 == 0 { "ERROR" } else { "INFO" };
+    let level = if number.is_multiple_of(4) { "ERROR" } else { "INFO" };
     json!({"timestamp": format!("2025-03-12T10:00:0{number}Z"), "severity": level, "message": format!("m{number}")})
         .to_string()
 }
@@ -39,4 +39,29 @@ fn a_broken_array_or_table_gives_a_partial_answer_that_says_so() {
 fn an_exports_message_gives_the_level_that_its_columns_lack() {
     let table = "timestamp,message\n1741773601000,2025-03-12 10:00:01 ERROR low\n1741773602000,\"{\"\"level\"\":30,\"\"msg\"\":\"\"up\"\"}\"\n";
     assert_eq!(column(&entries_of(table), "level"), ["error", "info"]);
+}
+
+#[test]
+fn no_entry_is_lost_to_a_guess_at_a_table_or_a_wrapper() {
+    let row = "2025-03-12 10:00:01,INFO,api,started\n";
+    let attempts = r#""attempts":[{"at":"2025-03-12T10:00:01Z"}]"#;
+    let cases = [
+        (row.repeat(45) + "2025-03-12 10:00:02,000 ERROR low", 1),
+        (format!("{{\"event\":\"low\",\"status\":\"error\",{attempts}}}\n").repeat(2), 2),
+        (format!(r#"{{"@t":"2025-03-12T10:00:01Z","@l":"Error","@mt":"low",{attempts}}}"#), 1),
+        (format!(r#"{{"logs":[{}],"errors":[{{"level":"error","message":"low"}}]}}"#, record(0)), 2),
+        ("time,stream,message\n2025-03-12 10:00:01,err,INFO up\n2025-03-12 10:00:02,err,ERROR low".into(), 1),
+    ];
+    for (text, errors) in cases {
+        let _folder = grant_log("shop.log", &text);
+        assert_eq!(query(json!({"log_levels": ["error"]}))["total"], errors, "{text}");
+    }
+}
+
+#[test]
+fn a_quote_that_a_later_row_closes_by_chance_swallows_no_rows() {
+    let row = "2025-03-12 10:00:01,ERROR";
+    let _folder = grant_log("shop.csv", &format!("time,level,message\n{row},\"open\n{row},low\n{row},disk 5\"\n"));
+    let answer = query(json!({}));
+    assert_eq!((&answer["total"], &answer["complete"]), (&json!(3), &json!(false)));
 }

@@ -57,7 +57,18 @@ pub const SAMPLES: &[(&str, &str, &str)] = &[
     ("2025-03-12 10:00:01.500000+0000 0x1a     Fault       0x0     41    0    Paint: low", "fatal", DATED_HALF),
     ("2025/03/12 10:00:01 got ERROR from upstream", "", DATED),
     ("2025-03-12 10:00:01 opened /var/ERROR/1.txt", "", DATED),
+    ("2025-03-12 10:00:01 Wrote ERROR.txt", "", DATED),
+    ("2025-03-12 10:00:01 Deleting C:\\a\\b", "", DATED),
+    ("2025-03-12 10:00:01 Copyright (C) 2021 Shop", "", DATED),
+    ("2025-03-12 10:00:01 Temperature 21 C", "", DATED),
+    ("2025-03-12 10:00:01 C:\\shop\\main.py INFO low", "info", DATED),
+    ("2025-03-12 10:00:01,500 - alert - INFO - low", "info", DATED_HALF),
+    ("2025-03-12 10:00:01 POST /pay ERROR low", "error", DATED),
+    ("[main:41] warning @2025-03-12 10:00:01> low", "warn", DATED),
+    ("=CRASH REPORT==== 12-Mar-2025::10:00:01 ===\n  crasher:", "error", DATED),
     // How the stamp is spelled.
+    ("2025-03-12 07:00:01 -03 a@b ERROR:  low", "error", DATED),
+    ("2025-03-12 15:30:01 UTC+5:30 ERROR low", "error", DATED),
     ("25/03/12 10:00:01 WARN Executor: low", "warn", DATED),
     ("20250312 100001 W low", "warn", DATED),
     ("20250312T100001Z [E] low", "error", DATED),
@@ -108,7 +119,11 @@ pub const SAMPLES: &[(&str, &str, &str)] = &[
     ("1741773601.500    123 192.0.2.1 TCP_MISS/503 90 GET http://a/b - DIRECT/- -", "error", DATED_HALF),
     ("[GIN] 2025/03/12 - 10:00:01 | 500 |  1.2ms |  192.0.2.1 | POST     \"/pay\"", "error", DATED),
     ("GET /pay 500 1.201 ms - 404", "error", ""),
+    ("::1 - INFO [12/Mar/2025:10:00:01 +0000] \"TRACE / HTTP/1.1\" 405 1", "warn", DATED),
     // JSON.
+    (r#"{"time":"2025-03-12T10:00:01Z","msg":"sent","type":"alert"}"#, "", DATED),
+    (r#"{"time":"2025-03-12T10:00:01Z","type":"info","method":"GET","status":500}"#, "error", DATED),
+    (r#"{"updateTime":"2019-01-01T00:00:00Z","logTime":"2025-03-12T10:00:01Z","level":"error"}"#, "error", DATED),
     (r#"{"level":"error","ts":1741773601.5,"msg":"low","err":{"a":[1,{"b":"}"}]}}"#, "error", DATED_HALF),
     (r#"{"level":50,"msg":"low","time":"2025-03-12T10:00:01Z"}"#, "error", DATED),
     (r#"{"level":3,"levelName":"warn","TimeGenerated":"2025-03-12T10:00:01Z","Msg":"low"}"#, "warn", DATED),
@@ -132,11 +147,14 @@ pub const SAMPLES: &[(&str, &str, &str)] = &[
     ("src/cart.c:3:5: warning: low", "warn", ""),
     ("PHP Fatal error:  Uncaught low\nStack trace:\n#0 {main}", "fatal", ""),
     ("the job saw ERROR twice", "", ""),
+    ("Status: ERROR", "", ""),
+    ("[ERROR] 1500000000 bytes is too many", "error", ""),
     ("just words", "", ""),
     // Crashes.
     ("thread 'main' panicked at src/main.rs:2:5:\nlow\nnote: run with", "fatal", ""),
     ("panic: low\n\ngoroutine 1 [running]:\nmain.main()\n\t/a.go:5 +0x1\nexit status 2", "fatal", ""),
     ("/srv/a.js:1\nthrow e\n^\n\nError: low\n    at f (/srv/a.js:1:7)\n\nNode.js v20.1.0", "fatal", ""),
+    ("lua5.1: a.lua:3: low\nstack traceback:\n\t[C]: ?", "fatal", ""),
     ("TypeError: low\n    at f (/srv/a.js:1:7)", "fatal", ""),
     ("Traceback (most recent call last):\n  File \"a.py\", line 1\nKeyError: 'low'", "fatal", ""),
     ("a.rb:2:in 'pay': low (RuntimeError)\n\tfrom a.rb:5:in '<main>'", "fatal", ""),
@@ -145,6 +163,7 @@ pub const SAMPLES: &[(&str, &str, &str)] = &[
 
 /// Entries in an envelope: the text, its level, its service and its time.
 pub const WRAPPED: &[(&str, &str, &str, &str)] = &[
+    ("Mar 12 10:00:01 host job: {\"level\":\"error\",\"created_at\":\"2019-01-01T00:00:00Z\"}", "error", "job", DATED),
     ("<11>1 2025-03-12T10:00:01Z host pump 7 - - low", "error", "pump", DATED),
     ("<14>1 2025-03-12T10:00:01Z host pump 7 - [a b=\"] c\"] ERROR low", "error", "pump", DATED),
     ("2025-03-12T10:00:01.500000+00:00 host sshd[7]: error: low", "error", "sshd", DATED_HALF),

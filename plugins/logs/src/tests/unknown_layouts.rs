@@ -83,3 +83,10 @@ fn the_note_is_masked_and_only_for_the_files_that_were_asked_about() {
     assert_eq!(query(json!({"log_levels": ["error"]}))["not_understood"][0]["example"], "~1~ password=[masked]");
     assert_eq!(query(json!({"log_levels": ["error"], "service": "shop"})).get("not_understood"), None);
 }
+
+#[test]
+fn a_layout_that_changes_late_in_a_file_is_reported() {
+    let text = "2025-03-01 08:00:00 INFO up\n".repeat(100) + &"~071/10h00m56s~SEV2~refused\n".repeat(40);
+    let _folder = grant_log("shop.log", &text);
+    assert!(names_the_file(&query(json!({"start": "2025-03-12"})), "lacks_time"));
+}

@@ -97,7 +97,7 @@ fn layout_warning(files: &[NotUnderstood]) -> String {
             (true, false) => "no time",
             (false, _) => "no level",
         };
-        format!("{} (most entries have {lack})", mask::one_line(&file.file))
+        format!("{} (most of its lines, or its last ones, have {lack})", mask::one_line(&file.file))
     };
     let mut named = files.iter().take(MOST_NAMED).map(describe).collect::<Vec<_>>().join(", ");
     if let more @ 1.. = files.len().saturating_sub(MOST_NAMED) {

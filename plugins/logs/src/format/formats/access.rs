@@ -34,6 +34,12 @@ pub fn complete(line: &[u8], head: Head) -> Option<Head> {
     Some(Head { format: Format::Access, level, body: request.body, level_at: Span::default(), ..head })
 }
 
+/// Whether a request in quotes follows the stamp. Nothing in it, or in a user's name, is a level.
+#[inline]
+pub fn is_common_log_format(line: &[u8], head: &Head) -> bool {
+    common_log_format(line, head.time_at.end()).is_some()
+}
+
 pub fn field<'a>(line: &'a [u8], head: &Head, name: &str) -> Option<&'a [u8]> {
     let request = find_request(line, head.time_at.end())?;
     match name {
@@ -95,6 +101,7 @@ fn find_request(line: &[u8], from: usize) -> Option<Request> {
 }
 
 /// ` "request" status`, where the request may be any junk that a client sent.
+#[inline]
 fn common_log_format(line: &[u8], from: usize) -> Option<Request> {
     line.get(from..)?.strip_prefix(b" \"")?;
     let close = string_end(line, from + 2);

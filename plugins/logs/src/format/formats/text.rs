@@ -2,9 +2,9 @@
 
 use super::{Candidate, Format, Lead, Traits, access};
 use crate::bytes::{find_digit, skip};
-use crate::format::header::{Strength, Word, body_start, find_leading_level, find_level, word_at};
+use crate::format::header::{Strength, Word, body_start, find_leading_level, find_level, is_usual_name, word_at};
 use crate::format::time::{epoch, stamp};
-use crate::format::{Clock, Depth, Head, Line, Span, Time, crash};
+use crate::format::{Clock, Depth, Doubts, Head, Line, Span, Time, crash};
 use crate::level::Level;
 
 pub const TRAITS: Traits = Traits { is_open_ended: true, is_second_line, ..Traits::new("text", Lead::StampOrWord) };
@@ -26,7 +26,8 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
     if stamp::might_be_in(line)
         && let Some(head) = read_led_by_words(line, candidate.clock)
     {
-        return Some(Line::Head(head));
+        let is_bare = head.time.is_some_and(|time| !time.has_date() || time.doubts.has(Doubts::UNSURE));
+        return Some(if is_bare && head.level.is_none() { Line::WeakHead(head) } else { Line::Head(head) });
     }
     read_unstamped(line)
 }
@@ -38,7 +39,8 @@ pub fn finish(line: &[u8], mut head: Head) -> Head {
     if head.level.is_none() {
         // Go's log package has dates with slashes, and no levels.
         let is_bare = line.get(4) == Some(&b'/');
-        match find_level(line, end, is_bare) {
+        let is_request = access::is_common_log_format(line, &head);
+        match (!is_request).then(|| find_level(line, end, is_bare)).flatten() {
             Some((level, at)) => (head.level, head.level_at, end) = (Some(level), at, at.end()),
             None => {
                 if let Some(request) = access::complete(line, head) {
@@ -77,7 +79,8 @@ fn read_led_by_words(line: &[u8], clock: &mut Clock) -> Option<Head> {
                 return Some(head);
             }
         }
-        match word.marked_level() {
+        let is_plain_name = is_usual_name(word.text) && !word.is_set_off || line[word.at.end()..].starts_with(b" @");
+        match word.marked_level().or_else(|| Level::from_word(word.text).filter(|_| is_plain_name)) {
             Some(level) if head.level.is_none() && (index == 0 || prose == 0) => {
                 (head.level, head.level_at) = (Some(level), word.at)
             }
@@ -101,7 +104,7 @@ fn stamp_starts(line: &[u8], word: &Word) -> [Option<usize>; 2] {
         return [Some(first), second.map(|word| word.at.start()).filter(|second| *second < word.at.end())];
     }
     // grep puts a file's name and a colon before the line, and other lines have no spaces at all.
-    let after_mark = word.text.iter().position(|byte| b":,;#".contains(byte)).map(|mark| start + mark + 1);
+    let after_mark = word.text.iter().position(|byte| b":,;#@".contains(byte)).map(|mark| start + mark + 1);
     [Some(start), after_mark]
 }
 
@@ -113,8 +116,10 @@ fn read_stamp_at(line: &[u8], start: usize, mut head: Head, prose: usize, clock:
         (clock.resolve(&stamp), stamp.length, true)
     } else if let Some((time, length)) = epoch::parse(text).filter(|_| is_first || head.level.is_some()) {
         let ends_word = !text.get(length).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'-');
-        let is_likely = epoch::is_plausible(time);
-        Some((Some(time), length, is_likely)).filter(|_| ends_word && (is_likely || start <= 1))?
+        // In `ERROR 1500000000 bytes` it is the start of the message.
+        let is_count = !is_first && length == 10 && text.get(length) == Some(&b' ');
+        let is_likely = epoch::is_plausible(time) && !is_count;
+        Some((Some(time.unsure()), length, is_likely)).filter(|_| ends_word && (is_likely || start <= 1))?
     } else {
         let stamp = stamp::time_only(text)?;
         // After other digits, it may be the end of a stamp whose date was not understood.
@@ -129,6 +134,9 @@ fn read_stamp_at(line: &[u8], start: usize, mut head: Head, prose: usize, clock:
         && let Some((level, at)) = level_in_same_brackets(before)
     {
         (head.level, head.level_at) = (Some(level), at);
+    }
+    if head.level_at.start() > 0 && before.ends_with(b"[") && access::is_common_log_format(line, &head) {
+        (head.level, head.level_at) = (None, Span::default());
     }
     let head = finish(line, head);
     // A date inside a sentence or a stack trace does not start an entry.

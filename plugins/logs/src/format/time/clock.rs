@@ -23,6 +23,11 @@ impl Time {
         Self { nanos, doubts: Doubts::TIME_OF_DAY }
     }
 
+    pub fn unsure(mut self) -> Self {
+        self.doubts.add(Doubts::UNSURE);
+        self
+    }
+
     #[inline]
     pub fn has_date(self) -> bool {
         !self.doubts.has(Doubts::TIME_OF_DAY)
@@ -49,9 +54,12 @@ impl Doubts {
     pub const DAY_GUESSED: Self = Self(64);
     /// The date can only be read day first.
     pub const SHOWS_DAY_FIRST: Self = Self(128);
+    /// The date cannot be read day first.
     pub const SHOWS_MONTH_FIRST: Self = Self(256);
     /// Read day first, the date fits the file's last write better.
     pub const HINTS_DAY_FIRST: Self = Self(512);
+    /// It may be a time that the message speaks of, and not the entry's own.
+    pub const UNSURE: Self = Self(1024);
 
     #[inline]
     pub fn has(self, doubt: Self) -> bool {
@@ -121,6 +129,10 @@ impl Clock {
             _ => {}
         }
         let nanos = self.on_date(stamp, stamp.date)?;
+        let rules_out_day_first = |date| self.on_date(stamp, date).is_none_or(|rival| self.is_too_late(rival));
+        if stamp.date.order == Order::ShortYear && stamp.date.day_first().is_some_and(rules_out_day_first) {
+            doubts.add(Doubts::SHOWS_MONTH_FIRST);
+        }
         let Some(day_first) = self.rival_reading(stamp, nanos) else { return Some(Time { nanos, doubts }) };
         doubts.add(Doubts::DATE_ORDER);
         let is_recent = |nanos: Nanos| nanos.abs_diff(self.modified) < 2 * DAY as u64;

@@ -38,7 +38,7 @@ impl Zone {
 pub fn attached(text: &[u8]) -> Option<(Zone, usize)> {
     match text {
         [b'Z' | b'z', after @ ..] if !after.first().is_some_and(u8::is_ascii_alphabetic) => Some((Zone::Offset(0), 1)),
-        [b'+' | b'-', ..] => offset(text, true),
+        [b'+' | b'-', ..] => offset(text, true, false),
         [b'U' | b'G', _, _, ..] => abbreviation(text),
         _ => None,
     }
@@ -48,7 +48,7 @@ pub fn attached(text: &[u8]) -> Option<(Zone, usize)> {
 #[inline(always)]
 pub fn spaced(text: &[u8]) -> Option<(Zone, usize)> {
     match text {
-        [b'+' | b'-', b'0'..=b'9', ..] => offset(text, false),
+        [b'+' | b'-', b'0'..=b'9', ..] => offset(text, false, false),
         [b'A' | b'E' | b'I' | b'P', b'a'..=b'z', ..] | [b'U', b'S', b'/', ..] => name(text),
         [b'U', b'T', b'C', ..] | [b'M', b'S', b'K', ..] | [b'W', b'I', b'B', ..] => abbreviation(text),
         [_, _, b'T', ..] | [_, _, b'S' | b'D', b'T', ..] => abbreviation(text),
@@ -56,9 +56,9 @@ pub fn spaced(text: &[u8]) -> Option<(Zone, usize)> {
     }
 }
 
-fn offset(text: &[u8], is_attached: bool) -> Option<(Zone, usize)> {
+fn offset(text: &[u8], is_attached: bool, follows_name: bool) -> Option<(Zone, usize)> {
     let mut cursor = Cursor { text, at: 1 };
-    let hours = cursor.digits(2, 2)?;
+    let hours = cursor.digits(if follows_name { 1 } else { 2 }, 2)?;
     let minutes = cursor.attempt(|cursor| {
         cursor.eat(b":");
         cursor.digits(2, 2)
@@ -67,11 +67,12 @@ fn offset(text: &[u8], is_attached: bool) -> Option<(Zone, usize)> {
     if !cursor.is_at_word_end() || hours > 14 || !minutes.unwrap_or(0).is_multiple_of(15) {
         return None;
     }
-    // Alone, " -05" is as likely to start the message.
+    // Alone, " -12" is as likely to start the message. No message starts with " -03".
+    let is_padded = text[1] == b'0' && rest.starts_with(b" ");
     let ends_stamp = matches!(rest, [] | [b']', ..] | [b' ', b'[', ..]) || trailing_year(&mut cursor).is_some();
     let seconds = (hours * 3600 + minutes.unwrap_or(0) * 60) as i32;
     let zone = Zone::Offset(if text[0] == b'-' { -seconds } else { seconds });
-    (is_attached || minutes.is_some() || ends_stamp).then_some((zone, length))
+    (is_attached || minutes.is_some() || ends_stamp || is_padded).then_some((zone, length))
 }
 
 /// `Europe/Berlin`
@@ -86,7 +87,7 @@ fn abbreviation(text: &[u8]) -> Option<(Zone, usize)> {
     let length = skip(text, 0, |byte| byte.is_ascii_alphanumeric());
     let minutes = match &text[..length] {
         b"UTC" | b"GMT" if matches!(text.get(3), Some(b'+' | b'-')) => {
-            return offset(&text[3..], true).map(|(zone, length)| (zone, length + 3));
+            return offset(&text[3..], true, true).map(|(zone, length)| (zone, length + 3));
         }
         b"UTC" | b"GMT" | b"WET" => 0,
         b"CET" | b"BST" | b"MET" | b"WEST" | b"WAT" => 60,

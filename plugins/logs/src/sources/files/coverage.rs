@@ -7,9 +7,10 @@ use super::index::Block;
 use super::io::LogFile;
 use super::scan::{Ending, Pass};
 use crate::entries::{Conventions, Evidence};
+use crate::format::Doubts;
 use crate::query::Filter;
 use crate::sources::{Coverage, NotUnderstood, Skipped};
-use crate::time::{self, HOUR, MINUTE, Nanos, SECOND, widen};
+use crate::time::{self, DAY, HOUR, MINUTE, Nanos, SECOND, widen};
 
 /// How many files one warning names.
 const MOST_NAMED: usize = 3;
@@ -37,7 +38,9 @@ impl Warning {
                 format!("Dates such as 01/02/2025 can be read two ways in {named}. The setting `date_order` decides.")
             }
             Self::GuessedDay => {
-                format!("The stamps have no date in {named}. It was taken from the file's name or its last write.")
+                format!(
+                    "Stamps have no date in {named}. It was taken from other stamps, or the file's name or last write."
+                )
             }
             Self::LevelScale => {
                 format!("Levels are numbers on a guessed scale in {named}. The setting `level_numbers` decides.")
@@ -97,7 +100,9 @@ impl Files {
             let order = if used.is_day_first { "day first" } else { "month first, or year first" };
             guesses.push((Warning::DateOrder, format!(" (read {order})")));
         }
-        if filter.window.is_set() && evidence.times.guessed.is_some() && evidence.times.dated.is_none() {
+        // A date in a message may have been taken for a stamp, and would then date all that follows.
+        let fits_last_write = evidence.times.dated.is_some_and(|(_, last)| last.abs_diff(file.modified) < DAY as u64);
+        if filter.window.is_set() && evidence.times.doubts.has(Doubts::DAY_INFERRED) && !fits_last_write {
             guesses.push((Warning::GuessedDay, String::new()));
         }
         if let Some(verdict) = evidence.level_numbers.verdict().filter(|verdict| !verdict.is_sure)

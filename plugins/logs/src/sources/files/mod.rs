@@ -177,6 +177,12 @@ impl Source for Files {
             let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;
             Ok((pass, services))
         })?;
+        let mut coverage = self.coverage(&pass, &Filter::default());
+        if services.contains_key(OTHER_SERVICES) {
+            coverage
+                .notes
+                .push(format!("Past {MOST_SERVICES} services, the rest are listed together as {OTHER_SERVICES}."));
+        }
         let describe = |(name, Census { service, files, formats }): (String, Census)| Service {
             name,
             files: files.iter().take(MOST_FILES_NAMED).map(|file| self.listing.files[*file].path.clone()).collect(),
@@ -184,7 +190,7 @@ impl Source for Files {
             formats: self.format_names(formats, &files),
             ..service
         };
-        Ok((services.into_iter().map(describe).collect(), self.coverage(&pass, &Filter::default())))
+        Ok((services.into_iter().map(describe).collect(), coverage))
     }
 
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::unwrap;
 use super::walk::{after, elements, is_object, members, split_value, unquoted};
 use crate::entries::records::clues::{self, Role, Stamp};
+use crate::level::Level;
 
 /// How many objects deep a wrapped array may be.
 pub const DEEPEST_WRAPPER: usize = 4;
@@ -55,7 +56,8 @@ impl Layout {
     /// Whether a wrapper's array holds records, and not such things as a search's buckets.
     pub fn holds_records(&self, key: &[u8], array: &[u8]) -> bool {
         let needed = self.wrapped.as_ref().map_or(SURE_SCORE, |wrapped| wrapped.score.min(SURE_SCORE));
-        self.is_known(key) || Evidence::of_array(array).score() >= needed
+        let evidence = Evidence::of_array(array);
+        self.is_known(key) || evidence.score() >= needed || evidence.level && evidence.message
     }
 
     fn is_known(&self, key: &[u8]) -> bool {
@@ -170,6 +172,9 @@ impl Evidence {
             Some(_) => role == Some(Role::Time),
             None => role == Some(Role::Time) && value.starts_with(b"{"),
         };
-        Self { time, level: role == Some(Role::Level), message: role == Some(Role::Message) }
+        // An export's own status is at most "success".
+        let level = role == Some(Role::Level) || key == b"@l" || Level::from_word(unquoted(value)) >= Some(Level::Warn);
+        let is_message = role == Some(Role::Message) || matches!(key, b"@m" | b"@mt" | b"event" | b"short_message");
+        Self { time, level, message: is_message }
     }
 }

@@ -38,10 +38,14 @@ pub fn level(names: &Row, sample: &Sample) -> Option<usize> {
     let is_named = |column: &usize| has_role(names, *column, Role::Level);
     let holds_levels = |column: &usize| sample.is_mostly(*column, clues::is_level);
     let is_numeric = |column: usize| sample.is_mostly(column, |value| value.iter().all(u8::is_ascii_digit));
+    let is_named_otherwise = |column: usize| {
+        let name = names.get(column).map(|name| clues::folded(name)).unwrap_or_default();
+        name.ends_with(b"stream") || name.ends_with(b"state")
+    };
     let columns = 0..sample.width();
     match columns.clone().filter(is_named).find(|column| !is_numeric(*column)) {
         Some(named) => Some(named).filter(holds_levels),
-        None => columns.into_iter().find(holds_levels),
+        None => columns.filter(|column| !is_named_otherwise(*column)).find(holds_levels),
     }
 }
 

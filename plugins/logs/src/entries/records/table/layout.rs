@@ -75,6 +75,11 @@ impl Layout {
         with_header.or_else(|| Self::without_header(*starts.iter().take(8).find(|start| start.may_be_row())?))
     }
 
+    /// Whether a line is from a text log, whose comma stands before its milliseconds.
+    pub fn is_text_line(&self, line: &[u8]) -> bool {
+        self.delimiter == b',' && !self.has_split_time && is_text_log(line) && !line.contains(&b'\n')
+    }
+
     /// The layout of a further table, if `text` starts with a header that has two of the usual names.
     pub fn of_next_table(text: &[u8], delimiter: u8) -> Option<Self> {
         let (line, _) = lines_of(text).next()?;

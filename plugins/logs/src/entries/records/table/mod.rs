@@ -60,6 +60,10 @@ impl Reader {
         let is_settled = |end: &RowEnd| matches!(end, RowEnd::At(_) | RowEnd::StrayQuote(_));
         let found = input.search(limit, |ahead| Some(row_end(ahead, delimiter)).filter(is_settled));
         let end = found.unwrap_or_else(|| row_end(input.peek(limit), delimiter));
+        let end = match end {
+            RowEnd::At(length) if self.holds_a_row(&input.peek(length)[..length]) => RowEnd::StrayQuote(length),
+            end => end,
+        };
         let length = match end {
             RowEnd::At(length) | RowEnd::StrayQuote(length) => length,
             RowEnd::InQuotes | RowEnd::NotYet => input.peek(limit).len(),
@@ -74,6 +78,16 @@ impl Reader {
         input.take_line(draft);
     }
 
+    /// Whether a later line of a row is a row itself, so that an unclosed quote met another by chance.
+    fn holds_a_row(&self, row: &[u8]) -> bool {
+        let Layout { delimiter, time: Some(columns), keys, .. } = &self.layout else { return false };
+        let Some(first_end) = memchr::memchr(b'\n', row) else { return false };
+        row[first_end..].split(|byte| *byte == b'\n').any(|line| {
+            let cells = || line.split(|byte| byte == delimiter);
+            cells().count() >= keys.len() && cells().nth(columns.time).and_then(clues::stamp).is_some()
+        })
+    }
+
     /// Makes an object of the row in `draft`, drops it if it is framing, or leaves it as a plain line.
     fn read_row(&mut self, input: &mut Lookahead, draft: &mut Draft) {
         let Layout { time, keys, .. } = &self.layout;
@@ -82,6 +96,8 @@ impl Reader {
         let has_time = time.is_some_and(|columns| self.cells.get(columns.time).iter().any(u8::is_ascii_digit));
         if !has_time && (is_w3c_directive(&draft.text) || self.read_header(input, &draft.text)) {
             draft.discard();
+        } else if self.layout.is_text_line(&draft.text) {
+            // It is left to the reader of lines.
         } else if self.is_record() || draft.text.contains(&b'\n') {
             draft.rewrite(|_, object| self.write(object));
         }

@@ -3,6 +3,8 @@
 use super::kind::Kind;
 use super::left_out::Omission;
 use super::words::Words;
+use crate::entries::records::Framing;
+use crate::entries::trim;
 use crate::format::{Depth, Line, Parser, decode};
 
 /// How much of the start tells text from binary data.
@@ -11,7 +13,7 @@ const MOST_LINES: usize = 64;
 
 /// Exported logs have a key or a column with such a name. Other tables with times seldom do.
 static EXPORT_KEYS: Words = Words::new(
-    "level loglevel levelname severity severitytext message msg textpayload jsonpayload log logs line timestamp \
+    "level lvl loglevel levelname severity severitytext message msg textpayload jsonpayload log logs line timestamp \
     timegenerated eventtime raw",
 );
 /// Keys of times that are written as numbers.
@@ -64,7 +66,13 @@ impl Content {
             .filter(|line| line.first().is_some_and(|byte| !byte.is_ascii_whitespace()))
             .take(MOST_LINES)
             .collect();
-        let stamped = lines.iter().filter(|line| has_time_of_day(line)).count();
+        // Any data may have times, such as the expiry of a token.
+        let is_data =
+            sample.starts_with(b"{") || matches!(Framing::of(sample), Some(Framing::JsonArray(_) | Framing::Table(_)));
+        if is_data && !is_export(sample) {
+            return Self::OtherText;
+        }
+        let stamped = lines.iter().filter(|line| has_time_of_day(line) || is_dated(line, parser)).count();
         if stamped * 2 > lines.len() {
             return Self::Stamped;
         }
@@ -97,7 +105,11 @@ pub fn has_cr_endings(sample: &[u8], parser: &mut Parser) -> bool {
 }
 
 fn is_entry(line: &[u8], parser: &mut Parser) -> bool {
-    !matches!(parser.classify(crate::entries::trim(line), Depth::Time), Line::Other)
+    !matches!(parser.classify(trim(line), Depth::Time), Line::Other)
+}
+
+fn is_dated(line: &[u8], parser: &mut Parser) -> bool {
+    matches!(parser.classify(trim(line), Depth::Time), Line::Head(head) if head.is_dated())
 }
 
 /// It needs no known layout, so that a log in an unknown one is still read.

@@ -6,21 +6,22 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, ErrorKind};
 
+use super::archive::Member;
 use super::compression::Compression;
 use super::left_out::{LeftOut, Omission};
 use super::name;
 use super::open::LogFile;
+use super::sample::SAMPLE_LENGTH;
 use super::time_limit::TimeLimit;
 use crate::entries::{Input, Sizes};
-
-/// When a copy was made after its original's last write, agreeing this far is enough.
-const ENOUGH: u64 = 1 << 20;
 
 /// Which of two files holds nothing that the other lacks.
 enum Redundant {
     Packed,
     Other,
     Neither,
+    /// They start alike, and the rest could not be compared.
+    Unsure,
 }
 
 pub fn remove(files: &mut Vec<LogFile>, sizes: Sizes, limit: TimeLimit, left_out: &mut LeftOut) {
@@ -30,32 +31,44 @@ pub fn remove(files: &mut Vec<LogFile>, sizes: Sizes, limit: TimeLimit, left_out
     let mut packed: Vec<usize> = (0..files.len()).filter(|file| files[*file].is_packed()).collect();
     packed.sort_by_key(|file| files[*file].reading_order());
     // The file that stands for each path, once any compression is undone.
-    let mut kept: BTreeMap<&str, usize> = BTreeMap::new();
+    let mut kept: BTreeMap<String, usize> = BTreeMap::new();
     for (index, file) in files.iter().enumerate().filter(|(_, file)| file.compression == Compression::None) {
-        kept.insert(&file.path, index);
+        kept.insert(file.path.clone(), index);
     }
-    let mut is_redundant = vec![false; files.len()];
+    let mut omissions = vec![None; files.len()];
     for index in packed {
         let file = &files[index];
-        if file.compression != Compression::None {
-            kept.entry(name::without_compression(&file.path)).or_insert(index);
+        let mut paths = unpacked_paths(file);
+        for path in &paths {
+            kept.entry(path.clone()).or_insert(index);
         }
-        for path in unpacked_paths(file) {
-            let Some(other) = kept.get_mut(path.as_str()).filter(|other| **other != index) else { continue };
-            if is_redundant[*other] || is_redundant[index] {
+        // An archive that was made from another folder has longer names than the files beside it.
+        let is_on_disk = |path: &String| kept.get(path).is_some_and(|other| files[*other].member.is_none());
+        paths.extend(path_beside_archive(file).filter(is_on_disk));
+        for path in paths {
+            let Some(other) = kept.get_mut(&path).filter(|other| **other != index) else { continue };
+            if omissions[*other].is_some() || omissions[index].is_some() {
                 continue;
             }
             match compare(file, &files[*other], sizes, limit) {
-                Redundant::Packed => is_redundant[index] = true,
-                Redundant::Other => is_redundant[std::mem::replace(other, index)] = true,
+                Redundant::Packed => omissions[index] = Some(Omission::Duplicate),
+                Redundant::Other => omissions[std::mem::replace(other, index)] = Some(Omission::Duplicate),
+                Redundant::Unsure => omissions[index] = Some(Omission::PossibleDuplicate),
                 Redundant::Neither => {}
             }
         }
     }
-    let mut is_redundant = is_redundant.into_iter();
-    for file in files.extract_if(.., |_| is_redundant.next() == Some(true)) {
-        left_out.add(&file.path, Omission::Duplicate);
-    }
+    let mut omissions = omissions.into_iter();
+    files.retain(|file| {
+        let Some(omission) = omissions.next().flatten() else { return true };
+        left_out.add(&file.path, omission);
+        false
+    });
+}
+
+fn path_beside_archive(file: &LogFile) -> Option<String> {
+    let (folder, _) = file.member.as_ref()?.archive.rsplit_once('/')?;
+    Some(format!("{folder}/{}", name::without_compression(file.path.rsplit('/').next()?)))
 }
 
 /// Where unpacking would put a file: beside itself or its archive, or in a folder named after that.
@@ -74,17 +87,13 @@ fn unpacked_paths(file: &LogFile) -> Vec<String> {
 fn compare(packed: &LogFile, other: &LogFile, sizes: Sizes, limit: TimeLimit) -> Redundant {
     // A second member could not be opened without unpacking its archive again.
     if let (Some(member), Some(other_member)) = (&packed.member, &other.member) {
-        let is_copy = member.archive == other_member.archive && member.sample_hash == other_member.sample_hash;
-        return if is_copy { Redundant::Packed } else { Redundant::Neither };
+        return compare_members((packed, member), (other, other_member));
     }
     // Two decoders are then in memory at once.
     let sizes = if other.is_packed() { Sizes { zstd_window: sizes.zstd_window / 4, ..sizes } } else { sizes };
     let Ok(mut packed_bytes) = packed.open_bytes(0, sizes) else { return Redundant::Neither };
     let Ok(mut other_bytes) = other.open_bytes(0, sizes) else { return Redundant::Neither };
-    let is_other_original = other.modified <= packed.modified && !other.is_packed();
-    let enough = if is_other_original { ENOUGH } else { u64::MAX };
-    let mut agreed = 0;
-    while agreed < enough && !limit.has_passed() {
+    while !limit.has_passed() {
         let (Some(left), Some(right)) = (next(&mut *packed_bytes), next(&mut *other_bytes)) else {
             return Redundant::Neither;
         };
@@ -98,9 +107,21 @@ fn compare(packed: &LogFile, other: &LogFile, sizes: Sizes, limit: TimeLimit) ->
         }
         packed_bytes.consume(length);
         other_bytes.consume(length);
-        agreed += length as u64;
     }
-    if agreed > 0 { Redundant::Packed } else { Redundant::Neither }
+    if packed.id == other.id { Redundant::Unsure } else { Redundant::Neither }
+}
+
+fn compare_members((file, member): (&LogFile, &Member), (other, other_member): (&LogFile, &Member)) -> Redundant {
+    let is_sample_whole = member.sample_length < SAMPLE_LENGTH;
+    let is_equally_long =
+        file.compression == other.compression && member.location.length == other_member.location.length;
+    if member.sample_hash != other_member.sample_hash {
+        Redundant::Neither
+    } else if is_sample_whole || is_equally_long {
+        Redundant::Packed
+    } else {
+        Redundant::Unsure
+    }
 }
 
 /// A half-written file ends at its fault. Nothing is known of the rest of one that meets a limit.

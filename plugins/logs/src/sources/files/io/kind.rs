@@ -22,7 +22,7 @@ static TOOL_FOLDERS: Words = Words::new(
 /// Outside a project, these could be services' names.
 static TOOL_FOLDERS_IN_PROJECT: Words = Words::new(
     "target vendor venv third_party deps _build obj .gradle .yarn .next .nuxt .svelte-kit .turbo .cache .parcel-cache \
-    .dart_tool .idea .vscode .vs",
+    .dart_tool .idea .vscode .vs secrets",
 );
 /// A folder that holds one of these is a Python environment or a cache, whatever it is called.
 static TOOL_FOLDER_MARKERS: Words = Words::new("pyvenv.cfg conda-meta cachedir.tag");
@@ -47,7 +47,8 @@ static SOURCE_STEMS: Words = Words::new(
 static MARKUP_EXTENSIONS: Words = Words::new("xml html htm yaml yml sql");
 
 static LOG_WORDS: Words = Words::new("log logs logfile syslog stdout stderr nohup");
-static LOG_EXTENSIONS: Words = Words::new("out err clef logfmt");
+static LOG_EXTENSIONS: Words = Words::new("out err clef logfmt jsonl ndjson");
+static ARCHIVE_EXTENSIONS: Words = Words::new("zip tar tgz txz tzst tbz tbz2");
 /// With no extension, or `.txt`.
 static LOG_STEMS: Words = Words::new("messages current error errors out output debug trace crash console access");
 
@@ -71,11 +72,15 @@ pub fn of_file(file_name: &str, is_in_project: bool) -> Result<Kind, Omission> {
     let extension = live_name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let has_log_word = words(live_name).any(|word| LOG_WORDS.has(word));
 
+    // Its members are judged by their own names.
+    if !file_name.starts_with('.') && file_name.rsplit('.').take(2).any(|part| ARCHIVE_EXTENSIONS.has(part)) {
+        return Ok(Kind::ProbablyLog);
+    }
     // The files that start with `._` hold macOS's attributes of other files.
     if live_name.starts_with(".env") || live_name.starts_with("._") || SECRET_EXTENSIONS.has(extension) {
         return Err(Omission::Private);
     }
-    if extension.eq_ignore_ascii_case("log") {
+    if is_called_log(file_name) {
         return Ok(Kind::Log);
     }
     if has_log_word && MARKUP_EXTENSIONS.has(extension) {
@@ -83,7 +88,7 @@ pub fn of_file(file_name: &str, is_in_project: bool) -> Result<Kind, Omission> {
     }
     let is_hidden = live_name.starts_with('.');
     let is_hidden_log = has_log_word || live_name.ends_with("-errors");
-    if SECRET_STEMS.has(stem) || (is_hidden && !is_hidden_log) {
+    if (SECRET_STEMS.has(stem) && !LOG_EXTENSIONS.has(extension)) || (is_hidden && !is_hidden_log) {
         return Err(Omission::Private);
     }
     let is_project_xml = is_in_project && extension.eq_ignore_ascii_case("xml");
@@ -92,8 +97,17 @@ pub fn of_file(file_name: &str, is_in_project: bool) -> Result<Kind, Omission> {
         return if is_in_project { Err(Omission::Source) } else { Ok(Kind::ProbablySource) };
     }
     let has_log_stem = LOG_STEMS.has(stem) && matches!(extension, "" | "txt");
-    let is_likely = !is_in_project || has_log_word || has_log_stem || LOG_EXTENSIONS.has(extension);
+    // A project keeps data as JSON lines too.
+    let is_log_extension = LOG_EXTENSIONS.has(extension) && !extension.contains("json");
+    let is_likely = !is_in_project || has_log_word || has_log_stem || is_log_extension;
     Ok(if is_likely { Kind::ProbablyLog } else { Kind::Unknown })
+}
+
+/// Whether it is `app.log`, or a rotation of it.
+pub fn is_called_log(file_name: &str) -> bool {
+    name::without_rotation(file_name)
+        .rsplit_once('.')
+        .is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("log"))
 }
 
 /// Whether a folder that holds `child` is a project.

@@ -23,6 +23,7 @@ pub enum Omission {
     Encrypted,
     UnsupportedMember,
     ReplacedMember,
+    PossibleDuplicate,
     UnsupportedCompression,
     Journal,
     EventLog,
@@ -75,6 +76,9 @@ impl Omission {
             Self::Encrypted => "not read: it is encrypted. Unpack the archive first.",
             Self::UnsupportedMember => "not read: it is packed in an unsupported way. Unpack the archive first.",
             Self::ReplacedMember => "an earlier member of this name is not read. Unpack each under its own name.",
+            Self::PossibleDuplicate => {
+                "not read: it starts as another log does, and the rest was not compared. Unpack it, or grant it alone."
+            }
             Self::UnsupportedCompression => {
                 "binary: of packed files, only gzip, zstd, xz, bzip2, zip and tar are read. Unpack it first."
             }
@@ -86,7 +90,7 @@ impl Omission {
             Self::Duplicate => "counted once: another file holds the same log.",
             Self::NoEntries => "not taken for a log: it starts with no times or levels. Grant it by name to read it.",
             Self::Dependencies => {
-                "not searched: dependencies, build output or a tool's own data. Grant it by name to read it."
+                "not searched: dependencies, build output or a tool's own data. Grant it by name to read all of it."
             }
             Self::Source => "not a log: source code, settings or a document. Grant it by name to read it.",
             Self::Private => "not a log: a hidden file, or one that may hold secrets.",

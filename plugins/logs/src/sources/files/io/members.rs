@@ -130,9 +130,10 @@ impl<'a> Members<'a> {
             return Err(Omission::TooManyMembers);
         }
         // As when a tar is unpacked, the last member with a name is the one that stays.
-        let start = found.as_ref().ok().map(|(file, _)| file.id);
+        let later = found.as_ref().ok().map(|(file, _)| (file.id, file.size));
         if let Some(Ok((earlier, _))) = self.found.insert(name, found) {
-            let omission = if start == Some(earlier.id) { Omission::Duplicate } else { Omission::ReplacedMember };
+            let has_grown = later.is_some_and(|(id, size)| id == earlier.id && size >= earlier.size);
+            let omission = if has_grown { Omission::Duplicate } else { Omission::ReplacedMember };
             self.left_out.add(&path, omission);
         }
         Ok(())
@@ -159,6 +160,7 @@ impl<'a> Members<'a> {
             location,
             most_unpacked: u64::MAX,
             sample_hash: xxh3_64(&sample.bytes),
+            sample_length: sample.bytes.len() as u64,
         };
         let mut file = LogFile {
             member: Some(Box::new(member)),
@@ -176,8 +178,9 @@ impl<'a> Members<'a> {
     fn judge(&mut self, name: &str, found: Found, is_in_project: bool) -> Result<Option<LogFile>, Omission> {
         let mut is_in_project = is_in_project;
         let mut folder_name = self.archive.file.path.rsplit('/').next().unwrap_or_default();
+        let is_called_log = kind::is_called_log(name);
         for (folder, child) in steps(name) {
-            if !folder.is_empty() && kind::is_tool_folder(folder_name, is_in_project) {
+            if !folder.is_empty() && !is_called_log && kind::is_tool_folder(folder_name, is_in_project) {
                 self.tool_folders.insert(folder.into());
                 return Ok(None);
             }

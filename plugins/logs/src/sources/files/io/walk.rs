@@ -15,6 +15,9 @@ use crate::time::{self, DAY, Nanos, SECOND};
 /// Some file systems round times to this, so a later change may leave a time as it is.
 const COARSEST_TIME: Nanos = 2 * SECOND;
 
+/// How far into a build folder a file called `.log`, or a folder of logs, is found.
+const DEEPEST_IN_TOOL_FOLDER: u8 = 2;
+
 pub struct Candidate {
     pub path: String,
     /// The granted path that it was found under.
@@ -42,6 +45,8 @@ struct Step {
     grant: usize,
     /// Whether the folder that it is in belongs to a project.
     is_in_project: bool,
+    /// How far it is inside a project's build folder or the like, where only logs are looked for.
+    tool_depth: u8,
 }
 
 impl<'a> Walk<'a> {
@@ -54,8 +59,12 @@ impl<'a> Walk<'a> {
             folders: Vec::new(),
             started: time::now(),
         };
-        let steps =
-            grants.iter().enumerate().map(|(grant, path)| Step { path: path.clone(), grant, is_in_project: false });
+        let steps = grants.iter().enumerate().map(|(grant, path)| Step {
+            path: path.clone(),
+            grant,
+            is_in_project: false,
+            tool_depth: 0,
+        });
         let mut waiting: Vec<Step> = steps.collect();
         // The last name comes first. If time runs out among names with dates, the newest have been seen.
         while let Some(step) = waiting.pop() {
@@ -96,6 +105,9 @@ impl<'a> Walk<'a> {
         if metadata.is_dir() {
             return self.enter(step, &metadata, waiting);
         }
+        if step.tool_depth > 0 && !kind::is_called_log(last_part(&step.path)) {
+            return Ok(());
+        }
         let kind = if is_grant { Kind::Log } else { kind::of_file(last_part(&step.path), step.is_in_project)? };
         if metadata.is_symlink() {
             return self.judge_link(Path::new(&step.path), kind);
@@ -116,8 +128,16 @@ impl<'a> Walk<'a> {
 
     fn enter(&mut self, step: &Step, metadata: &Metadata, waiting: &mut Vec<Step>) -> Result<(), Omission> {
         let (name, is_grant) = (last_part(&step.path), self.is_grant(&step.path));
-        if !is_grant && kind::is_tool_folder(name, step.is_in_project) {
+        let mut tool_depth = if step.tool_depth == 0 || kind::is_log_folder(name) { 0 } else { step.tool_depth + 1 };
+        if tool_depth > DEEPEST_IN_TOOL_FOLDER {
+            return Ok(());
+        }
+        if !is_grant && kind::is_tool_folder(name, false) {
             return Err(Omission::Dependencies);
+        }
+        if tool_depth == 0 && !is_grant && kind::is_tool_folder(name, step.is_in_project) {
+            self.left_out.add(&step.path, Omission::Dependencies);
+            tool_depth = 1;
         }
         let mut children = BTreeSet::new();
         for child in fs::read_dir(&step.path)? {
@@ -126,7 +146,8 @@ impl<'a> Walk<'a> {
                 Err(error) => self.left_out.add(&step.path, error.into()),
             }
         }
-        if !is_grant && !kind::is_log_folder(name) && children.iter().any(|child| kind::marks_tool_folder(child)) {
+        let may_be_tools = tool_depth == 0 && !is_grant && !kind::is_log_folder(name);
+        if may_be_tools && children.iter().any(|child| kind::marks_tool_folder(child)) {
             return Err(Omission::Dependencies);
         }
         self.folders.push((step.path.clone(), time::from_system(metadata.modified())));
@@ -137,7 +158,7 @@ impl<'a> Walk<'a> {
             let path = format!("{}/{child}", step.path.trim_end_matches('/'));
             // A path under two grants is met once, as its own grant.
             if !self.is_grant(&path) {
-                waiting.push(Step { path, grant: step.grant, is_in_project });
+                waiting.push(Step { path, grant: step.grant, is_in_project, tool_depth });
             }
         }
         Ok(())

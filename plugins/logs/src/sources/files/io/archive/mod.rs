@@ -68,6 +68,7 @@ pub struct Member {
     pub most_unpacked: u64,
     /// A hash of the start of its text.
     pub sample_hash: u64,
+    pub sample_length: u64,
 }
 
 /// A file in an archive, as it is listed.

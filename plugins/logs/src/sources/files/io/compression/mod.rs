@@ -83,6 +83,13 @@ pub fn describe(error: &io::Error) -> String {
             as with `zstd --long`. Unpack it first."
             .into(),
         ErrorKind::TimedOut => "not read to its end: time ran out. Unpack it, or raise the plugin's `timeout`.".into(),
-        _ => format!("the compressed data is truncated or corrupt ({error})."),
+        _ => {
+            // Some decoders go on to print their own structures.
+            let cause = error.to_string();
+            format!(
+                "the compressed data is truncated or corrupt ({}).",
+                cause.split(['(', '{']).next().unwrap_or_default().trim()
+            )
+        }
     }
 }
