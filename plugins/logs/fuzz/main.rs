@@ -30,16 +30,25 @@ mod time;
 #[path = "../src/tools/mod.rs"]
 mod tools;
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::io::{BufReader, Cursor};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use cubby_sdk::testing::Host;
-use entries::Sizes;
+use entries::records::{Framing, Records};
+use entries::{RawEntry, Reader, Runs, Sink, Sizes, Timeline};
+use format::{Clock, Layouts, Parser, Time, fields};
+use jiff::civil::date;
+use jiff::tz::TimeZone;
+use level::Level;
 use query::{Filter, Place, Search};
 use sources::Source;
 use sources::files::{Files, run_piece};
+
+const LAST_WRITE: u64 = 1_741_780_800;
 
 /// `run` gives each process an empty folder to work in.
 static LOG: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().expect("there is a folder").join("shop.log"));
@@ -51,17 +60,68 @@ static LOG: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().expect(
 pub unsafe extern "C" fn LLVMFuzzerTestOneInput(data: *const u8, size: usize) -> i32 {
     if size > 0 {
         // SAFETY: libFuzzer passes a buffer of this size, and keeps it until the call returns.
-        check(unsafe { std::slice::from_raw_parts(data, size) }).expect("a file never makes a search fail");
+        let bytes = unsafe { std::slice::from_raw_parts(data, size) };
+        // A search of a file is many times slower, so text mostly goes straight to the reader.
+        let may_be_packed = matches!(bytes, [b'P', b'K', ..] | [b'B', b'Z', ..] | [0x1f | 0x28 | 0xfd, ..]);
+        if may_be_packed || xxhash_rust::xxh3::xxh3_64(bytes).is_multiple_of(64) {
+            check_file(bytes).expect("a file never makes a search fail");
+        } else {
+            check_text(bytes);
+        }
     }
     0
 }
 
-fn check(bytes: &[u8]) -> cubby_sdk::Result<()> {
+fn check_text(bytes: &[u8]) {
+    let plain = read(bytes, Sizes { takes_shortcuts: false, ..Sizes::default() });
+    assert_eq!(read(bytes, Sizes { step: 16 + bytes.len() % 200, ..Sizes::default() }), plain);
+}
+
+/// What a result would show of each entry, by its place.
+#[derive(Debug, Default, PartialEq)]
+struct Shown(BTreeMap<(u64, u32), ShownEntry>);
+
+type ShownEntry = (Option<Time>, Option<Level>, Vec<u8>);
+
+impl Sink for Shown {
+    fn entry(&mut self, entry: &RawEntry) {
+        let mut message = Vec::new();
+        fields::has_field(entry.head, entry.text, &Layouts::default(), "client", b"a", &mut message);
+        query::headline(entry, &mut message);
+        fields::write_message(entry.head, entry.text, &mut message);
+        if let Some(outer) = entry.outer {
+            fields::add_envelope(outer, &mut message);
+        }
+        self.0.insert((entry.origin.line, entry.origin.part), (entry.head.time, entry.head.level, message));
+    }
+}
+
+fn read(bytes: &[u8], sizes: Sizes) -> Shown {
+    let clock = Clock::new(TimeZone::UTC, None, LAST_WRITE as i64 * time::SECOND);
+    let parser = Parser::new(clock, Default::default(), sizes.takes_shortcuts);
+    let mut reader = Reader::new(parser, Timeline::new(TimeZone::UTC, date(2025, 3, 12)), None, sizes.longest_entry);
+    let input = Box::new(BufReader::new(Cursor::new(bytes.to_vec())));
+    let mut shown = Shown::default();
+    if let Some(framing) = Framing::of(bytes) {
+        let mut records = Records::new(&framing, input, 1024);
+        while let Some(record) = records.next() {
+            reader.read_record(&record, &mut shown);
+        }
+    } else {
+        let mut runs = Runs::new(input, 0..u64::MAX, sizes);
+        while let Some(run) = runs.next(reader.parser()) {
+            if !run.lines.is_empty() {
+                reader.read(run.lines, run.range.start, run.ends_at_cut, &mut shown);
+            }
+        }
+    }
+    reader.finish(&mut shown);
+    shown
+}
+
+fn check_file(bytes: &[u8]) -> cubby_sdk::Result<()> {
     fs::write(&*LOG, bytes)?;
-    File::options()
-        .write(true)
-        .open(&*LOG)?
-        .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_741_780_800))?;
+    File::options().write(true).open(&*LOG)?.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(LAST_WRITE))?;
     Host::new().read(&*LOG).time_zone("Europe/Berlin").pieces(2, run_piece).install();
 
     let filter = match bytes.len() % 3 {

@@ -171,6 +171,8 @@ pub fn find_level(line: &[u8], from: usize, is_bare: bool) -> Option<(Level, Spa
             b"fail" if is_fenced => Some(Level::Error),
             b"Default" if line[end..].starts_with(b"  ") => Some(Level::Info),
             b"Fault" if line[end..].starts_with(b"  ") => Some(Level::Fatal),
+            // Far into a line, `error:no-request` is a URI.
+            [b'a'..=b'z', ..] if index > 2 && matches!(line[end..], [b':', b'a'..=b'z', ..]) => None,
             text if is_fenced || is_first && is_usual_name(text) => Level::from_word(text),
             _ => None,
         };

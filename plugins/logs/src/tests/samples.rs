@@ -117,6 +117,7 @@ pub const SAMPLES: &[(&str, &str, &str)] = &[
         DATED,
     ),
     ("1741773601.500    123 192.0.2.1 TCP_MISS/503 90 GET http://a/b - DIRECT/- -", "error", DATED_HALF),
+    ("1741773601.500      0 192.0.2.1 NONE/000 0 - error:no-request - NONE/- -", "", DATED_HALF),
     ("[GIN] 2025/03/12 - 10:00:01 | 500 |  1.2ms |  192.0.2.1 | POST     \"/pay\"", "error", DATED),
     ("GET /pay 500 1.201 ms - 404", "error", ""),
     ("::1 - INFO [12/Mar/2025:10:00:01 +0000] \"TRACE / HTTP/1.1\" 405 1", "warn", DATED),

@@ -92,11 +92,8 @@ impl Collector<'_> {
     #[inline]
     fn service_index(&mut self, entry: &RawEntry) -> usize {
         let (written, block) = (written_service(entry), &mut self.block);
-        let known = match (written, &entry.names.all[..]) {
-            ([], []) => block.unnamed,
-            (_, []) => block.by_written_name.get(written).copied(),
-            _ => block.by_written_name.get(service_key(entry, &mut block.scratch)).copied(),
-        };
+        let key = if entry.names.all.is_empty() { written } else { service_key(entry, &mut block.scratch) };
+        let known = if key.is_empty() { block.unnamed } else { block.by_written_name.get(key).copied() };
         known.unwrap_or_else(|| self.add_service(entry))
     }
 
