@@ -65,3 +65,26 @@ fn a_quote_that_a_later_row_closes_by_chance_swallows_no_rows() {
     let answer = query(json!({}));
     assert_eq!((&answer["total"], &answer["complete"]), (&json!(3), &json!(false)));
 }
+
+#[test]
+fn records_give_the_clean_files_answer_as_people_save_them() {
+    let array = format!("[\n{},\n{}\n]\n", record(0), record(1));
+    let objects = [0, 1].map(|number| record(number).replace('{', "{\n ").replace('}', "\n}\n")).concat();
+    let table = "time,level,message\n2025-03-12T10:00:00Z,ERROR,m0\n2025-03-12T10:00:01Z,INFO,m1\n";
+    let mut texts = vec![table.replace(',', ";"), table.replace(',', "\t")];
+    for clean in [&array[..], table] {
+        texts.push(format!("Export of the shop's logs\n\n{clean}"));
+    }
+    for clean in [&array[..], &objects, table] {
+        texts.extend(["\r\n", "\r", "\n\n"].map(|ending| clean.replace('\n', ending)));
+        texts.push(format!("\u{feff}{clean}"));
+    }
+    for text in texts {
+        let entries = entries_of(&text);
+        assert_eq!(
+            ["level", "message"].map(|key| column(&entries, key)),
+            [["error", "info"], ["m0", "m1"]],
+            "{text:?}"
+        );
+    }
+}

@@ -42,6 +42,12 @@ pub fn is_level(value: &[u8]) -> bool {
     value == b"LOG" || Level::from_word(value).is_some()
 }
 
+/// A line above the records is an entry, and no title, if it has a level in upper case or beside a time.
+pub fn is_entry(line: &[u8]) -> bool {
+    let is_marked = |word: &[u8]| has_clock(line) || !word.iter().any(u8::is_ascii_lowercase);
+    line.split(|byte| !byte.is_ascii_alphabetic()).any(|word| Level::from_word(word).is_some() && is_marked(word))
+}
+
 /// The kinds of value that tell a time.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stamp {

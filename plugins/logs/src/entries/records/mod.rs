@@ -22,6 +22,7 @@ pub use fault::Fault;
 use lookahead::Lookahead;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
+const MOST_TITLE_LINES: usize = 20;
 /// How much text is looked at to settle a layout.
 const SAMPLE_BYTES: usize = 16 << 10;
 

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::unwrap;
 use super::walk::{after, elements, is_object, members, split_value, unquoted};
-use crate::entries::records::clues::{self, Role, Stamp};
+use crate::entries::records::clues::{self, Role, Stamp, is_entry};
+use crate::entries::records::{MOST_TITLE_LINES, lines_of};
 use crate::level::Level;
 
 /// How many objects deep a wrapped array may be.
@@ -18,6 +19,8 @@ const SURE_SCORE: u8 = 3;
 pub struct Layout {
     /// The first array of records that was found inside an object.
     wrapped: Option<WrappedArray>,
+    /// How many lines are above the JSON.
+    pub title_lines: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,11 +31,22 @@ struct WrappedArray {
 
 impl Layout {
     pub fn of(sample: &[u8]) -> Option<Self> {
+        let is_title = |line: &[u8]| !matches!(line.trim_ascii_start(), [b'[' | b'{', ..]) && !is_entry(line);
+        let mut lines = lines_of(sample).take(MOST_TITLE_LINES + 1).enumerate();
+        let (title_lines, (_, text)) = lines.find(|(_, (line, _))| !is_title(line))?;
+        let layout = Self::of_value(text)?;
+        // Below other text, an array may as well be some data that a program printed.
+        let is_sure = || layout.has_wrappers() || Evidence::of_array(text.trim_ascii_start()).score() >= SURE_SCORE;
+        let has_title = !sample[..sample.len() - text.len()].trim_ascii().is_empty();
+        (!has_title || is_sure()).then_some(Self { title_lines: title_lines as u64, ..layout })
+    }
+
+    fn of_value(sample: &[u8]) -> Option<Self> {
         let sample = sample.trim_ascii_start();
         if is_array(sample) {
             // The elements may be pages, each of which wraps records.
             let wrapped = Self::default().best_array(after(sample, b'[')?, false, DEEPEST_WRAPPER);
-            return Some(Self { wrapped });
+            return Some(Self { wrapped, title_lines: 0 });
         }
         // Most JSON lines hold no array, and are turned away here.
         if !is_object(sample) || memchr::memchr(b'[', sample).is_none() {
@@ -41,7 +55,7 @@ impl Layout {
         let (object, rest) = split_value(sample);
         let is_alone = rest.is_none_or(|rest| rest.trim_ascii().is_empty());
         let wrapped = Self::default().best_array(object, is_alone, DEEPEST_WRAPPER)?;
-        Some(Self { wrapped: Some(wrapped) })
+        Some(Self { wrapped: Some(wrapped), title_lines: 0 })
     }
 
     pub fn has_wrappers(&self) -> bool {

@@ -82,6 +82,10 @@ impl Reader {
 
     fn step_outside(&mut self, input: &mut Lookahead, draft: &mut Draft) {
         input.skip_bom();
+        if input.line() < self.layout.title_lines {
+            input.take_line(draft);
+            return draft.discard();
+        }
         let ahead = input.peek(SAMPLE_BYTES);
         let indent = ahead.iter().take_while(|byte| b" \t\r,;".contains(byte)).count();
         let text = &ahead[indent..];

@@ -7,10 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::columns::{self, TimeColumns};
 use super::sample::{MOST_COLUMNS, Row, Sample};
 use crate::entries::records::clues::{self, Role, Stamp};
-use crate::entries::records::{lines_of, without_bom};
+use crate::entries::records::{MOST_TITLE_LINES, lines_of, without_bom};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
-const MOST_TITLE_LINES: usize = 20;
 /// Looking no further for a delimiter keeps the test cheap on long lines of text.
 const LONGEST_FIRST_CELL: usize = 200;
 /// Text logs seldom have this many cells in every line, even those that use tabs or pipes.

@@ -7,7 +7,6 @@ mod sample;
 
 use super::draft::Object;
 use super::{Draft, Fault, Lookahead, SAMPLE_BYTES, clues, w3c};
-use crate::level::Level;
 pub use layout::Layout;
 use row::{Cells, RowEnd, row_end};
 
@@ -41,7 +40,8 @@ impl Reader {
             self.take_row(input, draft);
         }
         let text = &draft.text;
-        let is_only_title = is_title && (text.starts_with(b"#") || !self.layout.header.is_empty() && !has_level(text));
+        let is_only_title =
+            is_title && (text.starts_with(b"#") || !self.layout.header.is_empty() && !clues::is_entry(text));
         if is_only_title || row::is_blank(text) || layout::declared_delimiter(text).is_some() {
             draft.discard();
         } else if !is_title {
@@ -147,12 +147,6 @@ impl Reader {
             object.add(key, &[if layout.adds_level { cells.get(column) } else { cell(column) }]);
         }
     }
-}
-
-/// A line above the header is an entry, and no title, if it has a level in upper case or beside a time.
-fn has_level(line: &[u8]) -> bool {
-    let is_marked = |word: &[u8]| clues::has_clock(line) || !word.iter().any(u8::is_ascii_lowercase);
-    line.split(|byte| !byte.is_ascii_alphabetic()).any(|word| Level::from_word(word).is_some() && is_marked(word))
 }
 
 /// Such as `#Version: 1.0`, but not a row that starts with a tag.

@@ -101,7 +101,12 @@ impl Content {
 
 /// A progress bar has carriage returns too, but no entries after them.
 pub fn has_cr_endings(sample: &[u8], parser: &mut Parser) -> bool {
-    !sample.contains(&b'\n') && sample.split(|byte| *byte == b'\r').skip(1).any(|line| is_entry(line, parser))
+    if sample.contains(&b'\n') || !sample.contains(&b'\r') {
+        return false;
+    }
+    let with_line_feeds: Vec<u8> = sample.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect();
+    let has_records = trim(sample).starts_with(b"{") || Framing::of(&with_line_feeds).is_some();
+    has_records || sample.split(|byte| *byte == b'\r').skip(1).any(|line| is_entry(line, parser))
 }
 
 fn is_entry(line: &[u8], parser: &mut Parser) -> bool {
