@@ -23,9 +23,8 @@ pub struct Around {
     pub file: Option<String>,
     #[schemars(range(min = 1))]
     pub line: Option<u64>,
-    /// The entry's, if it has one
     pub part: Option<u32>,
-    /// With id, for an entry of a cluster
+    /// With id, in a cluster
     pub index: Option<String>,
     pub id: Option<String>,
     /// In place of file and line
@@ -52,9 +51,9 @@ pub struct Context {
     pub entries: Vec<Entry>,
 }
 
-/// Returns the log entries of every level around an entry's file and line, or around a timestamp
-/// across all services, merged by time. Pick it to see what came just before an error. With
-/// before and after 0, it gives one entry whole.
+/// Returns log entries of every level around a file and line, or around a timestamp in all
+/// services. Pick it to see what came just before an error. With before and after 0, it gives one
+/// entry whole.
 #[tool(read_only)]
 pub fn log_context(around: Around) -> Result<Structured<Context>> {
     context(&around).map_err(point_to_syntax)

@@ -89,9 +89,8 @@ pub struct Understood {
 }
 
 /// Searches the user's logs, in any format. Returns an exact total, counts by level, service and
-/// time, the top message patterns (marked if new or rising in a time window), and entries with
-/// file and line. Filters are optional and combine. Start with log_levels ["error"]. Syntax and
-/// method: file:///docs/log-query-syntax.md
+/// time, top patterns (marked if new or rising), and entries with file and line. Filters combine.
+/// Start with log_levels ["error"]. Syntax and method: file:///docs/log-query-syntax.md
 #[tool(read_only)]
 pub fn query_logs(query: Query) -> Result<Structured<Answer>> {
     answer(&query).map_err(point_to_syntax)

@@ -22,7 +22,6 @@ pub struct Listing {
     pub name: Option<String>,
     pub timezone: Option<String>,
     pub source: Option<String>,
-    /// next_cursor
     pub cursor: Option<String>,
 }
 
@@ -54,7 +53,7 @@ pub struct Service {
     file_count: usize,
 }
 
-/// Lists the services in the user's logs, each with its files, formats, time span and counts by
+/// Lists the logs' services, each with its files, formats, time span and counts by
 /// level. Pick it to learn what query_logs can search.
 #[tool(read_only)]
 pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {

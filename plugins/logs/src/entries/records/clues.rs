@@ -1,5 +1,6 @@
 //! Loose tests of what a name or a value is. They settle a layout, and never read a time.
 
+use crate::format::MONTHS;
 use crate::level::Level;
 
 /// What a key or a column is for.
@@ -92,20 +93,6 @@ pub fn has_clock(text: &[u8]) -> bool {
     text.windows(4).any(|part| matches!(part, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']))
 }
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 fn runs(text: &[u8], belongs: impl Fn(&u8) -> bool) -> impl Iterator<Item = &[u8]> {

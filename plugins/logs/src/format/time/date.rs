@@ -26,7 +26,7 @@ pub enum Order {
     ShortYear,
 }
 
-const MONTHS: [&str; 12] = [
+pub const MONTHS: [&str; 12] = [
     "january",
     "february",
     "march",

@@ -8,6 +8,6 @@ pub mod stamp;
 mod zone;
 
 pub use clock::{Clock, Doubts, Time};
-pub use date::Date;
+pub use date::{Date, MONTHS};
 pub use stamp::Stamp;
 pub use zone::Zone;
