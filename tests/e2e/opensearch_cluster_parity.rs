@@ -77,6 +77,9 @@ fn files_and_a_cluster_agree_whatever_the_mapping() {
     }
     let scratch = Scratch::new();
     for (number, half) in entries.chunks(entries.len() / 2).enumerate() {
+        // Those with no time go first, because in a file they would take the time of the entry above.
+        let mut half = half.to_vec();
+        half.sort_by_key(|entry| entry.get("@timestamp").is_some());
         scratch.write(&format!("logs/{number}.log"), half.iter().map(|entry| format!("{entry}\n")).collect::<String>());
     }
     let sources = [

@@ -91,7 +91,7 @@ pub fn awkward_entries(count: usize) -> Vec<Value> {
         let message = match random.below(12) {
             0 => format!("Connection REFUSED by db-{id}.internal:5432"),
             1 => format!("request timed out after {id} ms"),
-            2 => format!("Unhandled exception{frames}\nCaused by: java.net.SocketTimeoutException: deep-{id}"),
+            2 => format!("Checkout failed{frames}\nCaused by: java.net.SocketTimeoutException: deep-{id}"),
             3 => format!("支付失败：订单 {id} 超时 🔥"),
             4 => format!("ÉCHEC de la requête {id}"),
             5 => format!("glob *.tmp? matched C:\\temp\\{id} \"quoted\" 100%"),
