@@ -46,6 +46,32 @@ pub fn find_digit(bytes: &[u8], from: usize) -> usize {
     skip(bytes, at, |byte| !byte.is_ascii_digit())
 }
 
+/// The end of the name that starts at `from`: letters, digits, `.`, `_`, `$` and `also`.
+#[inline(always)]
+pub fn skip_name(bytes: &[u8], from: usize, also: u8) -> usize {
+    let mut at = from;
+    while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
+        let chunk = lanes(chunk);
+        let is = |byte: u8| chunk.simd_eq(u8x16::splat(byte));
+        let is_within = |bytes: u8x16, low: u8, high: u8| {
+            (bytes - u8x16::splat(low)).saturating_sub(u8x16::splat(high - low)).simd_eq(u8x16::splat(0))
+        };
+        let is_letter = is_within(chunk | u8x16::splat(b'a' - b'A'), b'a', b'z');
+        let in_name = is_letter | is_within(chunk, b'0', b'9') | is(b'.') | is(b'_') | is(b'$') | is(also);
+        let length = in_name.to_bitmask().trailing_ones() as usize;
+        at += length;
+        if length < 16 {
+            return at;
+        }
+    }
+    skip(bytes, at, |byte| is_name_byte(byte, also))
+}
+
+#[inline(always)]
+pub fn is_name_byte(byte: u8, also: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$') || byte == also
+}
+
 /// The first of eight steps to give something. The sandbox checks the clock at each turn of a
 /// loop, and keeps no vector in a register across that, so the hottest loops are written out.
 #[inline(always)]
@@ -69,4 +95,21 @@ pub fn skip(bytes: &[u8], from: usize, skipped: impl Fn(u8) -> bool) -> usize {
 
 pub fn contains(bytes: &[u8], part: &[u8]) -> bool {
     memchr::memmem::find(bytes, part).is_some()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_ends_at_the_same_byte_however_long_it_is() {
+        for length in 0..40 {
+            for byte in 0..=u8::MAX {
+                let text = [&b"aZ09._$\\".repeat(5)[..length], &[byte], &[b' '; 20]].concat();
+                let expected = length + usize::from(is_name_byte(byte, b'\\'));
+                assert_eq!(skip_name(&text, 0, b'\\'), expected, "{length} {byte}");
+                assert_eq!(skip_name(&text[..=length], 0, b'\\'), expected, "{length} {byte}");
+            }
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The rules by which a line continues the entry above it.
 
 use super::entry::Origin;
-use crate::format::{Doubts, Format, Head, Time, crash};
+use crate::format::{Format, Head, Time, TimeAssumptions, crash};
 use crate::level::Level;
 use crate::time::{DAY, HOUR, Nanos, SECOND};
 
@@ -67,7 +67,7 @@ impl Expectation {
     /// Whether a line that starts with only a number or a time of day, which would be `time`, is data
     /// in the message of `open`. It is if that time is far from the entry's, and written another way.
     pub fn takes_weak_stamp(&mut self, open: &Head, weak: &Head, time: Time) -> bool {
-        let most_gap = if time.doubts.has(Doubts::DAY_INFERRED) { 6 * HOUR } else { 30 * DAY };
+        let most_gap = if time.assumptions.has(TimeAssumptions::DAY_INFERRED) { 6 * HOUR } else { 30 * DAY };
         let is_far = open.time.is_some_and(|own| own.nanos.abs_diff(time.nanos) > most_gap as u64);
         let is_alike = open.level.is_none() && open.time_at == weak.time_at;
         let is_data = self.is_open_ended && self.has_own_stamp && is_far && !is_alike;

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::timeline::MOST_STEP_BACK;
 use super::{RawEntry, Recognition, Times};
-use crate::format::Doubts;
+use crate::format::TimeAssumptions;
 use crate::level_scale::{LevelNumbers, LevelScale};
 use crate::time::{DAY, MINUTE, Nanos};
 
@@ -44,25 +44,29 @@ impl Evidence {
 
     /// Whether any of it depends on the conventions.
     pub fn needs_conventions(&self) -> bool {
-        let doubts = self.times.doubts;
-        doubts.has(Doubts::DATE_ORDER) || doubts.has(Doubts::DAY_GUESSED) || self.level_numbers.verdict().is_some()
+        let assumptions = self.times.assumptions;
+        assumptions.has(TimeAssumptions::DATE_ORDER)
+            || assumptions.has(TimeAssumptions::DAY_GUESSED)
+            || self.level_numbers.verdict().is_some()
     }
 
     /// Whether some dates could be read either way, and no other date shows which.
     pub fn leaves_date_order_open(&self) -> bool {
-        let doubts = self.times.doubts;
-        doubts.has(Doubts::DATE_ORDER) && doubts.has(Doubts::SHOWS_DAY_FIRST) == doubts.has(Doubts::SHOWS_MONTH_FIRST)
+        let assumptions = self.times.assumptions;
+        assumptions.has(TimeAssumptions::DATE_ORDER)
+            && assumptions.has(TimeAssumptions::SHOWS_DAY_FIRST) == assumptions.has(TimeAssumptions::SHOWS_MONTH_FIRST)
     }
 
     /// The conventions that all of an input calls for, after it was read with `used`.
     /// `is_named` says whether its name gave its date, and `modified` is its last write.
     pub fn conventions(&self, used: Conventions, is_named: bool, modified: Nanos) -> Conventions {
-        let doubts = self.times.doubts;
-        let suggests_day_first = doubts.has(Doubts::SHOWS_DAY_FIRST) || doubts.has(Doubts::HINTS_DAY_FIRST);
+        let assumptions = self.times.assumptions;
+        let suggests_day_first =
+            assumptions.has(TimeAssumptions::SHOWS_DAY_FIRST) || assumptions.has(TimeAssumptions::HINTS_DAY_FIRST);
         Conventions {
-            is_day_first: doubts.has(Doubts::DATE_ORDER)
+            is_day_first: assumptions.has(TimeAssumptions::DATE_ORDER)
                 && suggests_day_first
-                && !doubts.has(Doubts::SHOWS_MONTH_FIRST),
+                && !assumptions.has(TimeAssumptions::SHOWS_MONTH_FIRST),
             level_scale: self.level_numbers.verdict().map(|verdict| verdict.scale),
             days_back: self.days_back(used.days_back, is_named, modified).unwrap_or(0),
         }

@@ -74,10 +74,13 @@ impl Layers {
     /// If there are too many layers, the use before which they are closed.
     #[inline]
     pub fn eviction_mark(&self) -> Option<u64> {
-        (self.all.len() > MOST_LAYERS).then(|| {
-            let mut uses: Vec<u64> = self.all.iter().map(|layer| layer.last_use).collect();
-            *uses.select_nth_unstable(MOST_LAYERS / 2).1
-        })
+        (self.all.len() > MOST_LAYERS).then(|| self.middle_use())
+    }
+
+    #[cold]
+    fn middle_use(&self) -> u64 {
+        let mut uses: Vec<u64> = self.all.iter().map(|layer| layer.last_use).collect();
+        *uses.select_nth_unstable(MOST_LAYERS / 2).1
     }
 
     pub fn is_evicted(&self, index: usize, mark: u64) -> bool {

@@ -136,7 +136,7 @@ impl Reader {
                 if !is_simple {
                     self.close_inner(out);
                 }
-                self.layers.all[TOP].stream.start(*head, text, origin, &mut self.shared, out);
+                self.layers.all[TOP].stream.start_inline(*head, text, origin, &mut self.shared, out);
             }
             _ => {
                 self.dispatch(TOP, &kind, text, origin, out);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::RawEntry;
 use crate::bytes::find;
-use crate::format::{Doubts, Format, crash};
+use crate::format::{Format, TimeAssumptions, crash};
 
 /// The weight of an entry, or of a line that looks like one. A banner's line or a message's weighs 1.
 const ENTRY: u64 = 10;
@@ -60,7 +60,7 @@ fn weight(line: &[u8]) -> u64 {
 impl Recognition {
     #[inline]
     pub fn add(&mut self, entry: &RawEntry, examples: &mut Examples) {
-        let has_stamp = entry.head.time.is_some_and(|time| !time.doubts.has(Doubts::INFERRED));
+        let has_stamp = entry.head.time.is_some_and(|time| !time.assumptions.has(TimeAssumptions::INFERRED));
         if has_stamp && entry.head.level.is_some() && !entry.has_loose_lines {
             self.stamped += ENTRY;
             self.levelled += ENTRY;

@@ -79,20 +79,22 @@ impl Glance {
         self.open = None;
     }
 
-    /// Takes lines from `at` on while their shapes are known and doubted alike, and counts them.
+    /// Takes lines from `at` on while their shapes are known and assume the same, and counts them.
     #[inline(never)]
     fn take_known(&mut self, run: &[u8], at: usize, ends: &[u32], shapes: &Shapes) -> usize {
         let Some((shape, first)) = shapes.recognise(run, at) else { return 0 };
-        let (mut least, mut most, mut taken, doubts) = (first, first, 1, shape.doubts);
+        let (mut least, mut most, mut taken, assumptions) = (first, first, 1, shape.assumptions);
         for end in &ends[..ends.len() - 1] {
             match shapes.recognise(run, *end as usize + 1) {
-                Some((shape, nanos)) if shape.doubts == doubts => (least, most) = (least.min(nanos), most.max(nanos)),
+                Some((shape, nanos)) if shape.assumptions == assumptions => {
+                    (least, most) = (least.min(nanos), most.max(nanos))
+                }
                 _ => break,
             }
             taken += 1;
         }
         for nanos in [least, most] {
-            self.times.add(Some(Time { nanos, doubts }));
+            self.times.add(Some(Time { nanos, assumptions }));
         }
         self.stamped += taken as u64;
         self.loose_at_end = 0;

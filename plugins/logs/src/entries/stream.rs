@@ -148,8 +148,14 @@ impl Stream {
         }
     }
 
-    #[inline]
-    pub fn start(
+    #[inline(never)]
+    pub fn start(&mut self, head: Head, text: Text, origin: &Origin, shared: &mut Shared, out: &mut Output<impl Sink>) {
+        self.start_inline(head, text, origin, shared, out);
+    }
+
+    /// For the loop over a file's lines, where most of `origin` is known when it is compiled.
+    #[inline(always)]
+    pub fn start_inline(
         &mut self,
         mut head: Head,
         text: Text,

@@ -3,7 +3,7 @@
 use jiff::civil;
 use jiff::tz::TimeZone;
 
-use crate::format::{Doubts, Time};
+use crate::format::{Time, TimeAssumptions};
 use crate::time::{self, DAY, HOUR, Nanos};
 
 /// A time of day that is further behind the last time than this is on the next day.
@@ -23,8 +23,8 @@ pub struct Timeline {
 #[inline]
 pub fn better_time(inner: Option<Time>, outer: Option<Time>) -> Option<Time> {
     let Some(envelope) = outer else { return inner };
-    let is_dateless = envelope.doubts.has(Doubts::DAY_INFERRED);
-    inner.filter(|inner| inner.doubts == Doubts::default() || is_dateless && inner.has_date()).or(outer)
+    let is_dateless = envelope.assumptions.has(TimeAssumptions::DAY_INFERRED);
+    inner.filter(|inner| inner.assumptions == TimeAssumptions::default() || is_dateless && inner.has_date()).or(outer)
 }
 
 impl Timeline {
@@ -37,7 +37,7 @@ impl Timeline {
     pub fn time_of_entry(&mut self, own: Option<Time>, envelope: Option<Time>) -> Option<Time> {
         let Some(time) = better_time(own, envelope) else {
             let mut inferred = self.last?;
-            inferred.doubts.add(Doubts::INFERRED);
+            inferred.assumptions.add(TimeAssumptions::INFERRED);
             return Some(inferred);
         };
         self.last = Some(self.place(time));
@@ -51,10 +51,10 @@ impl Timeline {
     }
 
     fn place_time_of_day(&mut self, since_midnight: Nanos) -> Time {
-        let mut doubts = Doubts::ZONE;
-        doubts.add(Doubts::DAY_INFERRED);
-        if self.last.is_none_or(|last| last.doubts.has(Doubts::DAY_GUESSED)) {
-            doubts.add(Doubts::DAY_GUESSED);
+        let mut assumptions = TimeAssumptions::ZONE;
+        assumptions.add(TimeAssumptions::DAY_INFERRED);
+        if self.last.is_none_or(|last| last.assumptions.has(TimeAssumptions::DAY_GUESSED)) {
+            assumptions.add(TimeAssumptions::DAY_GUESSED);
         }
         let (hour, in_hour) = (since_midnight / HOUR, since_midnight % HOUR);
         let is_current = |start: Nanos| self.last.is_some_and(|last| (start..start + HOUR).contains(&last.nanos));
@@ -63,7 +63,7 @@ impl Timeline {
             _ => self.start_of_hour(hour, in_hour),
         };
         self.hour = Some((hour, start));
-        Time { nanos: start.saturating_add(in_hour), doubts }
+        Time { nanos: start.saturating_add(in_hour), assumptions }
     }
 
     fn start_of_hour(&self, hour: Nanos, in_hour: Nanos) -> Nanos {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::format::{Doubts, Time};
+use crate::format::{Time, TimeAssumptions};
 use crate::time::{Nanos, widen};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -11,20 +11,23 @@ pub struct Times {
     pub dated: Option<(Nanos, Nanos)>,
     pub guessed: Option<(Nanos, Nanos)>,
     pub has_untimed: bool,
-    pub doubts: Doubts,
+    pub assumptions: TimeAssumptions,
     pub latest_zoneless: Option<Nanos>,
 }
 
 impl Times {
     #[inline]
     pub fn add(&mut self, time: Option<Time>) {
-        let Some(Time { nanos, doubts }) = time else {
+        let Some(Time { nanos, assumptions }) = time else {
             self.has_untimed = true;
             return;
         };
-        widen(if doubts.has(Doubts::DAY_GUESSED) { &mut self.guessed } else { &mut self.dated }, (nanos, nanos));
-        self.doubts.add(doubts);
-        if doubts.has(Doubts::ZONE) {
+        widen(
+            if assumptions.has(TimeAssumptions::DAY_GUESSED) { &mut self.guessed } else { &mut self.dated },
+            (nanos, nanos),
+        );
+        self.assumptions.add(assumptions);
+        if assumptions.has(TimeAssumptions::ZONE) {
             self.latest_zoneless = self.latest_zoneless.max(Some(nanos));
         }
     }
@@ -36,7 +39,7 @@ impl Times {
             }
         }
         self.has_untimed |= other.has_untimed;
-        self.doubts.add(other.doubts);
+        self.assumptions.add(other.assumptions);
         self.latest_zoneless = self.latest_zoneless.max(other.latest_zoneless);
     }
 

@@ -1,6 +1,6 @@
 //! What dying programs print.
 
-use crate::bytes::{contains, find, skip};
+use crate::bytes::{contains, find, skip, skip_name};
 
 #[inline]
 pub fn is_indented(line: &[u8]) -> bool {
@@ -100,8 +100,7 @@ pub fn chains_tracebacks(line: &[u8]) -> bool {
 
 /// Whether a line that is not indented is still plainly part of a stack trace.
 pub fn is_part_of_trace(line: &[u8]) -> bool {
-    const STARTS: [&[u8]; 14] = [
-        b"Caused by",
+    const STARTS: [&[u8]; 13] = [
         b"goroutine ",
         b"created by ",
         b"[signal ",
@@ -116,14 +115,16 @@ pub fn is_part_of_trace(line: &[u8]) -> bool {
         b"}",
         b"^",
     ];
-    let name = &line[..skip(line, 0, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$'))];
+    let name = &line[..skip_name(line, 0, b'.')];
     let names_exception =
         (name.ends_with(b"Exception") || name.ends_with(b"Error")) && matches!(line.get(name.len()), None | Some(b':'));
+    if names_exception || line.starts_with(b"Caused by") {
+        return true;
+    }
     let is_go_frame =
         line.ends_with(b")") && name.contains(&b'.') && line.get(name.len()).is_some_and(|byte| b"(/".contains(byte));
     let is_php_frame = matches!(line, [b'#', b'0'..=b'9', ..]);
-    names_exception
-        || is_go_frame
+    is_go_frame
         || is_php_frame
         || STARTS.iter().any(|start| line.first() == start.first() && line.starts_with(start))
         || chains_tracebacks(line)

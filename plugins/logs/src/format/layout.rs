@@ -7,7 +7,7 @@ use jiff::fmt::strtime;
 use regex::bytes::{CaptureLocations, Regex};
 
 use super::time::{Date, Stamp, Zone};
-use super::{Clock, Doubts, Format, Head, Span, Time};
+use super::{Clock, Format, Head, Span, Time, TimeAssumptions};
 use crate::level::Level;
 use crate::{settings, time};
 
@@ -92,7 +92,7 @@ impl Layout {
         let Some(format) = &self.time_format else { return clock.read_field(text) };
         let parts = strtime::parse(format, text).ok()?;
         if let Some(timestamp) = parts.timestamp() {
-            return Some(Time { nanos: time::from_timestamp(timestamp), doubts: Doubts::default() });
+            return Some(Time { nanos: time::from_timestamp(timestamp), assumptions: TimeAssumptions::default() });
         }
         let time = parts.to_time().ok()?;
         let stamp = Stamp {

@@ -28,4 +28,4 @@ pub use span::Span;
 #[cfg(test)]
 pub use time::stamp::might_be_in as might_hold_stamp;
 pub use time::stamp::parse as parse_stamp;
-pub use time::{Clock, Doubts, MONTHS, Time};
+pub use time::{Clock, MONTHS, Time, TimeAssumptions};

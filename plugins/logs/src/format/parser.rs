@@ -35,7 +35,7 @@ impl Parser {
             }
             return read;
         };
-        let head = Head { time: Some(Time { nanos, doubts: shape.doubts }), ..shape.head };
+        let head = Head { time: Some(Time { nanos, assumptions: shape.assumptions }), ..shape.head };
         self.shapes.reward(1);
         Line::Head(match head.format {
             _ if depth == Depth::Time => head,

@@ -7,7 +7,7 @@ use wide::u8x16;
 
 use super::formats::json_line;
 use super::time::{Zone, stamp};
-use super::{Doubts, Format, Head, Span, header};
+use super::{Format, Head, Span, TimeAssumptions, header};
 use crate::bytes::{find, lanes, skip};
 use crate::level::Level;
 use crate::time::{Nanos, SECOND};
@@ -34,7 +34,7 @@ pub struct Shape {
     digits: Digits,
     /// The time of a line whose digits are all zero.
     base: Nanos,
-    pub doubts: Doubts,
+    pub assumptions: TimeAssumptions,
     /// All that the start settles: the format, where the stamp is, and perhaps the level.
     pub head: Head,
 }
@@ -151,7 +151,14 @@ impl Shape {
             (head.level, head.level_at) =
                 word.marked_level().map_or((None, Span::default()), |level| (Some(level), word.at));
         }
-        Some(Self { base: time.nanos - digits.value(&window), doubts: time.doubts, lowest, range, digits, head })
+        Some(Self {
+            base: time.nanos - digits.value(&window),
+            assumptions: time.assumptions,
+            lowest,
+            range,
+            digits,
+            head,
+        })
     }
 
     /// The first byte outside their stamps that tells two shapes apart.

@@ -1,7 +1,7 @@
 //! Finds the type of an entry's exception, in its decoded text, whatever the format or language.
 
 use super::frames::{is_frame, starts_traceback};
-use crate::bytes::{find, find_either, skip};
+use crate::bytes::{self, find, find_either, skip};
 use crate::mask;
 
 /// A longer name is no type.
@@ -9,8 +9,8 @@ const LONGEST: usize = 120;
 /// A field holds a type if its name is one of the first and then one of the second, as `err.type` is.
 const OWNERS: [&[u8]; 6] = [b"err", b"error", b"exc", b"exception", b"thrown", b"throwable"];
 const TYPE_KEYS: [&[u8]; 4] = [b"type", b"class", b"kind", b"name"];
+const PHP_SEPARATOR: u8 = b'\\';
 const GO_FAULT: &[u8] = b"runtime error: ";
-const CAUSE_MARKS: [&[u8]; 3] = [b"Caused by: ", b"---> ", b"[cause]: "];
 
 #[derive(Default)]
 pub struct Types<'a> {
@@ -84,7 +84,9 @@ fn in_trace(text: &[u8]) -> Types<'_> {
 }
 
 fn after_cause_mark(line: &[u8]) -> Option<&[u8]> {
-    CAUSE_MARKS.iter().find_map(|mark| line.strip_prefix(*mark))
+    line.strip_prefix(b"Caused by: ")
+        .or_else(|| line.strip_prefix(b"---> "))
+        .or_else(|| line.strip_prefix(b"[cause]: "))
 }
 
 /// Each without the spaces round it.
@@ -108,33 +110,38 @@ fn holds(text: &[u8], name: &[u8]) -> bool {
     at < text.len()
 }
 
-const IS_NAME_BYTE: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0_u8);
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_' | b'$' | b'\\');
-        byte += 1;
-    }
-    table
-};
-
 #[inline]
 fn is_name_byte(byte: u8) -> bool {
-    IS_NAME_BYTE[usize::from(byte)]
+    bytes::is_name_byte(byte, PHP_SEPARATOR)
+}
+
+#[inline]
+fn name_end(text: &[u8], from: usize) -> usize {
+    bytes::skip_name(text, from, PHP_SEPARATOR)
 }
 
 /// The name that `text` starts with, with its packages, if its last part has a capital.
 fn name_at(text: &[u8]) -> Option<&[u8]> {
-    let mut end = skip(text, 0, is_name_byte);
+    let mut end = name_end(text, 0);
     while text[end..].starts_with(b"::") {
-        end = skip(text, end + 2, is_name_byte);
+        end = name_end(text, end + 2);
     }
     let name = &text[..end];
     let starts_with_letter = name.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_');
     (starts_with_letter && end <= LONGEST && is_class(last_part(name))).then_some(name)
 }
 
+#[inline]
 fn last_part(name: &[u8]) -> &[u8] {
-    name.rsplit(|byte| matches!(byte, b'.' | b':' | b'\\')).next().unwrap_or(name)
+    let mut start = 0;
+    loop {
+        let dot = find(name, start, b'.');
+        let separator = find_either(&name[..dot], start, b':', PHP_SEPARATOR);
+        if separator == name.len() {
+            return &name[start..];
+        }
+        start = separator + 1;
+    }
 }
 
 fn is_class(part: &[u8]) -> bool {
@@ -213,7 +220,7 @@ fn named(line: &[u8]) -> impl Iterator<Item = &[u8]> {
             let at = find(line, from, b'E');
             line.get(at)?;
             let start = word_start(line, from, at);
-            from = skip(line, at, is_name_byte);
+            from = name_end(line, at);
             let word = &line[start..from];
             let word = word.strip_suffix(b".").unwrap_or(word);
             let Some(name) = name_at(word).filter(|name| has_type_ending(name)) else { continue };

@@ -6,7 +6,7 @@ use cubby_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::entries::RawEntry;
-use crate::format::{Doubts, Head, Outer};
+use crate::format::{Head, Outer, TimeAssumptions};
 use crate::query::{Entry, Excerpt, Matcher, Order, Place, Search};
 use crate::time::Nanos;
 
@@ -15,7 +15,7 @@ const RAW_BUDGET: usize = 2 << 20;
 
 /// Where an entry is. It sorts the same after the file has grown, or was renamed or compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Spot {
+pub struct EntryPosition {
     pub file_id: u32,
     pub offset: u64,
     pub part: u32,
@@ -27,13 +27,13 @@ pub struct Spot {
     pub line: u64,
 }
 
-/// Time, then the lasting part of a [`Spot`].
+/// Time, then the lasting part of a [`EntryPosition`].
 type Key = (Nanos, u32, u64, u32, u32);
 
 #[derive(Serialize, Deserialize)]
 pub struct Match {
     head: Head,
-    spot: Spot,
+    position: EntryPosition,
     service: Vec<u8>,
     text: Vec<u8>,
     outer: Option<Outer>,
@@ -42,17 +42,17 @@ pub struct Match {
 }
 
 impl Match {
-    pub fn new(entry: &RawEntry, service: &[u8], spot: Spot, limit: usize, matcher: &mut Matcher) -> Self {
+    pub fn new(entry: &RawEntry, service: &[u8], position: EntryPosition, limit: usize, matcher: &mut Matcher) -> Self {
         let mut found =
-            Self { head: *entry.head, spot, service: Vec::new(), text: Vec::new(), outer: None, excerpt: None };
-        found.set(entry, service, spot, limit, matcher);
+            Self { head: *entry.head, position, service: Vec::new(), text: Vec::new(), outer: None, excerpt: None };
+        found.set(entry, service, position, limit, matcher);
         found
     }
 
     /// Becomes another match, in the same memory.
     #[inline]
-    fn set(&mut self, entry: &RawEntry, service: &[u8], spot: Spot, limit: usize, matcher: &mut Matcher) {
-        (self.head, self.spot) = (*entry.head, spot);
+    fn set(&mut self, entry: &RawEntry, service: &[u8], position: EntryPosition, limit: usize, matcher: &mut Matcher) {
+        (self.head, self.position) = (*entry.head, position);
         let length = entry.text.len() + entry.outer.map_or(0, |outer| outer.line.len());
         if length > RAW_BUDGET / (limit + 1) {
             self.excerpt = Some(matcher.excerpt(entry.head, entry.text, entry.outer));
@@ -66,24 +66,24 @@ impl Match {
         service.clone_into(&mut self.service);
     }
 
-    pub fn into_entry(self, matcher: &mut Matcher, locate: impl FnOnce(Spot) -> Place) -> Entry {
-        let (time, file_id, offset, part, twin) = key(&self.head, self.spot);
-        let doubts = self.head.time.map(|time| time.doubts).unwrap_or_default();
+    pub fn into_entry(self, matcher: &mut Matcher, locate: impl FnOnce(EntryPosition) -> Place) -> Entry {
+        let (time, file_id, offset, part, twin) = key(&self.head, self.position);
+        let assumptions = self.head.time.map(|time| time.assumptions).unwrap_or_default();
         Entry {
             time: self.head.time.map(|time| time.nanos),
-            time_inferred: doubts.has(Doubts::INFERRED) || doubts.has(Doubts::DAY_INFERRED),
+            time_inferred: assumptions.has(TimeAssumptions::INFERRED) || assumptions.has(TimeAssumptions::DAY_INFERRED),
             level: self.head.level,
             service: String::from_utf8_lossy(&self.service).into(),
             message: self.excerpt.unwrap_or_else(|| matcher.excerpt(&self.head, &self.text, self.outer.as_ref())),
-            place: locate(self.spot),
+            place: locate(self.position),
             key: format!("{time:x}-{file_id:x}-{offset:x}-{part:x}-{twin:x}"),
         }
     }
 }
 
 #[inline]
-fn key(head: &Head, spot: Spot) -> Key {
-    (head.time.map_or(Nanos::MIN, |time| time.nanos), spot.file_id, spot.offset, spot.part, spot.twin)
+fn key(head: &Head, position: EntryPosition) -> Key {
+    (head.time.map_or(Nanos::MIN, |time| time.nanos), position.file_id, position.offset, position.part, position.twin)
 }
 
 fn parse_key(text: &str) -> Option<Key> {
@@ -115,8 +115,8 @@ impl Page {
     }
 
     #[inline]
-    pub fn offer(&mut self, entry: &RawEntry, service: &[u8], spot: Spot, matcher: &mut Matcher) {
-        let key = key(entry.head, spot);
+    pub fn offer(&mut self, entry: &RawEntry, service: &[u8], position: EntryPosition, matcher: &mut Matcher) {
+        let key = key(entry.head, position);
         let is_full = self.matches.len() > self.limit;
         if self.after.is_some_and(|after| !self.precedes(&after, &key))
             || is_full && self.matches.back().is_some_and(|(last, _)| self.precedes(last, &key))
@@ -125,10 +125,10 @@ impl Page {
         }
         let found = match self.matches.pop_back_if(|_| is_full) {
             Some((_, mut reused)) => {
-                reused.set(entry, service, spot, self.limit, matcher);
+                reused.set(entry, service, position, self.limit, matcher);
                 reused
             }
-            None => Box::new(Match::new(entry, service, spot, self.limit, matcher)),
+            None => Box::new(Match::new(entry, service, position, self.limit, matcher)),
         };
         self.insert(key, found);
     }

@@ -4,7 +4,7 @@ use cubby_sdk::Result;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use super::page::{Page, Spot};
+use super::page::{EntryPosition, Page};
 use super::{Dropped, Histogram, Patterns, Search};
 use crate::level::LevelCounts;
 
@@ -20,7 +20,7 @@ pub struct Results {
     pub by_level: LevelCounts,
     pub by_service: HashMap<String, u64>,
     pub histogram: Histogram,
-    pub patterns: Patterns<Spot>,
+    pub patterns: Patterns<EntryPosition>,
     pub page: Page,
 }
 

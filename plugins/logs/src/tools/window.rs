@@ -3,7 +3,7 @@
 use cubby_sdk::{Error, Result};
 use jiff::tz::TimeZone;
 
-use crate::format::{Clock, Doubts, parse_stamp};
+use crate::format::{Clock, TimeAssumptions, parse_stamp};
 use crate::query::Window;
 use crate::time::{DAY, HOUR, MINUTE, Nanos, SECOND};
 
@@ -54,7 +54,7 @@ pub fn instant(argument: &str, text: &str, zone: &TimeZone, now: Nanos) -> Resul
             Some(stamp) => clock.resolve(&stamp).filter(|_| stamp.length == text.len()),
             None => clock.read_field(text.as_bytes()),
         };
-        time.filter(|time| !time.doubts.has(Doubts::DATE_ORDER)).map(|time| time.nanos)
+        time.filter(|time| !time.assumptions.has(TimeAssumptions::DATE_ORDER)).map(|time| time.nanos)
     };
     let relative = || match text.to_lowercase().as_str() {
         "now" => Some(now),

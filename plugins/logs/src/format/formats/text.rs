@@ -4,7 +4,7 @@ use super::{Candidate, Format, Lead, Traits, access};
 use crate::bytes::{find_digit, skip};
 use crate::format::header::{Strength, Word, body_start, find_leading_level, find_level, is_usual_name, word_at};
 use crate::format::time::{epoch, stamp};
-use crate::format::{Clock, Depth, Doubts, Head, Line, Span, Time, crash};
+use crate::format::{Clock, Depth, TimeAssumptions, Head, Line, Span, Time, crash};
 use crate::level::Level;
 
 pub const TRAITS: Traits = Traits { is_open_ended: true, is_second_line, ..Traits::new("text", Lead::StampOrWord) };
@@ -26,7 +26,7 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
     if stamp::might_be_in(line)
         && let Some(head) = read_led_by_words(line, candidate.clock)
     {
-        let is_bare = head.time.is_some_and(|time| !time.has_date() || time.doubts.has(Doubts::UNSURE));
+        let is_bare = head.time.is_some_and(|time| !time.has_date() || time.assumptions.has(TimeAssumptions::UNSURE));
         return Some(if is_bare && head.level.is_none() { Line::WeakHead(head) } else { Line::Head(head) });
     }
     read_unstamped(line)

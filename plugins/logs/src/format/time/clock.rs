@@ -12,7 +12,7 @@ use crate::time::{self, DAY, HOUR, MINUTE, Nanos, SECOND};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Time {
     pub nanos: Nanos,
-    pub doubts: Doubts,
+    pub assumptions: TimeAssumptions,
 }
 
 impl Time {
@@ -20,25 +20,25 @@ impl Time {
     pub fn of_day(stamp: Stamp) -> Self {
         let minutes = Nanos::from(stamp.hour) * HOUR + Nanos::from(stamp.minute) * MINUTE;
         let nanos = minutes + Nanos::from(stamp.second.min(59)) * SECOND + Nanos::from(stamp.nanosecond);
-        Self { nanos, doubts: Doubts::TIME_OF_DAY }
+        Self { nanos, assumptions: TimeAssumptions::TIME_OF_DAY }
     }
 
     pub fn unsure(mut self) -> Self {
-        self.doubts.add(Doubts::UNSURE);
+        self.assumptions.add(TimeAssumptions::UNSURE);
         self
     }
 
     #[inline]
     pub fn has_date(self) -> bool {
-        !self.doubts.has(Doubts::TIME_OF_DAY)
+        !self.assumptions.has(TimeAssumptions::TIME_OF_DAY)
     }
 }
 
 /// What had to be assumed to get a time, and what its stamp shows of the file's other stamps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Doubts(u16);
+pub struct TimeAssumptions(u16);
 
-impl Doubts {
+impl TimeAssumptions {
     pub const ZONE: Self = Self(1);
     /// It depends on when the file was last written.
     pub const YEAR: Self = Self(2);
@@ -62,13 +62,13 @@ impl Doubts {
     pub const UNSURE: Self = Self(1024);
 
     #[inline]
-    pub fn has(self, doubt: Self) -> bool {
-        self.0 & doubt.0 != 0
+    pub fn has(self, assumption: Self) -> bool {
+        self.0 & assumption.0 != 0
     }
 
     #[inline]
-    pub fn add(&mut self, doubt: Self) {
-        self.0 |= doubt.0;
+    pub fn add(&mut self, assumption: Self) {
+        self.0 |= assumption.0;
     }
 }
 
@@ -98,8 +98,8 @@ impl Clock {
         if minute != self.minute.0 {
             self.minute = (minute, self.start_of_minute(stamp));
         }
-        let Time { nanos, doubts } = self.minute.1?;
-        Some(Time { nanos: nanos + Nanos::from(stamp.second) * SECOND + Nanos::from(stamp.nanosecond), doubts })
+        let Time { nanos, assumptions } = self.minute.1?;
+        Some(Time { nanos: nanos + Nanos::from(stamp.second) * SECOND + Nanos::from(stamp.nanosecond), assumptions })
     }
 
     /// Reads a field that holds a stamp or an epoch number.
@@ -116,30 +116,30 @@ impl Clock {
 
     #[cold]
     fn start_of_minute(&self, stamp: &Stamp) -> Option<Time> {
-        let mut doubts = Doubts::default();
+        let mut assumptions = TimeAssumptions::default();
         if stamp.zone == Zone::Unknown {
-            doubts.add(Doubts::ZONE);
+            assumptions.add(TimeAssumptions::ZONE);
         }
         if stamp.date.year.is_none() {
-            doubts.add(Doubts::YEAR);
+            assumptions.add(TimeAssumptions::YEAR);
         }
         match stamp.date.order {
-            Order::DayFirst => doubts.add(Doubts::SHOWS_DAY_FIRST),
-            Order::MonthFirst => doubts.add(Doubts::SHOWS_MONTH_FIRST),
+            Order::DayFirst => assumptions.add(TimeAssumptions::SHOWS_DAY_FIRST),
+            Order::MonthFirst => assumptions.add(TimeAssumptions::SHOWS_MONTH_FIRST),
             _ => {}
         }
         let nanos = self.on_date(stamp, stamp.date)?;
         let rules_out_day_first = |date| self.on_date(stamp, date).is_none_or(|rival| self.is_too_late(rival));
         if stamp.date.order == Order::ShortYear && stamp.date.day_first().is_some_and(rules_out_day_first) {
-            doubts.add(Doubts::SHOWS_MONTH_FIRST);
+            assumptions.add(TimeAssumptions::SHOWS_MONTH_FIRST);
         }
-        let Some(day_first) = self.rival_reading(stamp, nanos) else { return Some(Time { nanos, doubts }) };
-        doubts.add(Doubts::DATE_ORDER);
+        let Some(day_first) = self.rival_reading(stamp, nanos) else { return Some(Time { nanos, assumptions }) };
+        assumptions.add(TimeAssumptions::DATE_ORDER);
         let is_recent = |nanos: Nanos| nanos.abs_diff(self.modified) < 2 * DAY as u64;
         if is_recent(day_first) || self.is_too_late(nanos) && !self.is_too_late(day_first) {
-            doubts.add(Doubts::HINTS_DAY_FIRST);
+            assumptions.add(TimeAssumptions::HINTS_DAY_FIRST);
         }
-        Some(Time { nanos: if self.date_order == Some(DateOrder::DayFirst) { day_first } else { nanos }, doubts })
+        Some(Time { nanos: if self.date_order == Some(DateOrder::DayFirst) { day_first } else { nanos }, assumptions })
     }
 
     /// The time that the stamp may also stand for, if its day comes first.

@@ -1,6 +1,6 @@
 //! Times that are written as a count since 1970.
 
-use super::{Doubts, Time};
+use super::{Time, TimeAssumptions};
 use crate::bytes::skip;
 use crate::time::{Nanos, SECOND};
 
@@ -24,7 +24,7 @@ pub fn parse(text: &[u8]) -> Option<(Time, usize)> {
     let digits = text[..whole].iter().chain(text.get(whole + 1..end).unwrap_or_default()).take(19);
     let (value, count) =
         digits.fold((0, 0), |(value, count), digit| (value * 10 + Nanos::from(digit - b'0'), count + 1));
-    let time = Time { nanos: value * Nanos::pow(10, 19 - count), doubts: Doubts::default() };
+    let time = Time { nanos: value * Nanos::pow(10, 19 - count), assumptions: TimeAssumptions::default() };
     Some((time, end + exponent.map_or(0, <[u8]>::len)))
 }
 
@@ -33,7 +33,7 @@ fn tai64n(text: &[u8]) -> Option<(Time, usize)> {
     let number = |digits: &[u8]| u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
     let (seconds, nanos) = (number(text.get(..9)?)?, number(text.get(9..17)?)?);
     let nanos = (Nanos::from(seconds) - 10) * SECOND + Nanos::from(nanos);
-    Some((Time { nanos, doubts: Doubts::default() }, 25))
+    Some((Time { nanos, assumptions: TimeAssumptions::default() }, 25))
 }
 
 /// Whether a bare number is likelier to be a time than an id: it is from 2010 to 2040.

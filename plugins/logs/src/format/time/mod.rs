@@ -7,7 +7,7 @@ pub mod epoch;
 pub mod stamp;
 mod zone;
 
-pub use clock::{Clock, Doubts, Time};
+pub use clock::{Clock, Time, TimeAssumptions};
 pub use date::{Date, MONTHS};
 pub use stamp::Stamp;
 pub use zone::Zone;

@@ -8,7 +8,7 @@ use super::scan::{service_name, written_service};
 use super::{Files, search_for_nothing};
 use crate::entries::records::{Framing, Records};
 use crate::entries::{Conventions, Evidence, Input, RawEntry, Reader, Runs, Sink};
-use crate::query::page::{Match, Spot};
+use crate::query::page::{EntryPosition, Match};
 use crate::query::{Matcher, Place};
 use crate::sources::files::io::LogFile;
 use crate::sources::{Coverage, Neighbours};
@@ -44,10 +44,17 @@ impl Sink for Nearest<'_> {
         let origin = entry.origin;
         let side = usize::from((origin.line, origin.part) > self.target);
         let (file_id, twin) = (self.file.id, self.file.twin);
-        let spot =
-            Spot { file_id, offset: origin.offset, part: origin.part, twin, file: 0, block: 0, line: origin.line };
+        let position = EntryPosition {
+            file_id,
+            offset: origin.offset,
+            part: origin.part,
+            twin,
+            file: 0,
+            block: 0,
+            line: origin.line,
+        };
         let service = service_name(written_service(entry), self.file);
-        let found = Match::new(entry, service.as_bytes(), spot, self.wanted[side], &mut self.matcher());
+        let found = Match::new(entry, service.as_bytes(), position, self.wanted[side], &mut self.matcher());
         self.sides[side].insert((origin.line, origin.part), found);
         if self.sides[side].len() > self.wanted[side] {
             if side == 0 {
@@ -100,7 +107,11 @@ impl Files {
         if nearest.sides[0].len() < wanted[0] && target.0 >= MARGIN {
             self.read_near(&mut nearest, conventions, u64::MAX)?;
         }
-        let locate = |spot: Spot| Place::Line { file: file.path.clone(), line: Some(spot.line + 1), part: spot.part };
+        let locate = |position: EntryPosition| Place::Line {
+            file: file.path.clone(),
+            line: Some(position.line + 1),
+            part: position.part,
+        };
         let anchor = nearest.sides[0].len().saturating_sub(1);
         let mut matcher = nearest.matcher();
         let matches = nearest.sides.into_iter().flat_map(BTreeMap::into_values);

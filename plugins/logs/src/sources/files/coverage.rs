@@ -7,7 +7,7 @@ use super::index::Block;
 use super::io::LogFile;
 use super::scan::{Ending, Pass};
 use crate::entries::{Conventions, Evidence};
-use crate::format::Doubts;
+use crate::format::TimeAssumptions;
 use crate::query::Filter;
 use crate::sources::{Coverage, NotUnderstood, Skipped};
 use crate::time::{self, DAY, HOUR, MINUTE, Nanos, SECOND, widen};
@@ -102,7 +102,7 @@ impl Files {
         }
         // A date in a message may have been taken for a stamp, and would then date all that follows.
         let fits_last_write = evidence.times.dated.is_some_and(|(_, last)| last.abs_diff(file.modified) < DAY as u64);
-        if filter.window.is_set() && evidence.times.doubts.has(Doubts::DAY_INFERRED) && !fits_last_write {
+        if filter.window.is_set() && evidence.times.assumptions.has(TimeAssumptions::DAY_INFERRED) && !fits_last_write {
             guesses.push((Warning::GuessedDay, String::new()));
         }
         if let Some(verdict) = evidence.level_numbers.verdict().filter(|verdict| !verdict.is_sure)

@@ -24,7 +24,7 @@ use super::{Coverage, Found, Neighbours, Service, Source};
 use crate::entries::Sizes;
 use crate::entries::records::Framing;
 use crate::format::FormatSet;
-use crate::query::page::Spot;
+use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES};
 use crate::query::{Filter, Goal, Matcher, Place, Search, Window};
 use crate::time::{self, Nanos, widen};
@@ -101,8 +101,8 @@ impl Files {
         names
     }
 
-    /// Gives each spot its line number, from the counts of the blocks above it.
-    fn locator(&self) -> impl Fn(Spot) -> Place {
+    /// Gives each position its line number, from the counts of the blocks above it.
+    fn locator(&self) -> impl Fn(EntryPosition) -> Place {
         let mut lines_before = BTreeMap::new();
         for (file, index) in (0_u32..).zip(&self.indexes) {
             let mut lines = 0;
@@ -111,10 +111,10 @@ impl Files {
                 lines_before.insert((file, block.end), lines);
             }
         }
-        move |spot| {
-            let above = if spot.block == 0 { Some(&0) } else { lines_before.get(&(spot.file, spot.block)) };
-            let file = self.listing.files[spot.file as usize].path.clone();
-            Place::Line { file, line: above.map(|above| above + spot.line + 1), part: spot.part }
+        move |position| {
+            let above = if position.block == 0 { Some(&0) } else { lines_before.get(&(position.file, position.block)) };
+            let file = self.listing.files[position.file as usize].path.clone();
+            Place::Line { file, line: above.map(|above| above + position.line + 1), part: position.part }
         }
     }
 }

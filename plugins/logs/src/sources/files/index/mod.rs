@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::entries::{Conventions, Evidence};
-use crate::format::Doubts;
+use crate::format::TimeAssumptions;
 use crate::sources::files::io::LogFile;
 use crate::sources::files::setup::Setup;
 use crate::time::{Nanos, SECOND};
@@ -63,8 +63,9 @@ impl FileIndex {
     pub fn renew(&mut self, file: &LogFile, intact: u64, listed: Nanos) {
         let was_written = self.seen.modified != file.modified;
         let is_valid = |block: &&Block| {
-            let doubts = block.evidence.times.doubts;
-            let is_dated_by_last_write = doubts.has(Doubts::YEAR) || doubts.has(Doubts::DAY_GUESSED);
+            let assumptions = block.evidence.times.assumptions;
+            let is_dated_by_last_write =
+                assumptions.has(TimeAssumptions::YEAR) || assumptions.has(TimeAssumptions::DAY_GUESSED);
             block.end <= intact && !(was_written && is_dated_by_last_write)
         };
         let valid: Vec<&Block> = self.blocks.values().take_while(is_valid).collect();

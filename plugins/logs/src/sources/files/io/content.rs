@@ -55,7 +55,7 @@ impl Content {
         }
     }
 
-    pub fn of(sample: &[u8], parser: &mut Parser) -> Self {
+    pub fn of(sample: &[u8], framing: Option<&Framing>, parser: &mut Parser) -> Self {
         let content = Self::of_likely_log(sample, parser);
         if content != Self::OtherText || sample.starts_with(b"#!") {
             return content;
@@ -67,8 +67,7 @@ impl Content {
             .take(MOST_LINES)
             .collect();
         // Any data may have times, such as the expiry of a token.
-        let is_data =
-            sample.starts_with(b"{") || matches!(Framing::of(sample), Some(Framing::JsonArray(_) | Framing::Table(_)));
+        let is_data = sample.starts_with(b"{") || matches!(framing, Some(Framing::JsonArray(_) | Framing::Table(_)));
         if is_data && !is_export(sample) {
             return Self::OtherText;
         }
@@ -99,14 +98,15 @@ impl Content {
     }
 }
 
-/// A progress bar has carriage returns too, but no entries after them.
-pub fn has_cr_endings(sample: &[u8], parser: &mut Parser) -> bool {
+/// The sample with line feeds, if its lines end in a carriage return alone.
+/// A progress bar has those too, but no entries after them.
+pub fn from_cr_endings(sample: &[u8], parser: &mut Parser) -> Option<Vec<u8>> {
     if sample.contains(&b'\n') || !sample.contains(&b'\r') {
-        return false;
+        return None;
     }
-    let with_line_feeds: Vec<u8> = sample.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect();
-    let has_records = trim(sample).starts_with(b"{") || Framing::of(&with_line_feeds).is_some();
-    has_records || sample.split(|byte| *byte == b'\r').skip(1).any(|line| is_entry(line, parser))
+    let text: Vec<u8> = sample.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect();
+    let has_entries = text.split(|byte| *byte == b'\n').skip(1).any(|line| is_entry(line, parser));
+    (has_entries || trim(sample).starts_with(b"{") || Framing::of(&text).is_some()).then_some(text)
 }
 
 fn is_entry(line: &[u8], parser: &mut Parser) -> bool {

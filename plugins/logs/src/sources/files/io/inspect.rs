@@ -1,6 +1,5 @@
 //! Samples a file to learn whether it is a log, and how it is read.
 
-use std::borrow::Cow;
 use std::io::{self, ErrorKind, Read};
 
 use cubby_sdk::Result;
@@ -90,8 +89,10 @@ pub fn learn(file: &mut LogFile, sample: Sample, is_likely_log: bool, grant: &st
 
     let mut parser = setup.parser(file)?;
     file.id = xxh3_64(text.split(|byte| *byte == b'\n').next().unwrap_or_default()) as u32;
-    file.has_cr_endings = content::has_cr_endings(&text, &mut parser);
-    file.framing = framing_of(&text, file.has_cr_endings, setup);
+    let with_line_feeds = content::from_cr_endings(&text, &mut parser);
+    file.has_cr_endings = with_line_feeds.is_some();
+    let text = with_line_feeds.unwrap_or(text);
+    file.framing = framing_of(&text, setup);
     Ok(if is_packed_again {
         Content::Unreadable(Omission::NestedArchive)
     } else if text.is_empty() && sample.has_fault {
@@ -100,14 +101,12 @@ pub fn learn(file: &mut LogFile, sample: Sample, is_likely_log: bool, grant: &st
     } else if is_likely_log {
         Content::of_likely_log(&text, &mut parser)
     } else {
-        Content::of(&text, &mut parser)
+        Content::of(&text, file.framing.as_ref(), &mut parser)
     })
 }
 
-fn framing_of(text: &[u8], has_cr_endings: bool, setup: &Setup) -> Option<Framing> {
-    let with_line_feeds = |byte: &u8| if *byte == b'\r' { b'\n' } else { *byte };
-    let text: Cow<[u8]> = if has_cr_endings { text.iter().map(with_line_feeds).collect() } else { text.into() };
+fn framing_of(text: &[u8], setup: &Setup) -> Option<Framing> {
     // A layout that the user described beats any guess.
     let is_described = || text.split(|byte| *byte == b'\n').any(|line| setup.layouts.has_match(trim(line)));
-    Framing::of(&text).filter(|_| !is_described())
+    Framing::of(text).filter(|_| !is_described())
 }

@@ -8,7 +8,7 @@ use crate::entries::{Examples, RawEntry, Sink};
 use crate::format::{Format, Layouts, decode};
 use crate::level::Level;
 use crate::mask;
-use crate::query::page::Spot;
+use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
 use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline};
 use crate::sources::files::index::{Block, Tally};
@@ -144,7 +144,8 @@ impl Collector<'_> {
         }
         let (file_id, twin, origin) = (self.file.id, self.file.twin, entry.origin);
         let (file, block) = (self.file_index, self.block.block.start);
-        let spot = Spot { file_id, offset: origin.offset, part: origin.part, twin, file, block, line: origin.line };
+        let position =
+            EntryPosition { file_id, offset: origin.offset, part: origin.part, twin, file, block, line: origin.line };
         let service = &mut self.block.services[service];
         let name = service.tally.service.as_bytes();
         if self.search.goal == Goal::Everything {
@@ -157,7 +158,7 @@ impl Collector<'_> {
                 service: name,
                 level: head.level,
                 time,
-                at: spot,
+                at: position,
                 is_baseline,
             });
         }
@@ -166,7 +167,7 @@ impl Collector<'_> {
         }
         results.total += 1;
         if self.search.goal != Goal::Count {
-            results.page.offer(entry, name, spot, self.matcher);
+            results.page.offer(entry, name, position, self.matcher);
             results.by_level[Level::slot(head.level)] += 1;
             time.inspect(|time| results.histogram.add(*time, 1, (head.level >= Some(Level::Error)).into()));
             service.matches += 1;
