@@ -27,7 +27,7 @@ pub struct EntryPosition {
     pub line: u64,
 }
 
-/// Time, then the lasting part of a [`EntryPosition`].
+/// Time, then the lasting part of an [`EntryPosition`].
 type Key = (Nanos, u32, u64, u32, u32);
 
 #[derive(Serialize, Deserialize)]
