@@ -2,4 +2,5 @@
 source .ci/lib.sh
 apt_install libclang-rt-dev g++
 
-plugins/logs/fuzz/run 20 2>&1 | tail -n 30
+# An optimised build would take ten times as long as this sample.
+FUZZ_OPT_LEVEL=0 plugins/logs/fuzz/run 20 2>&1 | tail -n 30

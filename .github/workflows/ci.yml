@@ -16,6 +16,10 @@ jobs:
   checks:
     runs-on: ubuntu-24.04
     timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        steps: ["", long]
     steps:
       - uses: actions/checkout@v5
         with:
@@ -31,8 +35,8 @@ jobs:
           rustup toolchain install "$version" --profile default --no-self-update --target wasm32-wasip2
           rustup default "$version"
       # The steps install packages and start servers as root.
-      - name: Run every check
-        run: sudo env "PATH=$RUNNER_TEMP/bin:$PATH" "RUSTUP_HOME=$HOME/.rustup" .ci/run
+      - name: Run the checks
+        run: sudo env "PATH=$RUNNER_TEMP/bin:$PATH" "RUSTUP_HOME=$HOME/.rustup" .ci/run ${{ matrix.steps }}
 
   # .ci/run checks the rest of deny.toml. This part fetches the RustSec database.
   advisories:

@@ -22,7 +22,8 @@ fn sorted(items: &[Value], keys: &[&str]) -> Vec<String> {
 /// What must be the same from any source, with the entries of every page.
 fn answer(client: &mut Client, source: &str, query: &Value) -> Value {
     let mut query = query.clone();
-    (query["source"], query["limit"]) = (source.into(), 200.into());
+    query["source"] = source.into();
+    query["limit"] = 500.into();
     let first = ask(client, "query_logs", &query);
     assert_eq!((&first["source"], &first["complete"]), (&json!(source), &json!(true)), "{query}: {first}");
     let (mut entries, mut page) = (Vec::new(), first.clone());

@@ -16,7 +16,7 @@ fn a_short_soak_leaks_nothing() {
 }
 
 #[test]
-#[ignore = "takes minutes in a debug build; .ci/run runs it"]
+#[ignore = "takes minutes in a debug build; `.ci/run soak` runs it"]
 fn the_full_soak_leaks_nothing() {
     soak(100_000, 200);
 }

@@ -1,5 +1,5 @@
 # Builds every plugin afresh, and tests those too if any differs from its committed file.
-# It is last, as it can change the checkout.
+# It can change the checkout.
 source .ci/lib.sh
 use_wasm_target
 
@@ -7,6 +7,7 @@ built() {
     sha256sum plugins/dist/*.wasm tests/fixtures/*.wasm
 }
 
+cargo test --workspace --locked --no-run
 before=$(built)
 cargo xtask plugins --all
 if [[ $(built) == "$before" ]]; then
