@@ -1,11 +1,17 @@
 //! Makes log text safe to show: no control codes, and no obvious credentials.
 
+use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use memchr::memmem;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
 const MASK: &[u8] = b"[masked]";
+/// PEM wraps a key at 64 characters and OpenSSH at 70. A line may lose its padding, or an `E/` that is read as a level.
+const KEY_LINE_LENGTHS: RangeInclusive<usize> = 60..=70;
+/// Such a line has about 26 letters of each case and 10 digits. Paths, long names and hex digests lack one of those.
+const FEWEST_OF_EACH_CASE: usize = 13;
+const FEWEST_DIGITS: usize = 2;
 
 /// In each, the one group is the secret.
 const SECRETS: [&str; 8] = [
@@ -74,6 +80,10 @@ static SECRET: LazyLock<Regex> =
 
 pub fn clean(text: &[u8]) -> String {
     let text = printable(&String::from_utf8_lossy(text));
+    mask_key_lines(mask_secrets(text))
+}
+
+fn mask_secrets(text: String) -> String {
     if !has_sign(text.as_bytes()) {
         return text;
     }
@@ -83,6 +93,28 @@ pub fn clean(text: &[u8]) -> String {
         [&text.as_bytes()[whole.start()..secret.start], MASK, &text.as_bytes()[secret.end..whole.end()]].concat()
     });
     String::from_utf8_lossy(&masked).into_owned()
+}
+
+/// A private key that was logged line by line is many entries, and only the first says what it is.
+fn mask_key_lines(text: String) -> String {
+    let runs = || text.as_bytes().chunk_by(|left, right| is_base64(left) == is_base64(right));
+    if !runs().any(is_key_line) {
+        return text;
+    }
+    let masked: Vec<&[u8]> = runs().map(|run| if is_key_line(run) { MASK } else { run }).collect();
+    String::from_utf8_lossy(&masked.concat()).into_owned()
+}
+
+fn is_base64(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
+}
+
+fn is_key_line(run: &[u8]) -> bool {
+    let count = |is_of_kind: fn(&u8) -> bool| run.iter().filter(|byte| is_of_kind(byte)).count();
+    KEY_LINE_LENGTHS.contains(&run.len())
+        && count(u8::is_ascii_uppercase) >= FEWEST_OF_EACH_CASE
+        && count(u8::is_ascii_lowercase) >= FEWEST_OF_EACH_CASE
+        && count(u8::is_ascii_digit) >= FEWEST_DIGITS
 }
 
 /// Whether `part` of `text` would be masked.

@@ -1,7 +1,6 @@
 //! The rules by which a line continues the entry above it.
 
 use super::entry::Origin;
-use crate::bytes::{contains, find};
 use crate::format::{Format, Head, Time, TimeAssumptions, crash};
 use crate::level::Level;
 use crate::time::{DAY, HOUR, Nanos, SECOND};
@@ -152,18 +151,6 @@ pub fn judge_first(line: &[u8]) -> Effect {
     } else {
         Effect::StandsAlone
     }
-}
-
-/// Whether `line` is the next of a PEM key that `entry` began. A key can only be masked as a whole.
-pub fn continues_private_key(entry: &[u8], line: &[u8]) -> bool {
-    const BOUNDARY_END: &[u8] = b"PRIVATE KEY-----";
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
-    if !line.iter().all(is_base64) && !line.starts_with(b"-----END ") {
-        return false;
-    }
-    let first_line = entry[..find(entry, 0, b'\n')].trim_ascii_end();
-    let has_ended = entry.len() > first_line.len() && entry.trim_ascii_end().ends_with(BOUNDARY_END);
-    first_line.ends_with(BOUNDARY_END) && contains(first_line, b"-----BEGIN ") && !has_ended
 }
 
 fn is_serious(head: &Head) -> bool {

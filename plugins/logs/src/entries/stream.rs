@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::continuation::{Effect, Expectation, continues_private_key, judge_first};
+use super::continuation::{Effect, Expectation, judge_first};
 use super::entry::{Names, Origin, RawEntry, Sink};
 use super::timeline::Timeline;
 use crate::format::{Format, Head, Line, Outer, Parser, Span};
@@ -70,7 +70,6 @@ impl Stream {
             Line::Continuation(head) => head.format == open.head.format,
             _ => match open.expectation.judge(&mut open.head, text.line, origin) {
                 Effect::Continues => true,
-                Effect::StandsAlone if continues_private_key(self.open_text(out.run), text.line) => true,
                 effect => return self.start_headless(effect, text, origin, shared, out),
             },
         };

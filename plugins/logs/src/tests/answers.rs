@@ -169,3 +169,27 @@ fn a_secret_is_masked_to_its_end() {
         assert!(!crate::mask::clean(text.as_bytes()).contains("hunter2"), "{text}");
     }
 }
+
+#[test]
+fn a_private_key_is_masked_when_each_of_its_lines_is_an_entry() {
+    const BASE64: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut base64 = |length| (0..length).map(|_| char::from(BASE64[random.usize(..64)])).collect::<String>();
+    let body = [base64(64), format!("E/q{}", base64(61)), base64(70), format!("{}==", base64(62))];
+    let digest = "0123456789abcdef".repeat(4);
+    let path = "/srv/Shop/releases/current/src/Controller/Checkout/PaymentHandler";
+    let name = "shouldReturnNotFoundWhenTheOrderDoesNotExistForTheGivenUserId";
+    for (before, after) in [
+        ("", ""),
+        ("2025-03-12 10:00:01 INFO ", ""),
+        ("Mar 12 10:00:01 a shop[7]:   ", ""),
+        (r#"{"level":"info","msg":""#, r#"","pid":7}"#),
+    ] {
+        let lines = body.iter().map(String::as_str).chain([digest.as_str(), path, name]);
+        let text: String = lines.map(|line| format!("{before}{line}{after}\n")).collect();
+        let _folder = grant(&[("shop.log", text.as_bytes())]);
+        let answer = query(json!({})).to_string();
+        assert!(body.iter().all(|line| !answer.contains(&line[20..40])), "{answer}");
+        assert!([&digest, path, name].iter().all(|text| answer.contains(text)), "{answer}");
+    }
+}

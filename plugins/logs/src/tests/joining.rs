@@ -76,19 +76,3 @@ fn a_quoted_traceback_is_part_of_its_error_but_a_crash_after_other_output_is_not
     assert_levels(&format!("2025-03-12 10:00:01 ERROR lost\n{traceback}\"\"\"\n{traceback}\"\"\""), &["error"]);
     assert_levels("ERROR low\nclosing the day\npanic: low", &["error", "fatal"]);
 }
-
-#[test]
-fn a_printed_private_key_is_one_entry_and_so_is_masked() {
-    let body = ["MIIEvQ/IBADAN+Bgkq", "9w0BAQEFAASC", "kcwggSjAg=="];
-    let key = [&["-----BEGIN PRIVATE KEY-----"], &body[..], &["-----END PRIVATE KEY-----"]].concat();
-    for (above, prefix) in
-        [("starting", ""), (r#"{"level":"info","msg":"up"}"#, ""), ("up", "Mar 12 10:00:01 a shop[7]: ")]
-    {
-        let lines = [&[above], &key[..], &["done"]].concat();
-        let entries = entries_of(&lines.iter().map(|line| format!("{prefix}{line}\r\n")).collect::<String>());
-        let messages = column(&entries, "message");
-        assert_eq!(messages.len(), 3, "{messages:?}");
-        assert!(messages.iter().any(|message| message.contains("[masked]")), "{messages:?}");
-        assert!(body.iter().all(|line| !messages.concat().contains(line)), "{messages:?}");
-    }
-}

@@ -14,7 +14,8 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
     let stamp = candidate.stamp.filter(|stamp| line[..stamp.length].ends_with(b"+00:00"))?;
     let stream = Span::new(stamp.length + 1, find(line, stamp.length + 1, b' '));
     let (path, id) = stream.of(line).split_last_chunk::<ID_LENGTH>()?;
-    let is_stream = matches!(path, [b'a'..=b'z' | b'0'..=b'9', .., b'/' | b']']) && id.iter().all(u8::is_ascii_hexdigit);
+    let is_stream =
+        matches!(path, [b'a'..=b'z' | b'0'..=b'9', .., b'/' | b']']) && id.iter().all(u8::is_ascii_hexdigit);
     if !is_stream || line[stamp.length] != b' ' {
         return None;
     }

@@ -4,7 +4,8 @@ use super::{Candidate, Format, Lead, Traits};
 use crate::format::{Line, Span};
 use crate::level::Level;
 
-pub const TRAITS: Traits = Traits { is_open_ended: true, may_hide_entries: false, ..Traits::new("postgres", Lead::Stamp) };
+pub const TRAITS: Traits =
+    Traits { is_open_ended: true, may_hide_entries: false, ..Traits::new("postgres", Lead::Stamp) };
 
 const LONGEST_PREFIX: usize = 300;
 

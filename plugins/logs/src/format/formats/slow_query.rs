@@ -5,7 +5,8 @@ use crate::format::time::stamp;
 use crate::format::{Head, Line, Span};
 
 pub const TRAITS: Traits = Traits {
-    is_open_ended: true, may_hide_entries: false,
+    is_open_ended: true,
+    may_hide_entries: false,
     expects_stamp: false,
     is_second_line: |_, _| true,
     ..Traits::new("slow-query", Lead::Word)

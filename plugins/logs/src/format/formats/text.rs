@@ -4,7 +4,7 @@ use super::{Candidate, Format, Lead, Traits, access};
 use crate::bytes::{find_digit, skip};
 use crate::format::header::{Strength, Word, body_start, find_leading_level, find_level, is_usual_name, word_at};
 use crate::format::time::{epoch, stamp};
-use crate::format::{Clock, Depth, TimeAssumptions, Head, Line, Span, Time, crash};
+use crate::format::{Clock, Depth, Head, Line, Span, Time, TimeAssumptions, crash};
 use crate::level::Level;
 
 pub const TRAITS: Traits = Traits { is_open_ended: true, is_second_line, ..Traits::new("text", Lead::StampOrWord) };
@@ -140,7 +140,8 @@ fn read_stamp_at(line: &[u8], start: usize, mut head: Head, prose: usize, clock:
     }
     let head = finish(line, head);
     // A date inside a sentence or a stack trace does not start an entry.
-    let is_sure = is_plain_stamp && prose == 0 && line[0] != b' ' && (is_first || is_bracketed || !before.ends_with(b": "));
+    let is_sure =
+        is_plain_stamp && prose == 0 && line[0] != b' ' && (is_first || is_bracketed || !before.ends_with(b": "));
     let is_request = head.format == Format::Access;
     (is_sure || is_request || head.level.is_some() && prose <= 1).then_some(head)
 }
