@@ -2,6 +2,9 @@
 source .ci/lib.sh
 use_wasm_target
 
+# `cargo fmt` does not find modules that a macro declares.
+rustfmt --check --edition 2024 plugins/logs/src/format/formats/*.rs
+
 cargo clippy --workspace --all-targets --locked -- -D warnings
 cargo clippy -p cubby-plugin-logs --features fuzz --example fuzz --locked -- -D warnings
 cargo clippy --workspace --exclude cubby-mcp --exclude xtask --target wasm32-wasip2 --locked -- -D warnings

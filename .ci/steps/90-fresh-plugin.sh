@@ -1,4 +1,4 @@
-# A sample of .ci/long/fresh-plugins.sh: one plugin is built afresh, and tested if it differs from its committed file.
+# A sample of .ci/long/90-fresh-plugins.sh: one plugin is built afresh, and tested if it differs from its committed file.
 # It is last, as it can change the checkout.
 source .ci/lib.sh
 use_wasm_target

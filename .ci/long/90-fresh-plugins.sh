@@ -1,5 +1,5 @@
 # Builds every plugin afresh, and tests those too if any differs from its committed file.
-# It can change the checkout.
+# It is last, as it can change the checkout.
 source .ci/lib.sh
 use_wasm_target
 
@@ -11,7 +11,7 @@ cargo test --workspace --locked --no-run
 before=$(built)
 cargo xtask plugins --all
 if [[ $(built) == "$before" ]]; then
-    echo "The fresh plugins are byte for byte those that were tested."
+    echo "The fresh plugins are byte for byte the committed ones."
 else
     cargo test --workspace --locked --test e2e
 fi
