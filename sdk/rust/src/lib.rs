@@ -27,6 +27,7 @@ pub mod ask;
 mod bindings;
 pub mod call;
 pub mod check;
+pub mod command;
 mod content;
 mod error;
 pub mod fs;
@@ -38,6 +39,7 @@ mod prompt;
 mod resources;
 mod schema;
 pub mod store;
+mod style;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 mod tool;
@@ -50,6 +52,7 @@ pub use cubby_sdk_macros::{arguments, export, output, prompt, tool};
 pub use error::{Error, ErrorKind, Result};
 pub use prompt::PromptOutput;
 pub use resources::Resources;
+pub use style::{Style, Styled};
 pub use tool::{Structured, ToolOutput};
 pub use {schemars, serde, serde_json};
 
@@ -65,6 +68,7 @@ pub mod __private {
     pub use crate::bindings::resources::exports::cubby::plugin::resources::ReadOutcome;
     pub use crate::bindings::tools::exports::cubby::plugin::tools::ToolOutcome;
     pub use crate::bindings::types::Round;
+    pub use crate::command::describe_commands;
     pub use crate::error::Reply;
     pub use crate::function::{Function, NoArguments};
     pub use crate::prompt::{describe_prompt, get_prompt};

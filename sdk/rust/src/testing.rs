@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 use crate::ask::{DIALOGUE, Dialogue, ModelReply};
 use crate::bindings::types::Answer;
 use crate::call::GrantedPath;
+use crate::command::{INVOCATION, Invocation};
 use crate::http::{Request, Response};
 use crate::{Content, Result};
 
@@ -42,6 +43,7 @@ pub struct Host {
     pub(crate) pieces: Option<(u32, Worker)>,
     pub(crate) http: Option<Server>,
     answers: Vec<(String, Answer)>,
+    invocation: Option<Invocation>,
 }
 
 impl Default for Host {
@@ -57,6 +59,7 @@ impl Default for Host {
             pieces: None,
             http: None,
             answers: Vec::new(),
+            invocation: None,
         }
     }
 }
@@ -70,6 +73,7 @@ impl Host {
     /// Makes this the current thread's host.
     pub fn install(mut self) {
         DIALOGUE.set(Dialogue { answers: std::mem::take(&mut self.answers), open: Vec::new() });
+        INVOCATION.set(self.invocation.take());
         HOST.set(self);
     }
 
@@ -102,6 +106,20 @@ impl Host {
     /// Says that the result goes to a terminal this wide.
     pub fn terminal_width(self, columns: u32) -> Self {
         Self { terminal_width: Some(columns), ..self }
+    }
+
+    /// Says that a person ran this command of the plugin's, with or without `--follow`.
+    pub fn command(self, name: &str, follow: bool) -> Self {
+        let invocation = Invocation { name: name.into(), follow, piped: false };
+        Self { invocation: Some(invocation), terminal_width: self.terminal_width.or(Some(100)), ..self }
+    }
+
+    /// Says that the command's input was piped. Call it after [`command`](Self::command).
+    pub fn piped(mut self) -> Self {
+        if let Some(invocation) = &mut self.invocation {
+            invocation.piped = true;
+        }
+        self
     }
 
     /// Starts with the store of the host that is installed now, as a later call would.

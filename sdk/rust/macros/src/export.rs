@@ -15,6 +15,7 @@ pub struct Exports {
     pieces: Option<Path>,
     settings: Option<Type>,
     access: Vec<Expr>,
+    commands: Vec<Expr>,
 }
 
 impl Parse for Exports {
@@ -32,8 +33,9 @@ impl Parse for Exports {
                 "pieces" => exports.pieces = Some(input.parse()?),
                 "settings" => exports.settings = Some(input.parse()?),
                 "access" => exports.access.extend(list::<Expr>(input)?),
+                "commands" => exports.commands.extend(list::<Expr>(input)?),
                 _ => {
-                    let known = "tools, prompts, resources, completions, pieces, settings, access or name";
+                    let known = "tools, prompts, resources, completions, pieces, settings, access, commands or name";
                     return Err(Error::new_spanned(key, format!("expected {known}")));
                 }
             }
@@ -52,9 +54,11 @@ fn list<T: Parse>(input: ParseStream) -> Result<impl Iterator<Item = T> + use<T>
 }
 
 pub fn expand(exports: Exports) -> TokenStream {
-    let Exports { name, tools, prompts, resources, completions, pieces, settings, access } = exports;
+    let Exports { name, tools, prompts, resources, completions, pieces, settings, access, commands } = exports;
     let name = name.map_or(quote!(env!("CARGO_PKG_NAME").trim_start_matches("cubby-plugin-")), |name| quote!(#name));
     let settings_schema = settings.map_or(quote!(None), |ty| quote!(Some(__sdk::input_schema::<#ty>())));
+    let extra =
+        if commands.is_empty() { quote!(None) } else { quote!(Some(__sdk::describe_commands(&[#(#commands),*]))) };
 
     let mut interfaces = vec![interface(
         "about",
@@ -68,7 +72,7 @@ pub fn expand(exports: Exports) -> TokenStream {
                     prompts: vec![#(__sdk::describe_prompt::<#prompts>()),*],
                     settings_schema: #settings_schema,
                     access: vec![#((#access).into()),*],
-                    extra: None,
+                    extra: #extra,
                 }
             }
         },

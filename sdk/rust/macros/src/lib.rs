@@ -56,6 +56,7 @@ pub fn output(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | `pieces` | A `fn(&[u8]) -> Result<Vec<u8>>` that serves `parallel::run` |
 /// | `settings` | An `#[arguments]` struct |
 /// | `access` | A list of `Access` requests |
+/// | `commands` | A list of `command::Command`s |
 /// | `name` | By default the crate's name, less any leading `cubby-plugin-` |
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {
