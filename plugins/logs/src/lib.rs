@@ -24,6 +24,7 @@ use tools::{context, prompt, services};
 cubby_sdk::export!(
     tools: [tools::query::query_logs, services::list_log_services, context::log_context],
     prompts: [prompt::investigate_incident],
+    commands: [tools::command::logs()],
     completions: prompt::complete,
     pieces: sources::files::run_piece,
     settings: settings::Settings,

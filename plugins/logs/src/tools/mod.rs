@@ -2,6 +2,7 @@
 
 mod baseline;
 pub mod caveats;
+pub mod command;
 pub mod context;
 mod cursor;
 pub mod draw;
@@ -40,7 +41,7 @@ fn given(argument: &Option<String>) -> Option<&str> {
 
 fn point_to_syntax(error: Error) -> Error {
     match error.kind() {
-        ErrorKind::InvalidInput => Error::invalid_input(format!("{error}\nSyntax: {SYNTAX_URI}")),
+        ErrorKind::InvalidInput => Error::invalid_input(command::reword(&format!("{error}\nSyntax: {SYNTAX_URI}"))),
         _ => error,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use cubby_sdk::Structured;
+use cubby_sdk::{Structured, Styled};
 
 use super::baseline::Comparison;
 use super::cursor::Cursor;
@@ -53,10 +53,10 @@ impl Page<'_> {
         let ranking = ranking::rank(&self.found.patterns, self.comparison);
         let size = self.largest_size(&ranking, |size| {
             let text = self.show(&mut answer, &ranking, size);
-            draw::fits(&text, &answer, self.is_default_size)
+            draw::fits(text.text(), &answer, self.is_default_size)
         });
         let text = self.show(&mut answer, &ranking, size);
-        Structured::with_text(answer, text)
+        Structured::styled(answer, text)
     }
 
     /// The first page gives up entries before patterns, and a later one patterns before entries.
@@ -89,7 +89,7 @@ impl Page<'_> {
     }
 
     /// Fills in the answer, and returns its text.
-    fn show(&self, answer: &mut Answer, ranking: &Ranking, size: Size) -> String {
+    fn show(&self, answer: &mut Answer, ranking: &Ranking, size: Size) -> Styled {
         let (search, found) = (self.search, self.found);
         let entries = &found.entries[..size.entries];
         answer.entries = entries.iter().map(|entry| Entry::within(entry, size.message)).collect();

@@ -1,16 +1,20 @@
 //! A query's answer as text.
 
+use cubby_sdk::{Style, Styled};
+
 use super::baseline::Change;
+use super::command;
 use super::draw::{self, Canvas, number};
 use super::empty::Empty;
 use super::query::Answer;
 use super::query_page::Wanted;
 use super::summary::{Pattern, Summary};
+use crate::level::Level;
 use crate::query::{Order, Search};
 use crate::sources::Coverage;
 use crate::time::{self, SECOND};
 
-pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Wanted) -> String {
+pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Wanted) -> Styled {
     let Answer { entries, summary, empty, .. } = answer;
     let nearest: Vec<_> = empty.iter().flat_map(|empty| [&empty.before, &empty.after]).flatten().collect();
     let times = entries.iter().chain(nearest).flat_map(|entry| &entry.timestamp);
@@ -29,7 +33,7 @@ pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Want
     }
     // A later page does not repeat the summary.
     if answer.total > 0 && wanted == Wanted::FirstPage {
-        canvas.heading(format!("Levels: {}", draw::counts(&summary.by_level)));
+        write_levels(&mut canvas, summary);
         canvas.line(format!("Services: {}", draw::counts(&summary.by_service)));
         if answer.total > 1 || entries.is_empty() {
             write_histogram(&mut canvas, summary);
@@ -45,7 +49,7 @@ pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Want
         canvas.entries(entries);
     }
     canvas.advice(&answer.caveats);
-    canvas.text
+    canvas.finish()
 }
 
 fn write_query(canvas: &mut Canvas, answer: &Answer, search: &Search) {
@@ -67,22 +71,23 @@ fn write_query(canvas: &mut Canvas, answer: &Answer, search: &Search) {
     });
     let noun = if answer.total == 1 { "match" } else { "matches" };
     let (bound, why) = if answer.complete { ("", "") } else { ("Incomplete: at least ", " Not everything was read.") };
-    canvas.line(format!("{bound}{} {noun}: {}.{why}", number(answer.total), parts.join(", ")));
+    canvas.styled_line(&[
+        (bound, Some(Style::Warning)),
+        (&format!("{} {noun}", number(answer.total)), Some(Style::Strong)),
+        (&format!(": {}.{why}", parts.join(", ")), None),
+    ]);
 
     let age = query.newest_entry_age_seconds.map(|age| {
         let length = time::show_length(age.saturating_mul(SECOND));
         format!(" The logs' newest entry is {length} {}.", if age < 0 { "in the future" } else { "old" })
     });
-    canvas.line(format!(
-        "Now {}.{} Stamps with no zone are read as {}.",
-        query.now,
-        age.unwrap_or_default(),
-        query.timezone
-    ));
+    let clock =
+        format!("Now {}.{} Stamps with no zone are read as {}.", query.now, age.unwrap_or_default(), query.timezone);
+    canvas.styled_line(&[(&clock, Some(Style::Dim))]);
 }
 
 fn write_empty(canvas: &mut Canvas, empty: &Empty) {
-    canvas.heading(format!("Why ({}): {}", empty.reason, empty.advice));
+    canvas.heading(format!("Why ({}): {}", empty.reason, command::reword(&empty.advice)));
     if !empty.suggestions.is_empty() {
         canvas.line(format!("Nearest names: {}", empty.suggestions.join(", ")));
     }
@@ -95,7 +100,22 @@ fn write_empty(canvas: &mut Canvas, empty: &Empty) {
             canvas.entries(std::slice::from_ref(entry));
         }
     }
-    canvas.line(format!("Syntax: {}", empty.syntax));
+    canvas.line(command::reword(&format!("Syntax: {}", empty.syntax)));
+}
+
+fn write_levels(canvas: &mut Canvas, summary: &Summary) {
+    let count_of = |(name, count): (&String, &serde_json::Value)| {
+        let style = draw::level_style(Level::from_field(name.as_bytes()));
+        (format!("{name} {}", number(count.as_u64().unwrap_or(0))), style)
+    };
+    let counts: Vec<(String, Style)> = summary.by_level.iter().map(count_of).collect();
+    let mut parts = Vec::new();
+    for (text, style) in &counts {
+        parts.push((if parts.is_empty() { "Levels: " } else { ", " }, None));
+        parts.push((text.as_str(), Some(*style)));
+    }
+    canvas.gap();
+    canvas.styled_line(&parts);
 }
 
 fn write_histogram(canvas: &mut Canvas, summary: &Summary) {
@@ -105,13 +125,17 @@ fn write_histogram(canvas: &mut Canvas, summary: &Summary) {
         let counts: Vec<String> = summary.buckets.iter().map(|bucket| bucket.count.to_string()).collect();
         return canvas.line(format!("Per {step} from {}: {}", canvas.time(Some(&first.start), 0), counts.join(" ")));
     };
-    canvas.heading(format!("Per {step} (█ error or fatal, ░ other):"));
+    canvas.heading(format!("Entries per {step}, by time in UTC (█ error or fatal, ░ other):"));
     let most = summary.buckets.iter().map(|bucket| bucket.count).max().unwrap_or(1).max(1);
     let (room, digits) = (width.saturating_sub(35).clamp(10, 50) as u64, number(most).len());
     for bucket in &summary.buckets {
         let [all, errors] = [bucket.count, bucket.errors].map(|count| (count * room).div_ceil(most) as usize);
-        let bar = "█".repeat(errors) + &"░".repeat(all.saturating_sub(errors));
-        canvas.line(format!("  {}  {:>digits$} {bar}", canvas.time(Some(&bucket.start), 0), number(bucket.count)));
+        canvas.styled_line(&[
+            (&format!("  {} ┤", canvas.time(Some(&bucket.start), 0)), Some(Style::Dim)),
+            (&format!(" {:>digits$} ", number(bucket.count)), None),
+            (&"█".repeat(errors), Some(Style::Error)),
+            (&"░".repeat(all.saturating_sub(errors)), None),
+        ]);
     }
 }
 
@@ -138,7 +162,11 @@ fn write_patterns(canvas: &mut Canvas, summary: &Summary) {
         let span = if first == last { first } else { format!("{first}–{last}") };
         [format!("{}×{change}", number(pattern.count)), draw::level(pattern.level), pattern.service.clone(), span, text]
     };
-    canvas.rows(&summary.patterns.iter().map(row).collect::<Vec<_>>());
+    canvas.styled_rows(&summary.patterns.iter().map(row).collect::<Vec<_>>(), |index| {
+        let pattern = &summary.patterns[index];
+        let count = if pattern.change.is_some() { Style::Warning } else { Style::Strong };
+        [Some(count), Some(draw::level_style(pattern.level)), Some(Style::Accent), Some(Style::Dim), None]
+    });
     if !summary.not_compared.is_empty() {
         canvas.line(format!(
             "Not compared, for want of entries in the window before: {}",
