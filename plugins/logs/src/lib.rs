@@ -19,10 +19,10 @@ mod time;
 mod tools;
 
 use cubby_sdk::Access;
-use tools::{context, prompt, services};
+use tools::{context, fields, prompt, services, stats};
 
 cubby_sdk::export!(
-    tools: [tools::query::query_logs, services::list_log_services, context::log_context],
+    tools: [tools::query::query_logs, stats::log_stats, fields::list_log_fields, services::list_log_services, context::log_context],
     prompts: [prompt::investigate_incident],
     commands: [tools::command::logs()],
     completions: prompt::complete,

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
-const MASK: &[u8] = b"[masked]";
+pub const MASKED: &str = "[masked]";
+const MASK: &[u8] = MASKED.as_bytes();
 /// PEM wraps a key at 64 characters and OpenSSH at 70. A line may lose its padding, or an `E/` that is read as a level.
 const KEY_LINE_LENGTHS: RangeInclusive<usize> = 60..=70;
 /// Such a line has about 26 letters of each case and 10 digits. Paths, long names and hex digests lack one of those.
@@ -97,12 +98,16 @@ fn mask_secrets(text: String) -> String {
 
 /// A private key that was logged line by line is many entries, and only the first says what it is.
 fn mask_key_lines(text: String) -> String {
-    let runs = || text.as_bytes().chunk_by(|left, right| is_base64(left) == is_base64(right));
+    let runs = || base64_runs(text.as_bytes());
     if !runs().any(is_key_line) {
         return text;
     }
     let masked: Vec<&[u8]> = runs().map(|run| if is_key_line(run) { MASK } else { run }).collect();
     String::from_utf8_lossy(&masked.concat()).into_owned()
+}
+
+fn base64_runs(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.chunk_by(|left, right| is_base64(left) == is_base64(right))
 }
 
 fn is_base64(byte: &u8) -> bool {
@@ -119,7 +124,18 @@ fn is_key_line(run: &[u8]) -> bool {
 
 /// Whether `part` of `text` would be masked.
 pub fn hides(text: &[u8], part: &[u8]) -> bool {
-    has_sign(text) && memmem::find(clean(text).as_bytes(), part).is_none()
+    may_hide(text) && memmem::find(clean(text).as_bytes(), part).is_none()
+}
+
+/// A quick test. If it is false, nothing in `text` would be masked.
+pub fn may_hide(text: &[u8]) -> bool {
+    has_sign(text) || base64_runs(text).any(is_key_line)
+}
+
+/// Whether a field of this name holds a credential, whatever its value looks like.
+pub fn is_secret_name(name: &str) -> bool {
+    const PROBE: &str = "0123456789";
+    hides(format!("{name}=\"{PROBE}\"").as_bytes(), PROBE.as_bytes())
 }
 
 fn has_sign(text: &[u8]) -> bool {

@@ -1,24 +1,20 @@
 //! An entry's fields, and the message that is shown for it.
 
 use super::decode::{strip_codes, unescape};
-use super::formats::access;
 use super::json::{self, Kind, Member};
 use super::{Format, Head, Layouts, Outer, Span, Syntax, header, logfmt};
 use crate::bytes::find;
 
 /// Objects nested deeper are shown as JSON.
-const DEEPEST: usize = 16;
+pub(super) const DEEPEST: usize = 16;
 
 /// Whether the field at the dotted `path` equals `wanted`. `buffer` is scratch space.
 pub fn has_field(head: &Head, text: &[u8], layouts: &Layouts, path: &str, wanted: &[u8], buffer: &mut Vec<u8>) -> bool {
     let line = text[..find(text, 0, b'\n')].trim_ascii_end();
     let syntax = head.format.traits().syntax;
-    let named = match head.format {
-        Format::Layout(index) => layouts.field(index, line, path),
-        Format::Access => access::field(line, head, path),
-        _ => None,
-    };
-    if let Some(value) = named {
+    if let Format::Layout(index) = head.format
+        && let Some(value) = layouts.field(index, line, path)
+    {
         return value == wanted;
     }
     let mut equals = |member: &Member| {
@@ -106,7 +102,8 @@ pub fn add_envelope(Outer { head, line }: &Outer, message: &mut Vec<u8>) {
     message.splice(at..at, said);
 }
 
-fn is_shown_apart(head: &Head, value: Span) -> bool {
+#[inline]
+pub(super) fn is_shown_apart(head: &Head, value: Span) -> bool {
     !value.is_empty() && [head.time_at, head.level_at, head.service, head.body].contains(&value)
 }
 

@@ -76,6 +76,16 @@ impl Layouts {
         let layout = self.0.get(usize::from(index)).filter(|layout| layout.capture(line))?;
         Some(layout.group(name)?.of(line))
     }
+
+    /// Passes each named group that took part in the match.
+    pub fn each_field(&self, index: u8, line: &[u8], mut each: impl FnMut(&str, Span)) {
+        let Some(layout) = self.0.get(usize::from(index)).filter(|layout| layout.capture(line)) else { return };
+        for name in layout.regex.capture_names().flatten() {
+            if let Some(span) = layout.group(name) {
+                each(name, span);
+            }
+        }
+    }
 }
 
 impl Layout {

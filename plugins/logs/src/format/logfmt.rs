@@ -5,7 +5,7 @@ use super::json::{Kind, Member, string_end};
 use crate::bytes::{find, find_either};
 
 #[inline]
-fn is_key_byte(byte: u8) -> bool {
+pub fn is_key_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'-' | b'@')
 }
 

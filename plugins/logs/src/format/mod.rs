@@ -13,10 +13,13 @@ mod layout;
 mod line;
 mod logfmt;
 mod parser;
+mod prose;
 mod record;
+mod route;
 mod shape;
 mod span;
 mod time;
+pub mod walk;
 
 pub use formats::otlp::unpack;
 pub use formats::{Format, FormatSet, Syntax};

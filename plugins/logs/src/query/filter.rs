@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::condition::Condition;
 use crate::level::Level;
 use crate::time::Nanos;
 
@@ -40,11 +41,23 @@ pub struct Filter {
     pub regex: Option<String>,
     /// Dotted paths, and values as text.
     pub fields: Vec<(String, String)>,
+    /// The argument `where`.
+    pub condition: Option<Condition>,
+    /// It filters nothing by itself. Its groups are fields for the other parts, and for an aggregation.
+    pub extract: Option<String>,
+    /// A token that the source gave as [`next_since`](crate::sources::Coverage::next_since). Only the source reads it.
+    pub since: Option<String>,
 }
 
 impl Filter {
     pub fn reads_text(&self) -> bool {
-        self.keyword.is_some() || self.regex.is_some() || !self.fields.is_empty()
+        self.keyword.is_some() || self.regex.is_some() || !self.fields.is_empty() || self.condition.is_some()
+    }
+
+    /// The fields that `fields` and `where` name.
+    pub fn field_names(&self) -> Vec<String> {
+        let in_condition = self.condition.iter().flat_map(Condition::fields);
+        self.fields.iter().map(|(name, _)| name.clone()).chain(in_condition).collect()
     }
 
     /// Case does not matter, nor does the `.service` of a systemd unit.

@@ -1,20 +1,24 @@
-//! The filters that read an entry's text: `keyword`, `regex` and `fields`.
+//! The filters that read an entry's text: `keyword`, `regex`, `fields` and `where`.
 
 use cubby_sdk::{Error, Result};
 use regex::bytes::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+use super::condition::Condition;
 use super::needle::Needle;
-use crate::entries::RawEntry;
-use crate::format::{Head, Layouts, Outer, decode, fields};
-use crate::query::{Excerpt, Filter};
+use super::row::{Row, Slot, Subject};
+use crate::format::{Format, Head, Outer, decode, fields};
+use crate::query::{Excerpt, Filter, Number};
 
 #[derive(Default)]
 pub struct Matcher {
     /// Each is in every entry that matches. The longest comes first.
     needles: Vec<Needle>,
     terms: Vec<Term>,
-    fields: Vec<(String, String)>,
+    /// Each path, its value, and its place in `row`.
+    fields: Vec<(String, String, Slot)>,
+    condition: Option<Condition<Slot>>,
+    row: Row,
     buffer: Vec<u8>,
     /// Whether an excerpt is the whole message, however long.
     keeps_whole: bool,
@@ -42,7 +46,7 @@ impl Finder {
 
 impl Matcher {
     pub fn new(filter: &Filter) -> Result<Self> {
-        let mut matcher = Self { fields: filter.fields.clone(), ..Self::default() };
+        let mut matcher = Self { row: Row::new(filter.extract.as_deref())?, ..Self::default() };
         if let Some(keyword) = &filter.keyword {
             let is_for_shown = keyword.contains('=');
             let finder = match Needle::new(keyword).filter(|_| keyword.is_ascii()) {
@@ -62,9 +66,33 @@ impl Matcher {
             matcher.needles.extend(needles.max_by_key(Needle::length));
             matcher.terms.push(Term { finder: Finder::Regex(regex), is_for_shown });
         }
-        matcher.needles.extend(filter.fields.iter().filter_map(|(_, value)| Needle::within(value, false)));
+        for (path, value) in &filter.fields {
+            let slot = matcher.require_text(path, value);
+            matcher.fields.push((path.clone(), value.clone(), slot));
+        }
+        if let Some(condition) = &filter.condition {
+            // A JSON number can be written in several ways.
+            let is_text = |(_, text): &(&str, &str)| Number::parse(text.as_bytes()).is_none();
+            for (field, text) in condition.required_texts().into_iter().filter(is_text) {
+                matcher.require_text(field, text);
+            }
+            matcher.condition = Some(condition.map_fields(&mut |name| matcher.row.slot(name)));
+        }
         matcher.needles.sort_by_key(|needle| std::cmp::Reverse(needle.length()));
         Ok(matcher)
+    }
+
+    fn require_text(&mut self, field: &str, text: &str) -> Slot {
+        let slot = self.row.slot(field);
+        if self.row.is_written(slot) {
+            self.needles.extend(Needle::within(text, false));
+        }
+        slot
+    }
+
+    /// The fields of the filter that some entry had.
+    pub fn seen_fields(&self) -> impl Iterator<Item = &str> {
+        self.row.seen()
     }
 
     /// For the entries round one. An entry that is asked for alone is given whole.
@@ -77,24 +105,44 @@ impl Matcher {
         self.needles.iter().any(|needle| !needle.might_be_in(lines))
     }
 
+    /// Whether every entry matches.
     #[inline]
-    pub fn matches(&mut self, entry: &RawEntry, layouts: &Layouts) -> bool {
-        if self.terms.is_empty() && self.fields.is_empty() {
-            return true;
-        }
-        let is_ruled_out = entry.outer.is_none() && self.rules_out(entry.text);
-        !is_ruled_out && self.matches_closely(entry, layouts)
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty() && self.fields.is_empty() && self.condition.is_none()
+    }
+
+    #[inline]
+    pub fn matches(&mut self, subject: Subject) -> bool {
+        let is_ruled_out = subject.entry.outer.is_none() && self.rules_out(subject.entry.text);
+        !is_ruled_out && self.matches_closely(subject)
     }
 
     /// Each filter may be met by the entry itself or by its envelope.
-    fn matches_closely(&mut self, entry: &RawEntry, layouts: &Layouts) -> bool {
-        let buffer = &mut self.buffer;
+    fn matches_closely(&mut self, subject: Subject) -> bool {
+        let (entry, buffer, row) = (subject.entry, &mut self.buffer, &mut self.row);
         let parts = [Some((entry.head, entry.text)), entry.outer.map(|outer| (&outer.head, &outer.line[..]))];
         let parts = || parts.into_iter().flatten();
-        self.terms.iter().all(|term| parts().any(|(head, text)| term.matches(head, text, buffer)))
-            && self.fields.iter().all(|(path, value)| {
-                parts().any(|(head, text)| fields::has_field(head, text, layouts, path, value.as_bytes(), buffer))
-            })
+        if !self.terms.iter().all(|term| parts().any(|(head, text)| term.matches(head, text, buffer))) {
+            return false;
+        }
+        if self.fields.is_empty() && self.condition.is_none() {
+            return true;
+        }
+        row.read(subject);
+        for (path, value, slot) in &self.fields {
+            let first = row.text(*slot);
+            if first == Some(value.as_bytes()) {
+                continue;
+            }
+            // `fields` also takes an array's item or a later key of the same name, but not a URL's for a request's.
+            let is_settled = first.is_some() && entry.head.format == Format::Access;
+            let has_it = |(head, text)| fields::has_field(head, text, subject.layouts, path, value.as_bytes(), buffer);
+            if is_settled || !parts().any(has_it) {
+                return false;
+            }
+            row.mark_seen(*slot);
+        }
+        self.condition.as_ref().is_none_or(|condition| condition.evaluate(row) == Some(true))
     }
 
     pub fn excerpt(&mut self, head: &Head, text: &[u8], outer: Option<&Outer>) -> Excerpt {
@@ -105,7 +153,7 @@ impl Matcher {
         if self.keeps_whole {
             return Excerpt::whole(&self.buffer);
         }
-        let in_field = |message: &str| self.fields.iter().find_map(|(_, value)| message.find(value));
+        let in_field = |message: &str| self.fields.iter().find_map(|(_, value, _)| message.find(value));
         Excerpt::new(&self.buffer, |message| {
             self.terms.iter().find_map(|term| term.finder.find(message.as_bytes())).or_else(|| in_field(message))
         })

@@ -1,7 +1,11 @@
 //! Filters, pages and summaries. Each summary takes bounded memory, and is built in parts and merged.
 
+pub mod aggregation;
+pub mod census;
+pub mod condition;
 mod exception;
 mod excerpt;
+pub mod extract;
 mod filter;
 mod forgotten;
 mod frames;
@@ -9,10 +13,13 @@ mod headline;
 mod histogram;
 mod matcher;
 pub mod needle;
+mod number;
 pub mod page;
 mod patterns;
 pub mod results;
+pub mod row;
 mod search;
+pub mod stats;
 pub mod template;
 mod variants;
 
@@ -21,5 +28,6 @@ pub use filter::{Filter, Window};
 pub use headline::{headline, write_headline};
 pub use histogram::Histogram;
 pub use matcher::Matcher;
-pub use patterns::{Pattern, Patterns, Sample};
+pub use number::Number;
+pub use patterns::{Pattern, Patterns, Sample, kept_tail};
 pub use search::{Dropped, Entry, Goal, Order, Place, Search};

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::forgotten::Forgotten;
 use super::variants::join_variants;
 use super::{headline, template};
-use crate::bytes::lanes;
+use crate::bytes::{contains, lanes};
+use crate::format::{Format, Head};
 use crate::level::Level;
 use crate::mask;
 use crate::time::{Nanos, widen};
@@ -150,6 +151,24 @@ fn write_template(line: &[u8], kept_tail: usize, out: &mut Vec<u8>) {
     template::write(&varying[..varying.len().min(2 * LONGEST)], out);
     out.truncate(start + LONGEST);
     out.extend_from_slice(tail);
+}
+
+/// How many bytes at the end of a headline are an HTTP status, which stays in its pattern.
+#[inline]
+pub fn kept_tail(head: &Head, headline: &[u8]) -> usize {
+    let ends_in_status = head.format == Format::Access && matches!(headline, [.., b' ', b'0'..=b'9', _, _]);
+    if ends_in_status { 4 } else { 0 }
+}
+
+/// Appends the field `pattern` of the entry with this headline.
+pub fn write_pattern(headline: &[u8], kept_tail: usize, out: &mut Vec<u8>) {
+    let (exception, line) = headline::split(headline);
+    let masked = mask::may_hide(line).then(|| mask::clean(line));
+    let start = out.len();
+    write_template(masked.as_ref().map_or(line, String::as_bytes).trim_ascii(), kept_tail, out);
+    if !exception.is_empty() && !contains(&out[start..], exception) {
+        out.extend_from_slice(&[b" (", exception, b")"].concat());
+    }
 }
 
 /// For bytes that may have been cut inside a character.

@@ -1,9 +1,10 @@
 //! The counts, the summary and the page of a search, which are built in parts and merged.
 
 use cubby_sdk::Result;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::aggregation::Aggregate;
 use super::page::{EntryPosition, Page};
 use super::{Dropped, Histogram, Patterns, Search};
 use crate::level::LevelCounts;
@@ -22,6 +23,9 @@ pub struct Results {
     pub histogram: Histogram,
     pub patterns: Patterns<EntryPosition>,
     pub page: Page,
+    pub aggregate: Option<Aggregate>,
+    /// The fields of the filter that some entry had.
+    pub seen_fields: HashSet<String>,
 }
 
 impl Results {
@@ -34,6 +38,8 @@ impl Results {
             histogram: Histogram::default(),
             patterns: Patterns::default(),
             page: Page::new(search)?,
+            aggregate: search.aggregation.as_ref().map(Aggregate::new),
+            seen_fields: HashSet::default(),
         })
     }
 
@@ -55,5 +61,9 @@ impl Results {
         self.histogram.merge(other.histogram);
         self.patterns.merge(other.patterns);
         self.page.merge(other.page);
+        self.seen_fields.extend(other.seen_fields);
+        if let Some((ours, theirs)) = self.aggregate.as_mut().zip(other.aggregate) {
+            ours.merge(theirs);
+        }
     }
 }

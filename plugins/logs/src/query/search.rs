@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::aggregation::Aggregation;
 use super::{Excerpt, Filter, Window};
 use crate::level::Level;
 use crate::time::Nanos;
@@ -22,17 +23,20 @@ pub enum Goal {
     Count,
     /// `entries`.
     Page,
+    /// `total`, `dropped` and the search's aggregation.
+    Aggregate,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Search {
     pub filter: Filter,
     pub goal: Goal,
+    pub aggregation: Option<Aggregation>,
     pub order: Order,
     pub limit: usize,
     /// The [`Entry::key`] that the page starts after. It narrows neither the total nor the summary.
     pub after: Option<String>,
-    /// The window before the filter's, whose matches count only in a pattern's `before`.
+    /// The window before the filter's, whose matches count only in the `before` of a pattern or a group.
     pub baseline: Option<Window>,
 }
 

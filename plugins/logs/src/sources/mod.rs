@@ -9,11 +9,17 @@ use cubby_sdk::Result;
 use serde::Serialize;
 
 use crate::level::LevelCounts;
-use crate::query::{Dropped, Entry, Histogram, Pattern, Place, Search};
+use crate::query::census::{Detail, FieldList};
+use crate::query::stats::{Plan, Table};
+use crate::query::{Dropped, Entry, Filter, Histogram, Pattern, Place, Search};
 use crate::time::Nanos;
 
 pub trait Source {
     fn search(&mut self, search: &Search) -> Result<Found>;
+
+    fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)>;
+
+    fn fields(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)>;
 
     /// Every service, over all time.
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)>;
@@ -58,6 +64,10 @@ pub struct Coverage {
     pub notes: Vec<String>,
     /// The files whose layout kept the search from judging their entries.
     pub not_understood: Vec<NotUnderstood>,
+    /// The fields of the filter that were not met. Entries that the search did not look at may still have them.
+    pub unseen_fields: Vec<String>,
+    /// The [`Filter::since`] that gives only what arrives after this search.
+    pub next_since: Option<String>,
 }
 
 /// A file in which most entries, or the last ones, have no time, or no level, that could be read.

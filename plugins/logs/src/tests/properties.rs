@@ -123,7 +123,9 @@ fn the_cache_gives_a_cold_scans_answer_after_any_change() {
                 let (warm, cold) = (run(&search, sizes), run_plainly(folder.path(), &search, zone));
                 match std::mem::take(&mut search.goal) {
                     Goal::Everything => assert_same(warm, cold, &search, seed),
-                    Goal::Count => assert_eq!((warm.total, warm.dropped), (cold.total, cold.dropped), "seed {seed}"),
+                    Goal::Count | Goal::Aggregate => {
+                        assert_eq!((warm.total, warm.dropped), (cold.total, cold.dropped), "seed {seed}")
+                    }
                     Goal::Page => {
                         assert_eq!(format!("{:?}", warm.entries), format!("{:?}", cold.entries), "seed {seed}")
                     }

@@ -17,6 +17,8 @@ use crate::sources::{Skipped, files};
 pub const MARGIN: &str = "│ ";
 /// What a result's text and its JSON each stay under, unless more was asked for.
 const BUDGET: usize = 7800;
+/// What the text of a table stays under, unless more was asked for.
+const BRIEF_BUDGET: usize = 3950;
 const MOST_SKIPPED: usize = 5;
 /// Styles count towards the host's limit on a result. Those of one line take no more bytes than this.
 const STYLE_BYTES: usize = 256;
@@ -248,4 +250,10 @@ pub fn fits(text: &str, value: &impl serde::Serialize, is_default_size: bool) ->
     let is_within_budget = text.len().max(json) <= BUDGET;
     let styles = if call::terminal_width().is_some() { text.lines().count() * STYLE_BYTES } else { 0 };
     json + json_size(&text) + styles + 1024 <= call::result_limit() && (is_within_budget || !is_for_model)
+}
+
+/// The same for a table, whose text has a smaller budget.
+pub fn fits_briefly(text: &str, value: &impl serde::Serialize, is_default_size: bool) -> bool {
+    let is_for_model = is_default_size && call::terminal_width().is_none();
+    fits(text, value, is_default_size) && (text.len() <= BRIEF_BUDGET || !is_for_model)
 }

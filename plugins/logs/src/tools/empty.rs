@@ -3,14 +3,16 @@
 use cubby_sdk::Result;
 use serde::Serialize;
 
+use super::draw::Canvas;
 use super::output::Entry;
-use super::{SYNTAX_URI, draw};
+use super::suggest::nearest_names;
+use super::unknown_field::{self, UnknownFields};
+use super::{SYNTAX_URI, command, draw, guess};
 use crate::mask;
 use crate::query::results::OTHER_SERVICES;
 use crate::query::{Filter, Goal, Order, Search, Window};
-use crate::sources::{Coverage, Found, Service, Source};
+use crate::sources::{Coverage, Found, Source};
 
-const MOST_SUGGESTIONS: usize = 5;
 /// How many characters are shown of the nearest entries.
 const LONGEST_NEAREST: usize = 500;
 
@@ -23,6 +25,9 @@ pub struct Empty {
     pub advice: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub suggestions: Vec<String>,
+    /// The `where` that a filter seems to have been meant as.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#where: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Entry>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -42,6 +47,34 @@ pub struct Step {
 impl Empty {
     fn new(reason: &'static str, advice: impl Into<String>) -> Self {
         Self { reason, advice: advice.into(), syntax: SYNTAX_URI, ..Self::default() }
+    }
+
+    pub fn nearest_entries(&self) -> impl Iterator<Item = &Entry> {
+        self.before.iter().chain(&self.after)
+    }
+
+    pub fn write(&self, canvas: &mut Canvas) {
+        canvas.heading(format!("Why ({}): {}", self.reason, command::reword(&self.advice)));
+        if !self.suggestions.is_empty() {
+            canvas.line(format!("Nearest names: {}", self.suggestions.join(", ")));
+        }
+        if self.nearest_entries().next().is_some() {
+            canvas.legend();
+        }
+        for (side, entry) in [("before", &self.before), ("after", &self.after)] {
+            if let Some(entry) = entry {
+                canvas.line(format!("Nearest entry {side}:"));
+                canvas.entries(std::slice::from_ref(entry));
+            }
+        }
+        canvas.line(command::reword(&format!("Syntax: {}", self.syntax)));
+    }
+}
+
+impl From<UnknownFields> for Empty {
+    fn from(unknown: UnknownFields) -> Self {
+        let advice = unknown.advice();
+        Self { suggestions: unknown.suggestions, ..Self::new("unknown_field", advice) }
     }
 }
 
@@ -63,7 +96,13 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
 
 /// `coverage` is that of the search that found nothing.
 pub fn explain(source: &mut dyn Source, filter: &Filter, coverage: &Coverage) -> Result<Option<Empty>> {
-    let mut empty = find_reason(source, filter)?;
+    let mut empty = find_reason(source, filter, &coverage.unseen_fields)?;
+    if let Some(empty) = empty.as_mut().filter(|empty| matches!(empty.reason, "filtered_out" | "unknown_field"))
+        && let Some(guess) = guess::from_filter(filter)
+    {
+        empty.advice.push_str(&format!(" {} In its place, pass `where`: {}", guess.fault, guess.condition));
+        empty.r#where = Some(guess.condition);
+    }
     if let Some(empty) = empty.as_mut().filter(|_| !coverage.not_understood.is_empty()) {
         empty.advice.insert_str(
             0,
@@ -76,12 +115,15 @@ pub fn explain(source: &mut dyn Source, filter: &Filter, coverage: &Coverage) ->
 
 /// Counts what a name selects. The list of services cannot tell: it is bounded, and has no aliases.
 pub fn count_of_service(source: &mut dyn Source, name: &str) -> Result<Found> {
-    let filter = Filter { service: Some(name.into()), ..Filter::default() };
-    source.search(&Search { filter, goal: Goal::Count, ..Search::default() })
+    count(source, &Filter { service: Some(name.into()), ..Filter::default() })
+}
+
+fn count(source: &mut dyn Source, filter: &Filter) -> Result<Found> {
+    source.search(&Search { filter: filter.clone(), goal: Goal::Count, ..Search::default() })
 }
 
 /// There is none if time runs out, since it could be a wrong one.
-fn find_reason(source: &mut dyn Source, filter: &Filter) -> Result<Option<Empty>> {
+fn find_reason(source: &mut dyn Source, filter: &Filter, unseen_fields: &[String]) -> Result<Option<Empty>> {
     let (services, coverage) = source.services()?;
     if coverage.is_partial {
         return Ok(None);
@@ -96,37 +138,50 @@ fn find_reason(source: &mut dyn Source, filter: &Filter) -> Result<Option<Empty>
             return Ok(None);
         } else if found.total == 0 {
             let advice = format!("No service is named {name:?}. list_log_services shows them all.");
-            let suggestions = nearest_names(name, &services);
+            let names = services.iter().map(|service| &*service.name).filter(|name| *name != OTHER_SERVICES);
+            let suggestions = nearest_names(name, names);
             return Ok(Some(Empty { suggestions, ..Empty::new("unknown_service", advice) }));
         }
         remaining.push(Step { filter: "service", count: found.total });
     }
-    let steps: [(&str, bool, CopyPart); 5] = [
+    if let Some(unknown) = unknown_field::find(source, filter, unseen_fields)? {
+        return Ok(Some(unknown.into()));
+    }
+    find_last_filter(source, filter, remaining)
+}
+
+/// Adds the filters one by one until nothing is left.
+fn find_last_filter(source: &mut dyn Source, filter: &Filter, mut remaining: Vec<Step>) -> Result<Option<Empty>> {
+    let steps: [(&str, bool, CopyPart); 7] = [
+        ("since", filter.since.is_some(), |partial, whole| partial.since.clone_from(&whole.since)),
         ("time", filter.window.is_set(), |partial, whole| partial.window = whole.window),
         ("log_levels", !filter.levels.is_empty(), |partial, whole| partial.levels.clone_from(&whole.levels)),
         ("keyword", filter.keyword.is_some(), |partial, whole| partial.keyword.clone_from(&whole.keyword)),
         ("regex", filter.regex.is_some(), |partial, whole| partial.regex.clone_from(&whole.regex)),
         ("fields", !filter.fields.is_empty(), |partial, whole| partial.fields.clone_from(&whole.fields)),
+        ("where", filter.condition.is_some(), |partial, whole| partial.condition.clone_from(&whole.condition)),
     ];
     let mut steps = steps.into_iter().filter(|(_, is_set, _)| *is_set).peekable();
-    let mut search = Search { goal: Goal::Count, ..Search::default() };
-    search.filter.service.clone_from(&filter.service);
+    let mut partial = Filter { service: filter.service.clone(), extract: filter.extract.clone(), ..Filter::default() };
     while let Some((name, _, apply)) = steps.next() {
-        apply(&mut search.filter, filter);
-        let found = if steps.peek().is_some() { source.search(&search)? } else { Default::default() };
+        apply(&mut partial, filter);
+        let found = if steps.peek().is_some() { count(source, &partial)? } else { Found::default() };
         match found.total {
             _ if found.coverage.is_partial => return Ok(None),
-            0 if name == "time" => return empty_window(source, &search.filter).map(Some),
+            0 if name == "time" && filter.since.is_none() => return empty_window(source, &partial).map(Some),
             count => remaining.push(Step { filter: name, count }),
         }
         if found.total == 0 {
             break;
         }
     }
-    let last = remaining.last().map_or("", |step| step.filter);
+    let cause = match remaining.last().map_or("", |step| step.filter) {
+        "since" => "Nothing has arrived after `since`.".into(),
+        last => format!("`{last}` removed the last entries."),
+    };
     let counts: Vec<String> =
         remaining.iter().map(|step| format!("{} {}", step.filter, draw::number(step.count))).collect();
-    let advice = format!("`{last}` removed the last entries. Left after each filter: {}.", counts.join(", "));
+    let advice = format!("{cause} Left after each filter: {}.", counts.join(", "));
     Ok(Some(Empty { remaining, ..Empty::new("filtered_out", advice) }))
 }
 
@@ -157,22 +212,4 @@ fn empty_window(source: &mut dyn Source, filter: &Filter) -> Result<Empty> {
         after,
         ..Empty::new("empty_window", format!("{who} no entry of any level in this window. {remedy}"))
     })
-}
-
-pub fn nearest_names(wanted: &str, services: &[Service]) -> Vec<String> {
-    let wanted: String = wanted.to_lowercase().chars().take(200).collect();
-    let score = |name: String| {
-        strsim::jaro_winkler(&wanted, &name) + f64::from(name.contains(&wanted) || wanted.contains(&name))
-    };
-    let named = services.iter().filter(|service| service.name != OTHER_SERVICES);
-    let mut scored: Vec<(f64, &str)> =
-        named.map(|service| (score(service.name.to_lowercase()), &*service.name)).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let has_close = scored.first().is_some_and(|(score, _)| *score >= 0.75);
-    scored
-        .iter()
-        .filter(|(score, _)| *score >= 0.75 || !has_close)
-        .take(MOST_SUGGESTIONS)
-        .map(|(_, name)| mask::clean_line(name))
-        .collect()
 }

@@ -2,13 +2,18 @@
 
 mod baseline;
 pub mod caveats;
+mod cell;
 pub mod command;
 pub mod context;
 mod cursor;
 pub mod draw;
 pub mod empty;
+pub mod fields;
+mod fields_text;
 mod filter;
+mod guess;
 mod output;
+mod overview;
 pub mod prompt;
 pub mod query;
 mod query_page;
@@ -16,7 +21,14 @@ mod query_text;
 mod ranking;
 pub mod services;
 mod sources;
+mod standouts;
+pub mod stats;
+mod stats_plan;
+mod stats_text;
+mod suggest;
 mod summary;
+mod table;
+mod unknown_field;
 mod window;
 
 use cubby_sdk::{Error, ErrorKind, Result};

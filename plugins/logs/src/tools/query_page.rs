@@ -6,12 +6,13 @@ use cubby_sdk::{Structured, Styled};
 
 use super::baseline::Comparison;
 use super::cursor::Cursor;
-use super::draw::{self, number};
+use super::empty::Empty;
 use super::output::Entry;
+use super::overview::Overview;
 use super::query::Answer;
 use super::ranking::{self, Ranking};
 use super::summary::Pattern;
-use super::{SYNTAX_URI, query_text};
+use super::{draw, query_text};
 use crate::query::Search;
 use crate::sources::Found;
 use crate::time::Nanos;
@@ -110,22 +111,9 @@ impl Page<'_> {
     }
 
     fn advise(&self, answer: &mut Answer, urgent_left: usize) {
-        let Answer { caveats, query, summary, empty, .. } = answer;
-        caveats.advice.clear();
-        if answer.total == 0 && empty.is_none() {
-            caveats.advice.push(format!("Not enough was read to tell why nothing matched. Syntax: {SYNTAX_URI}"));
-        } else if !answer.complete {
-            caveats.advice.push("There may be more matches in what was not read.".into());
-        }
-        for (count, what, filter) in
-            [(query.dropped_no_time, "time", "the time window"), (query.dropped_no_level, "level", "log_levels")]
-        {
-            if count > 0 {
-                let count = number(count);
-                caveats.advice.push(format!("Left out only for having no {what}: {count}. Drop {filter} to see them."));
-            }
-        }
-        let nearest = empty.iter().flat_map(|empty| [&empty.before, &empty.after]).flatten();
+        answer.overview.reset_advice();
+        let Answer { overview: Overview { caveats, empty, .. }, summary, .. } = answer;
+        let nearest = empty.iter().flat_map(Empty::nearest_entries);
         caveats.advise_on_shortened(answer.entries.iter().chain(nearest));
         if let Some(cursor) = summary.patterns_cursor.as_ref().filter(|_| self.wanted != Wanted::MoreEntries) {
             let urgent = if urgent_left > 0 { format!(" ({urgent_left} of them fatal or new)") } else { String::new() };

@@ -3,9 +3,7 @@
 use cubby_sdk::{Style, Styled};
 
 use super::baseline::Change;
-use super::command;
 use super::draw::{self, Canvas, number};
-use super::empty::Empty;
 use super::query::Answer;
 use super::query_page::Wanted;
 use super::summary::{Pattern, Summary};
@@ -15,27 +13,19 @@ use crate::sources::Coverage;
 use crate::time::{self, SECOND};
 
 pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Wanted) -> Styled {
-    let Answer { entries, summary, empty, .. } = answer;
-    let nearest: Vec<_> = empty.iter().flat_map(|empty| [&empty.before, &empty.after]).flatten().collect();
-    let times = entries.iter().chain(nearest).flat_map(|entry| &entry.timestamp);
+    let Answer { overview, entries, summary, .. } = answer;
+    let times = entries.iter().flat_map(|entry| &entry.timestamp).chain(overview.times());
     let mut canvas = Canvas::new(
         times
             .chain(summary.buckets.iter().map(|bucket| &bucket.start))
             .chain(summary.patterns.iter().flat_map(|pattern| &pattern.last_seen)),
     );
-    write_query(&mut canvas, answer, search);
-    canvas.sources(&answer.sources);
-    canvas.caveats(&answer.caveats, &coverage.skipped);
-    match empty {
-        Some(empty) => write_empty(&mut canvas, empty),
-        None if answer.total == 0 => {}
-        None => canvas.legend(),
-    }
+    overview.write(&mut canvas, coverage);
     // A later page does not repeat the summary.
-    if answer.total > 0 && wanted == Wanted::FirstPage {
+    if overview.total > 0 && wanted == Wanted::FirstPage {
         write_levels(&mut canvas, summary);
         canvas.line(format!("Services: {}", draw::counts(&summary.by_service)));
-        if answer.total > 1 || entries.is_empty() {
+        if overview.total > 1 || entries.is_empty() {
             write_histogram(&mut canvas, summary);
             write_patterns(&mut canvas, summary);
         }
@@ -45,62 +35,11 @@ pub fn write(answer: &Answer, search: &Search, coverage: &Coverage, wanted: Want
     }
     if !entries.is_empty() {
         let order = if search.order == Order::Newest { "newest" } else { "oldest" };
-        canvas.heading(format!("Entries ({} of {}, {order} first):", entries.len(), number(answer.total)));
+        canvas.heading(format!("Entries ({} of {}, {order} first):", entries.len(), number(overview.total)));
         canvas.entries(entries);
     }
-    canvas.advice(&answer.caveats);
+    overview.write_advice(&mut canvas);
     canvas.finish()
-}
-
-fn write_query(canvas: &mut Canvas, answer: &Answer, search: &Search) {
-    let (query, filter) = (&answer.query, &search.filter);
-    let quoted = |name: &str, text: &str| format!("{name} {:?}", text.chars().take(100).collect::<String>());
-    let mut parts: Vec<String> = Vec::new();
-    parts.extend(filter.service.iter().map(|name| quoted("service", name)));
-    if !filter.levels.is_empty() {
-        parts.push(format!("level {}", filter.levels.iter().map(|level| level.name()).collect::<Vec<_>>().join("/")));
-    }
-    parts.extend(filter.keyword.iter().map(|keyword| quoted("keyword", keyword)));
-    parts.extend(filter.regex.iter().map(|regex| quoted("regex", regex)));
-    parts.extend(filter.fields.iter().take(5).map(|(path, value)| quoted("field", &format!("{path}={value}"))));
-    parts.push(match (&query.start, &query.end) {
-        (Some(start), Some(end)) => format!("from {start} until {end}"),
-        (Some(start), None) => format!("since {start}"),
-        (None, Some(end)) => format!("until {end}"),
-        (None, None) => "all time".into(),
-    });
-    let noun = if answer.total == 1 { "match" } else { "matches" };
-    let (bound, why) = if answer.complete { ("", "") } else { ("Incomplete: at least ", " Not everything was read.") };
-    canvas.styled_line(&[
-        (bound, Some(Style::Warning)),
-        (&format!("{} {noun}", number(answer.total)), Some(Style::Strong)),
-        (&format!(": {}.{why}", parts.join(", ")), None),
-    ]);
-
-    let age = query.newest_entry_age_seconds.map(|age| {
-        let length = time::show_length(age.saturating_mul(SECOND));
-        format!(" The logs' newest entry is {length} {}.", if age < 0 { "in the future" } else { "old" })
-    });
-    let clock =
-        format!("Now {}.{} Stamps with no zone are read as {}.", query.now, age.unwrap_or_default(), query.timezone);
-    canvas.styled_line(&[(&clock, Some(Style::Dim))]);
-}
-
-fn write_empty(canvas: &mut Canvas, empty: &Empty) {
-    canvas.heading(format!("Why ({}): {}", empty.reason, command::reword(&empty.advice)));
-    if !empty.suggestions.is_empty() {
-        canvas.line(format!("Nearest names: {}", empty.suggestions.join(", ")));
-    }
-    if empty.before.is_some() || empty.after.is_some() {
-        canvas.legend();
-    }
-    for (side, entry) in [("before", &empty.before), ("after", &empty.after)] {
-        if let Some(entry) = entry {
-            canvas.line(format!("Nearest entry {side}:"));
-            canvas.entries(std::slice::from_ref(entry));
-        }
-    }
-    canvas.line(command::reword(&format!("Syntax: {}", empty.syntax)));
 }
 
 fn write_levels(canvas: &mut Canvas, summary: &Summary) {

@@ -78,7 +78,7 @@ pub fn month_warning(argument: &str, text: &str) -> Option<String> {
     })
 }
 
-fn length(text: &str) -> Option<Nanos> {
+pub fn length(text: &str) -> Option<Nanos> {
     let text = text.to_lowercase();
     let prefixes = ["the ", "last", "past", "最近", "过去", "-"];
     let text = prefixes.iter().fold(text.as_str(), |text, prefix| text.trim().trim_start_matches(prefix));

@@ -5,6 +5,7 @@
 use super::{Candidate, Format, Lead, Traits};
 use crate::bytes::{find, find_either, skip};
 use crate::format::json::string_end;
+use crate::format::walk::{Value, Visitor};
 use crate::format::{Head, Line, Span};
 use crate::level::Level;
 
@@ -40,14 +41,35 @@ pub fn is_common_log_format(line: &[u8], head: &Head) -> bool {
     common_log_format(line, head.time_at.end()).is_some()
 }
 
-pub fn field<'a>(line: &'a [u8], head: &Head, name: &str) -> Option<&'a [u8]> {
-    let request = find_request(line, head.time_at.end())?;
-    match name {
-        "method" => Some(request.method.of(line)),
-        "path" => request.target.of(line).split(|byte| *byte == b'?').next(),
-        "status" => Some(request.status.of(line)),
-        "client" => client(line),
-        _ => None,
+pub fn walk(line: &[u8], head: &Head, visitor: &mut impl Visitor) {
+    let Some(request) = find_request(line, head.time_at.end()) else { return };
+    let target = request.target.of(line);
+    let client = if visitor.wants(b"client") { client(line) } else { None };
+    let mut field = |name: &[u8], value: &[u8]| {
+        if !value.is_empty() {
+            visitor.field(name, Value::plain(value));
+        }
+    };
+    field(b"status", request.status.of(line));
+    field(b"method", request.method.of(line));
+    field(b"path", &target[..find(target, 0, b'?')]);
+    field(b"client", client.unwrap_or_default());
+    // Only the common format is sure to have the size next, and the combined one two headers after it.
+    let is_common = line.get(request.status.start().wrapping_sub(2)) == Some(&b'"');
+    let Some(size) = word_after(line, request.status.end()).filter(|_| is_common) else { return };
+    if size.of(line).iter().all(u8::is_ascii_digit) {
+        field(b"bytes", size.of(line));
+    }
+    let mut at = size.end();
+    for name in [&b"referer"[..], b"user_agent"] {
+        if !line.get(at..).is_some_and(|rest| rest.starts_with(b" \"")) {
+            return;
+        }
+        let header = Span::new(at + 2, string_end(line, at + 2));
+        if header.of(line) != b"-" {
+            field(name, header.of(line));
+        }
+        at = header.end() + 1;
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! `io` lists and opens the files. `scan` reads them, and skips what the `index` already knows.
 
+mod aggregate;
 mod around;
 mod coverage;
 mod deadline;
@@ -24,8 +25,10 @@ use super::{Coverage, Found, Neighbours, Service, Source};
 use crate::entries::Sizes;
 use crate::entries::records::Framing;
 use crate::format::FormatSet;
+use crate::query::census::{Detail, FieldList};
 use crate::query::page::EntryPosition;
-use crate::query::results::{MOST_SERVICES, OTHER_SERVICES};
+use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
+use crate::query::stats::{Plan, Table};
 use crate::query::{Filter, Goal, Matcher, Place, Search, Window};
 use crate::time::{self, Nanos, widen};
 
@@ -93,6 +96,14 @@ impl Files {
         }
     }
 
+    fn run_search(&mut self, search: &Search) -> Result<(Results, Coverage)> {
+        let (pass, ()) = self.repeat_until_settled(|files| Ok((files.pass(search, None)?, ())))?;
+        let mut coverage = self.coverage(&pass, &search.filter);
+        coverage.unseen_fields = search.filter.field_names();
+        coverage.unseen_fields.retain(|name| !pass.results.seen_fields.contains(name));
+        Ok((pass.results, coverage))
+    }
+
     fn format_names(&self, formats: FormatSet, files: &BTreeSet<usize>) -> Vec<String> {
         let framings = files.iter().filter_map(|file| self.listing.files[*file].framing.as_ref());
         let framings: BTreeSet<&str> = framings.map(Framing::name).collect();
@@ -151,8 +162,8 @@ fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &
 impl Source for Files {
     fn search(&mut self, search: &Search) -> Result<Found> {
         let mut matcher = Matcher::new(&search.filter)?;
-        let (pass, ()) = self.repeat_until_settled(|files| Ok((files.pass(search, None)?, ())))?;
-        let (coverage, results, locate) = (self.coverage(&pass, &search.filter), pass.results, self.locator());
+        let (results, coverage) = self.run_search(search)?;
+        let locate = self.locator();
         let (matches, has_more) = results.page.finish();
         let (patterns, patterns_approximate) = results.patterns.finish();
         Ok(Found {
@@ -168,6 +179,14 @@ impl Source for Files {
             is_uncompared: false,
             coverage,
         })
+    }
+
+    fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {
+        self.table(filter, plan)
+    }
+
+    fn fields(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)> {
+        self.field_list(filter, detail)
     }
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {

@@ -24,6 +24,8 @@ use mapping::{MILLISECOND, Mapping};
 use page::Key;
 use serde_json::{Map, Value, json};
 
+use crate::query::census::{Detail, FieldList};
+use crate::query::stats::{Plan, Table};
 use crate::query::{Entry, Filter, Order, Place, Search};
 use crate::settings::ClusterSettings;
 use crate::sources::{Coverage, Found, Neighbours, Service, Source};
@@ -78,6 +80,14 @@ impl OpenSearch {
 impl Source for OpenSearch {
     fn search(&mut self, search: &Search) -> Result<Found> {
         self.find(search)
+    }
+
+    fn stats(&mut self, _: &Filter, _: &Plan) -> Result<(Table, Coverage)> {
+        Err(Error::failed("log_stats does not work on a cluster."))
+    }
+
+    fn fields(&mut self, _: &Filter, _: Detail) -> Result<(FieldList, Coverage)> {
+        Err(Error::failed("list_log_fields does not work on a cluster."))
     }
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {

@@ -5,12 +5,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use crate::entries::{Examples, RawEntry, Sink};
-use crate::format::{Format, Layouts, decode};
+use crate::format::{Layouts, decode};
 use crate::level::Level;
 use crate::mask;
+use crate::query::aggregation::Aggregator;
 use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
-use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline};
+use crate::query::row::Subject;
+use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline, kept_tail};
 use crate::sources::files::index::{Block, Tally};
 use crate::sources::files::io::LogFile;
 use crate::time::widen;
@@ -55,6 +57,7 @@ struct Service {
 pub struct Collector<'a> {
     pub search: &'a Search,
     pub matcher: &'a mut Matcher,
+    pub aggregator: Option<&'a mut Aggregator>,
     pub results: &'a mut Results,
     pub layouts: Rc<Layouts>,
     pub file: &'a LogFile,
@@ -133,7 +136,10 @@ impl Collector<'_> {
         if is_baseline && !self.search.baseline.zip(time).is_some_and(|(baseline, time)| baseline.contains(time)) {
             return;
         }
-        if !self.matcher.matches(entry, &self.layouts) {
+        let service = &mut self.block.services[service];
+        let subject =
+            || Subject { entry, service: &service.tally.service, file: &self.file.path, layouts: &self.layouts };
+        if !self.matcher.is_empty() && !self.matcher.matches(subject()) {
             return;
         }
         let results = &mut *self.results;
@@ -142,19 +148,20 @@ impl Collector<'_> {
             results.add_counts(0, Dropped { no_time: no_time.into(), no_level: (no_level && !is_baseline).into() });
             return;
         }
+        if let Some((aggregator, aggregate)) = self.aggregator.as_mut().zip(results.aggregate.as_mut()) {
+            results.total += u64::from(!is_baseline);
+            return aggregator.add(subject(), is_baseline, aggregate);
+        }
         let (file_id, twin, origin) = (self.file.id, self.file.twin, entry.origin);
         let (file, block) = (self.file_index, self.block.block.start);
         let position =
             EntryPosition { file_id, offset: origin.offset, part: origin.part, twin, file, block, line: origin.line };
-        let service = &mut self.block.services[service];
         let name = service.tally.service.as_bytes();
         if self.search.goal == Goal::Everything {
             let text = headline(entry, &mut self.block.scratch);
-            let ends_in_status = head.format == Format::Access && matches!(text, [.., b' ', b'0'..=b'9', _, _]);
-            let kept_tail = if ends_in_status { 4 } else { 0 };
             results.patterns.add(Sample {
                 text,
-                kept_tail,
+                kept_tail: kept_tail(head, text),
                 service: name,
                 level: head.level,
                 time,

@@ -12,6 +12,7 @@ use super::collect::{BlockInProgress, Collector};
 use crate::entries::records::{Fault, Records};
 use crate::entries::{Conventions, Input, Reader, Runs, Sizes, skim};
 use crate::format::decode::ESCAPE;
+use crate::query::aggregation::Aggregator;
 use crate::query::results::Results;
 use crate::query::{Matcher, Search};
 use crate::sources::files::deadline::Deadline;
@@ -87,6 +88,9 @@ pub fn run_piece(input: &[u8]) -> Result<Vec<u8>> {
 impl Piece {
     pub fn run(&self, setup: &Setup) -> Result<Outcome> {
         let mut matcher = Matcher::new(&self.search.filter)?;
+        let extract = self.search.filter.extract.as_deref();
+        let aggregator = self.search.aggregation.as_ref().map(|aggregation| Aggregator::new(aggregation, extract));
+        let mut aggregator = aggregator.transpose()?;
         let mut results = Results::new(&self.search)?;
         let mut reports = Vec::new();
         for task in &self.tasks {
@@ -105,6 +109,7 @@ impl Piece {
                     let collector = Collector {
                         search: &self.search,
                         matcher: &mut matcher,
+                        aggregator: aggregator.as_mut(),
                         results: &mut results,
                         layouts: Rc::clone(&setup.layouts),
                         file: &task.file,
@@ -122,6 +127,7 @@ impl Piece {
                 }
             });
         }
+        results.seen_fields = matcher.seen_fields().map(Into::into).collect();
         Ok(Outcome { results, reports })
     }
 

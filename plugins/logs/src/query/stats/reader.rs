@@ -1,0 +1,76 @@
+//! Adds matches to their groups.
+
+use cubby_sdk::Result;
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{Groups, Metric, Plan, key};
+use crate::query::Number;
+use crate::query::row::{Row, Slot, Subject};
+
+/// A plan, and what a part of the work may spend on it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Scope {
+    pub plan: Plan,
+    /// For the groups, in bytes.
+    pub memory: usize,
+    /// If set, all other groups are counted as one.
+    pub only: Option<HashSet<Vec<u8>>>,
+}
+
+pub struct Reader {
+    scope: Scope,
+    row: Row,
+    /// The plan's fields, and whether a metric needs each as a number.
+    fields: Vec<(Slot, bool)>,
+    group_by: Vec<Slot>,
+    /// Each with the index of its measured field.
+    metrics: Vec<(Metric<Slot>, Option<usize>)>,
+    numbers: Vec<Option<Number>>,
+    key: Vec<u8>,
+}
+
+impl Reader {
+    pub fn new(scope: &Scope, extract: Option<&str>) -> Result<Self> {
+        let plan = &scope.plan;
+        let mut row = Row::new(extract)?;
+        let names = plan.fields();
+        let is_measured = |name| plan.metrics.iter().any(|metric| metric.measured() == Some(name));
+        let fields = names.iter().map(|name| (row.slot(name), is_measured(name))).collect();
+        let group_by = plan.group_by.iter().map(|name| row.slot(name)).collect();
+        let mut metrics = Vec::new();
+        for metric in &plan.metrics {
+            let measured = names.iter().position(|name| metric.measured() == Some(name));
+            metrics.push((metric.map_fields(&mut |name| row.slot(name)), measured));
+        }
+        let numbers = vec![None; names.len()];
+        Ok(Self { scope: scope.clone(), row, fields, group_by, metrics, numbers, key: Vec::new() })
+    }
+
+    #[inline]
+    pub fn add(&mut self, subject: Subject, is_before: bool, groups: &mut Groups) {
+        let (row, plan) = (&mut self.row, &self.scope.plan);
+        row.read(subject);
+        for (((slot, is_measured), number), gaps) in self.fields.iter().zip(&mut self.numbers).zip(&mut groups.gaps) {
+            let text = row.text(*slot);
+            *number = text.filter(|_| *is_measured).and_then(Number::parse);
+            if !is_before {
+                gaps.missing += u64::from(text.is_none());
+                gaps.not_numbers += u64::from(*is_measured && text.is_some() && number.is_none());
+            }
+        }
+
+        let shift = if is_before { plan.shift() } else { 0 };
+        let bucket = plan.interval.zip(subject.entry.head.time);
+        key::start(bucket.map(|(interval, time)| interval.bucket(time.nanos.saturating_add(shift))), &mut self.key);
+        for slot in &self.group_by {
+            key::push(row.text(*slot), &mut self.key);
+        }
+        let is_apart = self.scope.only.as_ref().is_none_or(|only| only.contains(&self.key));
+        groups.add(is_apart.then_some(&self.key), is_before, &self.scope, |accumulators| {
+            for (accumulator, (metric, measured)) in accumulators.iter_mut().zip(&self.metrics) {
+                accumulator.add(metric, row, measured.and_then(|field| self.numbers[field]));
+            }
+        });
+    }
+}

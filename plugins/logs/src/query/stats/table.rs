@@ -1,0 +1,52 @@
+//! What a source answers to a [`Plan`](super::Plan).
+
+use crate::query::{Dropped, Number};
+use crate::time::Nanos;
+
+#[derive(Debug, Default)]
+pub struct Table {
+    /// The matches in the window, and in the window before.
+    pub total: u64,
+    pub total_before: u64,
+    pub dropped: Dropped,
+    /// At most `limit`, in the plan's order. With no fields and no interval there is exactly one.
+    pub rows: Vec<Group>,
+    /// How many rows there would be with no limit.
+    pub group_count: u64,
+    /// The groups past the limit, taken together.
+    pub left_out: Option<LeftOut>,
+    /// One for each of the plan's fields.
+    pub gaps: Vec<FieldGaps>,
+    /// What is not exact, each a whole sentence.
+    pub approximate: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Group {
+    /// The start of its bucket.
+    pub time: Option<Nanos>,
+    /// One for each of `group_by`, not yet masked. The entries that lack a field are a group too.
+    pub keys: Vec<Option<String>>,
+    /// How many matches in the window it has.
+    pub entries: u64,
+    /// One for each metric. A count of nothing is 0, and any other metric of nothing is missing.
+    pub metrics: Vec<Option<Number>>,
+    /// The same for the window before, or empty.
+    pub before: Vec<Option<Number>>,
+}
+
+#[derive(Debug)]
+pub struct LeftOut {
+    pub entries: u64,
+    pub metrics: Vec<Option<Number>>,
+    pub before: Vec<Option<Number>>,
+}
+
+/// How many of the matches in the window could not be used, for one field.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct FieldGaps {
+    pub field: String,
+    pub missing: u64,
+    /// It is counted only if a metric needs the field to be a number.
+    pub not_numbers: u64,
+}

@@ -1,0 +1,113 @@
+//! `log_stats`.
+
+use cubby_sdk::testing::Host;
+use serde_json::{Value, json};
+
+use super::{grant, json_lines, stats, try_stats};
+use crate::sources::files::run_piece;
+
+/// Four minutes of requests. From the third, `/pay` is slow and one in four of its requests fails.
+fn requests() -> String {
+    json_lines((0..240).map(|second| {
+        let (route, is_late) = (["/pay", "/home"][second % 2], second >= 120);
+        let is_slow = is_late && route == "/pay";
+        let status = if is_slow && second % 8 == 0 { 500 } else { 200 };
+        json!({"level": "info", "route": route, "status": status, "rt": if is_slow { "2s" } else { "10ms" }, "user": second % 5})
+    }))
+}
+
+#[test]
+fn rows_have_each_metric_as_written_and_for_the_window_before() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    let answer = stats(json!({
+        "start": "2025-03-12T10:02:00Z", "time_range": "2m", "compare": true,
+        "group_by": ["route"], "metrics": ["p95(rt)", "share(status >= 500)", "distinct(user)"],
+    }));
+    let metrics = ["p95(rt)", "share(status >= 500)", "distinct(user)"].map(String::from);
+    let before = metrics.clone().map(|name| format!("before:{name}"));
+    assert_eq!(answer["columns"], json!([&["route".into()], &metrics[..], &before].concat()));
+    assert_eq!(answer["rows"], json!([["/pay", 2000, 0.25, 5, 10, 0, 5], ["/home", 10, 0, 5, 10, 0, 5]]));
+    assert_eq!(
+        (&answer["total"], &answer["before"]["total"], &answer["warnings"]),
+        (&json!(120), &json!(120), &json!([]))
+    );
+
+    let too_early = stats(json!({"start": "2025-03-12T10:01:00Z", "time_range": "3m", "compare": true}));
+    assert!(too_early["warnings"][0].as_str().unwrap().starts_with("The logs begin at 2025-03-12T10:00:00Z"));
+}
+
+#[test]
+fn buckets_run_by_time_with_the_quiet_ones_and_start_in_the_zone() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    let answer = stats(json!({"interval": "4s", "where": "status = 500", "limit": 3}));
+    let expected = json!([["2025-03-12T10:02:00Z", 1], ["2025-03-12T10:02:04Z", 0], ["2025-03-12T10:02:08Z", 1]]);
+    assert_eq!(answer["rows"], expected);
+    assert_eq!(answer["left_out"], json!({"groups": 26, "entries": 13, "metrics": {"count": 13}}));
+    let by_day = stats(json!({"interval": "1d", "timezone": "Asia/Kolkata"}));
+    assert_eq!(by_day["rows"], json!([["2025-03-11T18:30:00Z", 240]]));
+}
+
+#[test]
+fn order_by_names_a_column_and_a_direction() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    let first = |order: &str| stats(json!({"group_by": ["status"], "order_by": order}))["rows"][0].clone();
+    for (order, status) in
+        [("count", 200), ("COUNT(*) asc", 500), ("status", 200), ("status desc", 500), ("-status", 500)]
+    {
+        assert_eq!(first(order)[0], status, "{order}");
+    }
+}
+
+#[test]
+fn what_a_metric_could_not_use_is_counted() {
+    let log = json_lines([json!({"rt": 0.1}), json!({"rt": "0.2"}), json!({"rt": "-"}), json!({"v": "1.10"})]);
+    let _folder = grant(&[("api.log", log.as_bytes())]);
+    let answer = stats(json!({"metrics": ["sum(rt)", "avg(rt)", "min(rt)", "max(v)"], "group_by": ["v"]}));
+    assert_eq!(answer["rows"], json!([[null, 0.3, 0.15, 0.1, null], ["1.10", null, null, null, 1.1]]));
+    assert_eq!((&answer["missing"], &answer["not_numbers"]), (&json!({"v": 3, "rt": 1}), &json!({"rt": 1})));
+}
+
+#[test]
+fn bad_arguments_name_the_remedy() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    for (arguments, remedy) in [
+        (json!({"metrics": ["stddev(rt)"]}), "The metrics are count"),
+        (json!({"metrics": ["avg(rt * 2)"]}), "no arithmetic"),
+        (json!({"metrics": ["share(status >)"]}), "at character"),
+        (json!({"metrics": ["max(password)"]}), "credential"),
+        (json!({"group_by": ["a,b", "c", "d"]}), "at most 3"),
+        (json!({"interval": "often"}), "\"1m\""),
+        (json!({"compare": true}), "`start`"),
+        (json!({"order_by": "p95(rt)"}), "[\"count\"]"),
+        (json!({"limit": 5000}), "2000 at most"),
+    ] {
+        let error = try_stats(arguments).unwrap_err().to_string();
+        assert!(error.contains(remedy), "{error}");
+    }
+}
+
+#[test]
+fn more_groups_than_fit_in_memory_keep_the_leaders_exact_and_say_so() {
+    let padding = "x".repeat(1000);
+    let id = |index: usize| {
+        if index.is_multiple_of(100) { format!("busy-{}", index % 300) } else { format!("{index}{padding}") }
+    };
+    let log: String = (0..60_000).map(|index| format!("2025-03-12 10:00:00 INFO id={}\n", id(index))).collect();
+    let folder = grant(&[("api.log", log.as_bytes())]);
+    Host::new().read(folder.path()).pieces(2, run_piece).install();
+    let answer = stats(json!({"group_by": ["id"], "limit": 3}));
+    assert_eq!(answer["rows"], json!([["busy-0", 200], ["busy-100", 200], ["busy-200", 200]]));
+    assert_eq!((&answer["total"], &answer["left_out"]["entries"]), (&json!(60_000), &json!(59_400)));
+    assert!(answer["approximate"][0].as_str().unwrap().contains("too many groups"), "{answer}");
+}
+
+#[test]
+fn long_values_are_cut_to_the_budget_and_it_is_said() {
+    let log = json_lines((0..30).map(|index| json!({"sql": format!("SELECT {index} {}", "column, ".repeat(100))})));
+    let _folder = grant(&[("db.log", log.as_bytes())]);
+    let first_value = |answer: &Value| answer["rows"][0][0].as_str().unwrap().to_owned();
+    let brief = stats(json!({"group_by": ["sql"]}));
+    assert!(first_value(&brief).ends_with('…') && brief["rows"].to_string().len() < 4000);
+    assert!(brief["advice"].to_string().contains("were cut"));
+    assert!(first_value(&stats(json!({"group_by": ["sql"], "limit": 1}))).len() > 800);
+}

@@ -1,0 +1,203 @@
+//! The tool `log_stats`.
+
+use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::filter::{Filters, tighten_with_bare_filters};
+use super::output::{AnyObject, tighten};
+use super::overview::{Overview, Question};
+use super::stats_plan::{self, HIGHEST_LIMIT, Layout};
+use super::{cell, draw, point_to_syntax, stats_text, unknown_field};
+use crate::query::Number;
+use crate::query::stats::{Column, FieldGaps, Group, Table};
+use crate::sources::Coverage;
+use crate::time::{self, SECOND};
+
+/// The lengths that values are cut to in turn, while the result is too large.
+const VALUE_ROOMS: [usize; 7] = [2000, 500, 250, 160, 110, 70, 40];
+
+#[arguments]
+#[derive(Default)]
+#[schemars(transform = tighten_with_bare_filters)]
+pub struct Stats {
+    /// Up to 3 fields
+    pub group_by: Option<Vec<String>>,
+    /// count (default), distinct(f), sum(f), avg(f), min(f), max(f), p95(f), share(status >= 500)
+    pub metrics: Option<Vec<String>>,
+    /// Row per "1m"
+    pub interval: Option<String>,
+    /// Also for the window before
+    pub compare: Option<bool>,
+    pub order_by: Option<String>,
+    pub limit: Option<usize>,
+    #[serde(flatten)]
+    pub filters: Filters,
+}
+
+#[output]
+#[schemars(transform = tighten)]
+pub struct Answer {
+    pub columns: Vec<String>,
+    #[schemars(extend("items" = {"type": "array"}))]
+    pub rows: Vec<Vec<Value>>,
+    #[serde(flatten)]
+    #[schemars(with = "super::overview::Totals")]
+    pub overview: Overview,
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub notes: Notes,
+}
+
+/// What the rows do not show.
+#[derive(Serialize)]
+pub struct Notes {
+    /// How many rows there would be with no limit.
+    pub groups: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<LeftOut>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Before>,
+    /// For each field, how many matches lack it.
+    pub missing: AnyObject,
+    #[serde(skip_serializing_if = "AnyObject::is_empty")]
+    pub not_numbers: AnyObject,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub approximate: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct LeftOut {
+    pub groups: u64,
+    pub entries: u64,
+    /// By column.
+    pub metrics: AnyObject,
+}
+
+/// The window that `compare` compares with.
+#[derive(Serialize)]
+pub struct Before {
+    pub start: Option<String>,
+    pub end: Option<String>,
+    pub total: u64,
+}
+
+/// Counts and measures log entries by any field or by time: who causes the 5xx, which route got slow.
+/// Takes query_logs' filters.
+#[tool(read_only)]
+pub fn log_stats(stats: Stats) -> Result<Structured<Answer>> {
+    answer(&stats).map_err(point_to_syntax)
+}
+
+fn answer(stats: &Stats) -> Result<Structured<Answer>> {
+    let mut question = Question::new(&stats.filters, time::now() / SECOND * SECOND, stats.limit.is_none())?;
+    let layout = stats_plan::read(stats, &question.filter, question.now)?;
+    let (mut table, coverage) = question.source.stats(&question.filter, &layout.plan)?;
+    let mut overview = question.overview(table.total, table.dropped, &coverage)?;
+
+    let lacked_by_all = table.gaps.iter().filter(|gaps| table.total > 0 && gaps.missing == table.total);
+    let lacked_by_all: Vec<String> = lacked_by_all.map(|gaps| gaps.field.clone()).collect();
+    if let Some(unknown) = unknown_field::find(question.source.as_mut(), &question.filter, &lacked_by_all)? {
+        overview.empty = Some(unknown.into());
+    } else if !lacked_by_all.is_empty() {
+        overview.caveats.warnings.push(format!(
+            "None of the matches has {lacked_by_all:?}. list_log_fields with the same filters shows the fields that they have."
+        ));
+    }
+    if overview.empty.as_ref().is_some_and(|empty| empty.reason == "unknown_field") {
+        table = Table { total: table.total, gaps: table.gaps, ..Table::default() };
+    }
+    overview.caveats.warnings.extend(comparison_warning(&layout, &table, &coverage));
+    if table.left_out.is_some() {
+        overview.caveats.advice.push(advice_on_more(&layout));
+    }
+
+    let columns = layout.columns.iter().map(|(name, _)| name.clone()).collect();
+    let answer = Answer { columns, rows: Vec::new(), overview, notes: notes(&layout, &table) };
+    fill(answer, &layout, &table.rows, &coverage, question.is_default_size)
+}
+
+fn fill(
+    mut answer: Answer,
+    layout: &Layout,
+    groups: &[Group],
+    coverage: &Coverage,
+    is_default_size: bool,
+) -> Result<Structured<Answer>> {
+    let advice_count = answer.overview.caveats.advice.len();
+    for room in VALUE_ROOMS {
+        answer.rows = groups.iter().map(|group| row(group, layout, room)).collect();
+        let advice = &mut answer.overview.caveats.advice;
+        advice.truncate(advice_count);
+        if groups.iter().flat_map(|group| &group.keys).flatten().any(|key| key.chars().nth(room).is_some()) {
+            advice.push(format!(
+                "Values that end in … were cut to {room} characters. A smaller `limit` leaves more room."
+            ));
+        }
+        let text = stats_text::write(&answer, layout, coverage);
+        let is_last = VALUE_ROOMS.last() == Some(&room);
+        if draw::fits_briefly(text.text(), &answer, is_default_size && !is_last) {
+            return Ok(Structured::styled(answer, text));
+        }
+    }
+    Err(Error::invalid_input(
+        "limit: that many rows are more than a result can hold. Lower it, or ask for fewer columns.",
+    ))
+}
+
+fn row(group: &Group, layout: &Layout, room: usize) -> Vec<Value> {
+    let cell = |(name, column): &(String, Column)| match *column {
+        Column::Time => group.time.map(time::show).into(),
+        Column::Field(index) => group.keys[index].as_ref().map(|key| cell::value(name, key, room)).into(),
+        Column::Metric(index) => group.metrics[index].map(Number::to_json).into(),
+        Column::Before(index) => group.before[index].map(Number::to_json).into(),
+    };
+    layout.columns.iter().map(cell).collect()
+}
+
+fn notes(layout: &Layout, table: &Table) -> Notes {
+    let left_out = table.left_out.as_ref().map(|rest| {
+        let names = layout.columns.iter().filter(|(_, column)| matches!(column, Column::Metric(_) | Column::Before(_)));
+        let values = rest.metrics.iter().chain(&rest.before).map(|value| value.map(Number::to_json).into());
+        LeftOut {
+            groups: table.group_count.saturating_sub(table.rows.len() as u64),
+            entries: rest.entries,
+            metrics: names.map(|(name, _)| name.clone()).zip(values).collect(),
+        }
+    });
+    let before = layout.plan.before.map(|window| Before {
+        start: window.start.map(time::show),
+        end: window.end.map(time::show),
+        total: table.total_before,
+    });
+    let with_words = table.gaps.iter().filter(|gaps| gaps.not_numbers > 0);
+    Notes {
+        groups: table.group_count,
+        left_out,
+        before,
+        missing: table.gaps.iter().map(|FieldGaps { field, missing, .. }| (field.clone(), (*missing).into())).collect(),
+        not_numbers: with_words.map(|gaps| (gaps.field.clone(), gaps.not_numbers.into())).collect(),
+        approximate: table.approximate.clone(),
+    }
+}
+
+/// Counts and sums of two windows can be compared only if the logs cover both.
+fn comparison_warning(layout: &Layout, table: &Table, coverage: &Coverage) -> Option<String> {
+    let (start, end) = layout.plan.before.and_then(|before| before.start.zip(before.end))?;
+    let (first, _) = coverage.span?;
+    let slack = layout.plan.shift() / 20;
+    let extent = match first {
+        _ if first >= end && table.total_before == 0 => "so there is nothing to compare with",
+        _ if first > start.saturating_add(slack) => "so counts and sums for the window before cover less time",
+        _ => return None,
+    };
+    Some(format!("The logs begin at {}, {extent}. Start the window when the trouble began.", time::show(first)))
+}
+
+fn advice_on_more(layout: &Layout) -> String {
+    let or_else = match layout.plan.sorting.column {
+        Column::Time => "lengthen `interval`, or pass `order_by` \"time desc\" or a metric",
+        _ => "or narrow the filters",
+    };
+    format!("For the other rows, raise `limit` (up to {HIGHEST_LIMIT}), {or_else}.")
+}

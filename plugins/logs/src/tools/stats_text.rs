@@ -1,0 +1,80 @@
+//! The answer of `log_stats` as text.
+
+use cubby_sdk::Styled;
+use serde_json::Value;
+
+use super::cell::{show_metric, show_value};
+use super::draw::{self, Canvas, number};
+use super::stats::{Answer, Notes};
+use super::stats_plan::Layout;
+use super::table::{self, Align};
+use crate::mask;
+use crate::query::stats::Column;
+use crate::sources::Coverage;
+use crate::time::SECOND;
+
+pub fn write(answer: &Answer, layout: &Layout, coverage: &Coverage) -> Styled {
+    let timed_rows = answer.rows.iter().filter(|_| layout.plan.interval.is_some());
+    let times =
+        timed_rows.filter_map(|row| if let Some(Value::String(time)) = row.first() { Some(time) } else { None });
+    let mut canvas = Canvas::new(times.chain(answer.overview.times()));
+    answer.overview.write(&mut canvas, coverage);
+    if answer.overview.total > 0 || answer.notes.before.as_ref().is_some_and(|before| before.total > 0) {
+        write_rows(&mut canvas, answer, layout);
+        write_notes(&mut canvas, &answer.notes);
+    }
+    answer.overview.write_advice(&mut canvas);
+    canvas.finish()
+}
+
+fn write_rows(canvas: &mut Canvas, answer: &Answer, layout: &Layout) {
+    if answer.rows.is_empty() {
+        return;
+    }
+    let digits = if layout.plan.interval.is_some_and(|interval| interval.length % SECOND != 0) { 3 } else { 0 };
+    let show = |(value, (name, column)): (&Value, &(String, Column))| match (column, value) {
+        (Column::Time, Value::String(time)) => canvas.time(Some(time), digits),
+        (Column::Time, _) => canvas.time(None, digits),
+        (Column::Field(_), Value::String(path)) if name == "file" => canvas.path(path),
+        (Column::Field(_), _) => show_value(value),
+        (Column::Metric(_) | Column::Before(_), _) => show_metric(value),
+    };
+    let rows: Vec<Vec<String>> =
+        answer.rows.iter().map(|row| row.iter().zip(&layout.columns).map(show).collect()).collect();
+    let align =
+        |column: &Column| if matches!(column, Column::Time | Column::Field(_)) { Align::Left } else { Align::Right };
+    let columns: Vec<_> = layout.columns.iter().map(|(name, column)| (name.as_str(), align(column))).collect();
+    table::write(canvas, &columns, &rows);
+}
+
+fn write_notes(canvas: &mut Canvas, notes: &Notes) {
+    let mut lines = Vec::new();
+    if let Some(rest) = &notes.left_out {
+        let metrics = rest.metrics.iter().map(|(name, value)| format!("{name} {}", show_metric(value)));
+        let rows = if rest.groups == 1 { "row" } else { "rows" };
+        lines.push(format!(
+            "{} more {rows}, together: {}.",
+            number(rest.groups),
+            metrics.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    if let Some(before) = &notes.before {
+        let [start, end] = [&before.start, &before.end].map(|time| time.as_deref().unwrap_or_default());
+        lines.push(format!("Before is from {start} until {end}, with {} matches.", number(before.total)));
+    }
+    let mut missing = notes.missing.clone();
+    missing.retain(|_, count| *count != 0);
+    if !missing.is_empty() {
+        lines.push(format!("Matches that lack a field: {}.", draw::counts(&missing)));
+    }
+    if !notes.not_numbers.is_empty() {
+        lines.push(format!("Values skipped for not being numbers: {}.", draw::counts(&notes.not_numbers)));
+    }
+    lines.extend(notes.approximate.iter().cloned());
+    if !lines.is_empty() {
+        canvas.gap();
+    }
+    for line in lines {
+        canvas.line(mask::one_line(&line));
+    }
+}
