@@ -1,7 +1,7 @@
 //! The target for libFuzzer, which `run` beside this file builds and links.
 //!
-//! Each input is read as a log file or an archive. Nothing may panic, and the fast paths must give
-//! what the plain path gives.
+//! Each input is read as a log file or an archive, and its first line as a condition and a metric.
+//! Nothing may panic, and the fast paths must give what the plain path gives.
 
 #![no_main]
 // The plugin is only a `cdylib`, so its modules are compiled again here, and not all are used.
@@ -44,11 +44,15 @@ use format::{Clock, Layouts, Parser, Time, fields};
 use jiff::civil::date;
 use jiff::tz::TimeZone;
 use level::Level;
-use query::{Filter, Place, Search};
+use query::census::{self, Census, Detail};
+use query::row::Subject;
+use query::stats::Metric;
+use query::{Filter, Place, Search, condition};
 use sources::Source;
 use sources::files::{Files, run_piece};
 
 const LAST_WRITE: u64 = 1_741_780_800;
+const LONGEST_CONDITION: usize = 4096;
 
 /// `run` gives each process an empty folder to work in.
 static LOG: LazyLock<PathBuf> = LazyLock::new(|| std::env::current_dir().expect("there is a folder").join("shop.log"));
@@ -75,6 +79,12 @@ pub unsafe extern "C" fn LLVMFuzzerTestOneInput(data: *const u8, size: usize) ->
 fn check_text(bytes: &[u8]) {
     let plain = read(bytes, Sizes { takes_shortcuts: false, ..Sizes::default() });
     assert_eq!(read(bytes, Sizes { step: 16 + bytes.len() % 200, ..Sizes::default() }), plain);
+
+    let first_line = String::from_utf8_lossy(bytes.split(|byte| *byte == b'\n').next().unwrap_or_default());
+    if first_line.len() <= LONGEST_CONDITION {
+        let _ = condition::parse(&first_line).map_err(|error| error.to_string());
+        let _ = Metric::parse(&first_line).map_err(|error| error.to_string());
+    }
 }
 
 /// What a result would show of each entry, by its place.
@@ -87,6 +97,8 @@ impl Sink for Shown {
     fn entry(&mut self, entry: &RawEntry) {
         let mut message = Vec::new();
         fields::has_field(entry.head, entry.text, &Layouts::default(), "client", b"a", &mut message);
+        let subject = Subject { entry, service: "shop", file: "shop.log", layouts: &Layouts::default() };
+        census::Reader::new(Detail::Values, None).expect("there is no regex").add(subject, &mut Census::default());
         query::headline(entry, &mut message);
         fields::write_message(entry.head, entry.text, &mut message);
         if let Some(outer) = entry.outer {
@@ -124,9 +136,10 @@ fn check_file(bytes: &[u8]) -> cubby_sdk::Result<()> {
     File::options().write(true).open(&*LOG)?.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(LAST_WRITE))?;
     Host::new().read(&*LOG).time_zone("Europe/Berlin").pieces(2, run_piece).install();
 
-    let filter = match bytes.len() % 3 {
+    let filter = match bytes.len() % 4 {
         0 => Filter::default(),
         1 => Filter { keyword: Some("er".into()), ..Filter::default() },
+        2 => Filter { condition: condition::parse("status > 1ms OR route = '/'").ok(), ..Filter::default() },
         _ => Filter { fields: vec![("status".into(), "500".into())], ..Filter::default() },
     };
     let search = Search { filter, limit: 20, ..Search::default() };

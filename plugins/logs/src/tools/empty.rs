@@ -90,7 +90,7 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
         _ => format!("Nothing in {} could be read.", granted.join(", ")),
     };
     format!(
-        "{state} The user can grant a folder of logs by starting Cubby with `--logs PATH`, or with `read = [\"PATH\"]` under [plugins.logs] in config.toml."
+        "{state} The user can grant a folder of logs by starting Cubby with `--logs PATH`, or with `read = [\"PATH\"]` under [plugins.logs] in config.toml. `cubby grant logs --roots` grants whichever project is open."
     )
 }
 

@@ -44,9 +44,9 @@ pub struct Answer {
     pub next_cursor: Option<String>,
 }
 
-/// Searches the user's logs, in any format. Returns an exact total, counts by level, service and
-/// time, top patterns (marked if new or rising), and entries with file and line. Filters combine.
-/// Start with log_levels ["error"]. Syntax and method: file:///docs/log-query-syntax.md
+/// Searches the user's logs, in any format. Returns an exact total, top patterns (marked if new or
+/// rising) and entries. Filters combine. Start with log_levels ["error"]. To count, or for slowness,
+/// use log_stats. Syntax and method: file:///docs/log-query-syntax.md
 #[tool(read_only)]
 pub fn query_logs(query: Query) -> Result<Structured<Answer>> {
     answer(&query).map_err(point_to_syntax)
