@@ -87,6 +87,7 @@ fn a_condition_that_does_not_parse_is_pointed_at() {
         unfinished.contains("\n  status >= AND user = 'a'\n") && unfinished.contains("A valid one: "),
         "{unfinished}"
     );
+    assert!(error("status = OR").contains("at character 10, expected a field or a value, found OR."));
     assert!(error("lower(user) = 'a'").contains("at character 1, only comparisons"));
     assert!(error("status:5xx").contains("In SQL, that is: status BETWEEN 500 AND 599"));
     assert!(error(&format!("{}a = 1{}", "(".repeat(500), ")".repeat(500))).contains("nested"));

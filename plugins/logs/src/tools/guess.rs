@@ -125,7 +125,7 @@ pub fn from_search_syntax(text: &str) -> Option<String> {
     }
     translation.end_phrase();
     let condition = translation.parts.join(" ").replace("( ", "(").replace(" )", ")");
-    valid(condition).filter(|_| translation.is_query)
+    valid(condition).filter(|_| translation.is_query && !translation.lacks_value)
 }
 
 #[derive(Default)]
@@ -134,6 +134,7 @@ struct Translation {
     /// The plain words since the last operator.
     phrase: Vec<String>,
     is_query: bool,
+    lacks_value: bool,
 }
 
 impl Translation {
@@ -142,6 +143,7 @@ impl Translation {
         if let Some(comparison) = COMPARISON.captures(word) {
             let value = comparison.get(2).or(comparison.get(3)).map_or("", |value| value.as_str());
             let (field, plain) = (&comparison[1], value.trim_start_matches('='));
+            self.lacks_value |= matches!(plain.trim_start_matches(['<', '>', '!', '=']), "AND" | "OR");
             self.push(operation(field, plain).unwrap_or_else(|| equality(field, plain)));
         } else if matches!(word, "AND" | "OR" | "NOT" | "(" | ")") {
             self.push(word.into());

@@ -4,7 +4,7 @@ use sqlparser::ast::{BinaryOperator, Expr, InTarget, UnaryOperator, Value};
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Token};
 
-use super::tokens::{LogDialect, tokenize};
+use super::tokens::{LogDialect, misplaced_joint, tokenize};
 use super::{Condition, LikePattern, Literal, Operator, SyntaxError};
 use crate::level::Level;
 use crate::query::Number;
@@ -36,6 +36,9 @@ pub fn parse(text: &str) -> Result<Condition, SyntaxError> {
 
 fn read(text: &str) -> Result<Condition, Fault> {
     let tokens = tokenize(text).map_err(|error| Fault(format!("{}.", error.message.to_lowercase()), error.location))?;
+    if let Some(joint) = misplaced_joint(&tokens) {
+        return Err(Fault(format!("expected a field or a value, found {joint}."), joint.span.start));
+    }
     let mut parser = Parser::new(&LogDialect).with_recursion_limit(DEEPEST).with_tokens_with_locations(tokens);
     let expression = parser.parse_expr().map_err(|error| parser_fault(&error, &parser))?;
     let next = parser.peek_token();

@@ -67,3 +67,20 @@ fn is_keyword(keyword: Keyword, previous: Option<&TokenWithSpan>) -> bool {
         _ => KEYWORDS.contains(&keyword),
     }
 }
+
+/// An AND or OR with nothing to its left, which the parser would take for a field's name.
+pub fn misplaced_joint(tokens: &[TokenWithSpan]) -> Option<&TokenWithSpan> {
+    let mut follows_operand = false;
+    for next in tokens {
+        follows_operand = match &next.token {
+            Token::Word(word) if matches!(word.keyword, Keyword::AND | Keyword::OR) && !follows_operand => {
+                return Some(next);
+            }
+            Token::Word(word) => {
+                matches!(word.keyword, Keyword::NoKeyword | Keyword::NULL | Keyword::TRUE | Keyword::FALSE)
+            }
+            other => matches!(other, Token::Number(..) | Token::SingleQuotedString(_) | Token::RParen | Token::RBracket),
+        };
+    }
+    None
+}
