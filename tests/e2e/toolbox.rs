@@ -65,7 +65,10 @@ fn the_default_list_is_small() {
     let scratch = Scratch::new();
     let list = scratch.serve(&[]).result("tools/list", json!({}));
     assert!(list["tools"].as_array().unwrap().len() < 25);
-    assert!(list.to_string().len() < 16_000, "the list is {} bytes", list.to_string().len());
+    assert!(list.to_string().len() < 19_000, "the list is {} bytes", list.to_string().len());
+    let read_by_a_model = |tool: &Value| json!([tool["name"], tool["description"], tool["inputSchema"]]).to_string();
+    let size: usize = list["tools"].as_array().unwrap().iter().map(|tool| read_by_a_model(tool).len()).sum();
+    assert!(size < 12_500, "a model reads {size} bytes");
 }
 
 #[test]

@@ -135,3 +135,10 @@ fn a_first_guess_gets_a_condition_that_finds_what_it_meant() {
         assert_eq!(total(meant), 1, "{guess}");
     }
 }
+
+#[test]
+fn a_condition_on_a_written_stamp_is_warned_of() {
+    let _folder = grant(&[("shop.log", br#"{"time":"2025-03-12T10:00:00Z","date":7,"msg":"paid"}"#)]);
+    assert!(query(json!({"where": "time > '2025-03-12'"}))["warnings"].to_string().contains("use `start` and `end`"));
+    assert!(!query(json!({"where": "date > 5"}))["warnings"].to_string().contains("use `start` and `end`"));
+}

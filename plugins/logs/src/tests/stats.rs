@@ -111,3 +111,12 @@ fn long_values_are_cut_to_the_budget_and_it_is_said() {
     assert!(brief["advice"].to_string().contains("were cut"));
     assert!(first_value(&stats(json!({"group_by": ["sql"], "limit": 1}))).len() > 800);
 }
+
+#[test]
+fn rows_that_add_up_several_services_say_so() {
+    let (proxy, app) = ("{\"status\":500}\n{\"status\":502}\n", "{\"status\":500}\n");
+    let _folder = grant(&[("proxy.log", proxy.as_bytes()), ("shop.log", app.as_bytes())]);
+    assert_eq!(stats(json!({"where": "status >= 500"}))["by_service"], json!({"proxy": 2, "shop": 1}));
+    assert!(stats(json!({"where": "status = 502"}))["by_service"].is_null());
+    assert!(stats(json!({"group_by": ["service"]}))["by_service"].is_null());
+}

@@ -83,6 +83,7 @@ impl<'a> Question<'a> {
         let (filter, source) = (&self.filter, self.source.as_mut());
         let mut caveats = Caveats::new(coverage, self.is_default_size);
         caveats.warnings.extend(self.arguments.warnings());
+        caveats.warnings.extend(filter.condition.as_ref().and_then(unknown_field::written_time_warning));
         let mut empty = None;
         if total > 0 {
             let unknown = unknown_field::find(source, filter, &coverage.unseen_fields)?;
@@ -142,6 +143,10 @@ impl<'a> Question<'a> {
 }
 
 impl Overview {
+    pub fn has_unknown_field(&self) -> bool {
+        self.empty.as_ref().is_some_and(|empty| empty.reason == "unknown_field")
+    }
+
     /// Leaves only the advice that holds whatever the tool shows of the matches.
     pub fn reset_advice(&mut self) {
         let advice = &mut self.caveats.advice;

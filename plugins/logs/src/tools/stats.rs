@@ -8,7 +8,7 @@ use super::filter::{Filters, tighten_with_bare_filters};
 use super::output::{AnyObject, tighten};
 use super::overview::{Overview, Question};
 use super::stats_plan::{self, HIGHEST_LIMIT, Layout};
-use super::{cell, draw, point_to_syntax, stats_text, unknown_field};
+use super::{cell, draw, point_to_syntax, stats_text, summary, unknown_field};
 use crate::query::Number;
 use crate::query::stats::{Column, FieldGaps, Group, Table};
 use crate::sources::Coverage;
@@ -58,6 +58,9 @@ pub struct Notes {
     pub left_out: Option<LeftOut>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Before>,
+    /// Given if the rows add up several services, which may each have logged the same request.
+    #[serde(skip_serializing_if = "AnyObject::is_empty")]
+    pub by_service: AnyObject,
     /// For each field, how many matches lack it.
     pub missing: AnyObject,
     #[serde(skip_serializing_if = "AnyObject::is_empty")]
@@ -104,7 +107,7 @@ fn answer(stats: &Stats) -> Result<Structured<Answer>> {
             "None of the matches has {lacked_by_all:?}. list_log_fields with the same filters shows the fields that they have."
         ));
     }
-    if overview.empty.as_ref().is_some_and(|empty| empty.reason == "unknown_field") {
+    if overview.has_unknown_field() {
         table = Table { total: table.total, gaps: table.gaps, ..Table::default() };
     }
     overview.caveats.warnings.extend(comparison_warning(&layout, &table, &coverage));
@@ -175,10 +178,19 @@ fn notes(layout: &Layout, table: &Table) -> Notes {
         groups: table.group_count,
         left_out,
         before,
+        by_service: mixed_services(layout, table),
         missing: table.gaps.iter().map(|FieldGaps { field, missing, .. }| (field.clone(), (*missing).into())).collect(),
         not_numbers: with_words.map(|gaps| (gaps.field.clone(), gaps.not_numbers.into())).collect(),
         approximate: table.approximate.clone(),
     }
+}
+
+fn mixed_services(layout: &Layout, table: &Table) -> AnyObject {
+    let are_apart = layout.plan.group_by.iter().any(|field| field == "service" || field == "file");
+    if are_apart || table.by_service.len() < 2 {
+        return AnyObject::new();
+    }
+    summary::by_service(&table.by_service)
 }
 
 /// Counts and sums of two windows can be compared only if the logs cover both.

@@ -19,7 +19,8 @@ pub fn write(answer: &Answer, layout: &Layout, coverage: &Coverage) -> Styled {
         timed_rows.filter_map(|row| if let Some(Value::String(time)) = row.first() { Some(time) } else { None });
     let mut canvas = Canvas::new(times.chain(answer.overview.times()));
     answer.overview.write(&mut canvas, coverage);
-    if answer.overview.total > 0 || answer.notes.before.as_ref().is_some_and(|before| before.total > 0) {
+    let has_matches = answer.overview.total > 0 || answer.notes.before.as_ref().is_some_and(|before| before.total > 0);
+    if has_matches && !answer.overview.has_unknown_field() {
         write_rows(&mut canvas, answer, layout);
         write_notes(&mut canvas, &answer.notes);
     }
@@ -61,6 +62,10 @@ fn write_notes(canvas: &mut Canvas, notes: &Notes) {
     if let Some(before) = &notes.before {
         let [start, end] = [&before.start, &before.end].map(|time| time.as_deref().unwrap_or_default());
         lines.push(format!("Before is from {start} until {end}, with {} matches.", number(before.total)));
+    }
+    if !notes.by_service.is_empty() {
+        let counts = draw::counts(&notes.by_service);
+        lines.push(format!("These add up several services, which may each log the same request: {counts}."));
     }
     let mut missing = notes.missing.clone();
     missing.retain(|_, count| *count != 0);

@@ -105,7 +105,7 @@ impl Pattern {
     }
 }
 
-fn by_service(counts: &[(String, u64)]) -> AnyObject {
+pub fn by_service(counts: &[(String, u64)]) -> AnyObject {
     // Two names may be one after masking.
     let mut by_name: BTreeMap<String, u64> = BTreeMap::new();
     for (name, count) in counts {

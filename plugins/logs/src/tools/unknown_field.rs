@@ -2,7 +2,7 @@
 
 use cubby_sdk::Result;
 
-use super::suggest::nearest_names;
+use super::suggest::{is_name_of_time, nearest_fields};
 use crate::query::census::Detail;
 use crate::query::condition::Condition;
 use crate::query::extract::Extract;
@@ -13,7 +13,6 @@ use crate::sources::Source;
 
 /// How many names are looked for in all the logs.
 const MOST_CHECKED: usize = 16;
-const TIME_NAMES: [&str; 8] = ["time", "timestamp", "@timestamp", "ts", "date", "datetime", "hour", "minute"];
 
 pub struct UnknownFields {
     names: Vec<String>,
@@ -45,7 +44,7 @@ pub fn find(source: &mut dyn Source, filter: &Filter, names: &[String]) -> Resul
     let own = known.fields.iter().map(|field| field.name.as_str()).filter(|name| !BUILT_IN.contains(name));
     let extract = filter.extract.as_deref().map(Extract::new).transpose()?;
     Ok(Some(UnknownFields {
-        suggestions: nearest_names(first, own.chain(BUILT_IN)),
+        suggestions: nearest_fields(first, own.chain(BUILT_IN)),
         may_be_text: filter
             .condition
             .as_ref()
@@ -54,6 +53,14 @@ pub fn find(source: &mut dyn Source, filter: &Filter, names: &[String]) -> Resul
         is_among_new: filter.since.is_some(),
         names,
     }))
+}
+
+/// A stamp is a field only in the formats that name it, so a condition on it quietly leaves the others out.
+pub fn written_time_warning(condition: &Condition) -> Option<String> {
+    let field = condition.ordered_by_text().into_iter().find(|field| is_name_of_time(field))?;
+    Some(format!(
+        "`where` compares {field:?} as text, and only in the entries that have such a key. For every entry's time, use `start` and `end`."
+    ))
 }
 
 impl UnknownFields {
@@ -65,7 +72,7 @@ impl UnknownFields {
             "The regex in `extract` matched nothing. Look at an entry, and loosen it.".into()
         } else if self.may_be_text {
             format!("If it is text, put it in single quotes: '{}'.", crate::mask::one_line(first))
-        } else if TIME_NAMES.contains(&first.to_lowercase().as_str()) {
+        } else if is_name_of_time(first) {
             "For an entry's time, use `start`, `end` and `interval`.".into()
         } else {
             "list_log_fields shows the fields, and `extract` makes one of part of the text.".into()

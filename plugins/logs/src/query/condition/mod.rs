@@ -121,10 +121,28 @@ impl Condition {
     /// The names on the right of a comparison of two fields. They may be text that lacks its quotes.
     pub fn bare_words(&self) -> Vec<&str> {
         match self {
-            Self::All(parts) | Self::Any(parts) => parts.iter().flat_map(Self::bare_words).collect(),
-            Self::Not(inside) | Self::IsTrue(inside) => inside.bare_words(),
             Self::CompareFields(_, _, name) => vec![name],
-            _ => Vec::new(),
+            _ => self.parts().iter().flat_map(Self::bare_words).collect(),
+        }
+    }
+
+    /// The fields that are compared with text for their order.
+    pub fn ordered_by_text(&self) -> Vec<&str> {
+        match self {
+            Self::Compare(field, operator, Literal::Text(_)) if !operator.is_equality() => vec![field],
+            _ => self.parts().iter().flat_map(Self::ordered_by_text).collect(),
+        }
+    }
+
+    fn depth(&self) -> usize {
+        self.parts().iter().map(|part| part.depth() + 1).max().unwrap_or(0)
+    }
+
+    fn parts(&self) -> &[Self] {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts,
+            Self::Not(inside) | Self::IsTrue(inside) => std::slice::from_ref(inside),
+            _ => &[],
         }
     }
 

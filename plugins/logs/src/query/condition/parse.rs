@@ -45,16 +45,26 @@ fn read(text: &str) -> Result<Condition, Fault> {
     if next.token != Token::EOF {
         return Err(Fault(format!("AND, OR, a comparison or the end was expected, not `{next}`."), next.span.start));
     }
-    condition(&expression)
+    // The parser's own limit does not count `IS TRUE IS TRUE`.
+    let condition = condition(&expression)?;
+    if condition.depth() > DEEPEST {
+        return Err(too_deep(Location::new(1, 1)));
+    }
+    Ok(condition)
+}
+
+fn too_deep(place: Location) -> Fault {
+    Fault(format!("it is nested more than {DEEPEST} deep."), place)
 }
 
 /// The parser gives the place only as the end of its message.
 fn parser_fault(error: &ParserError, parser: &Parser) -> Fault {
     let (ParserError::ParserError(message) | ParserError::TokenizerError(message)) = error else {
-        return Fault(format!("it is nested more than {DEEPEST} deep."), parser.peek_token().span.start);
+        return too_deep(parser.peek_token().span.start);
     };
     let (cause, place) = message.rsplit_once(" at Line: ").unwrap_or((message, ""));
     let place = place.split_once(", Column: ").and_then(|(line, column)| line.parse().ok().zip(column.parse().ok()));
+    let cause = if cause.starts_with("No infix parser") { "this is not an operator of SQL" } else { cause };
     let cause = cause.replacen("Expected:", "expected", 1).replacen("found: EOF", "found the end", 1);
     let cause = cause.replacen("found:", "found", 1).replacen("an expression", "a field or a value", 1);
     Fault(format!("{cause}."), place.map_or(Location::empty(), |(line, column)| Location::new(line, column)))

@@ -79,7 +79,9 @@ pub fn misplaced_joint(tokens: &[TokenWithSpan]) -> Option<&TokenWithSpan> {
             Token::Word(word) => {
                 matches!(word.keyword, Keyword::NoKeyword | Keyword::NULL | Keyword::TRUE | Keyword::FALSE)
             }
-            other => matches!(other, Token::Number(..) | Token::SingleQuotedString(_) | Token::RParen | Token::RBracket),
+            other => {
+                matches!(other, Token::Number(..) | Token::SingleQuotedString(_) | Token::RParen | Token::RBracket)
+            }
         };
     }
     None

@@ -45,6 +45,13 @@ pub struct Groups {
     least_size: usize,
 }
 
+/// The groups to count again, once some had to be dropped.
+pub struct Leaders {
+    pub keys: HashSet<Vec<u8>>,
+    /// An estimate of how many groups there are in all.
+    pub group_count: u64,
+}
+
 impl Tally {
     fn new(plan: &Plan) -> Self {
         let accumulators = metrics(plan).map(Accumulator::new).collect();
@@ -204,8 +211,7 @@ impl Groups {
         self.table.iter().map(|(key, tally)| GROUP_OVERHEAD + key.len() + tally.size()).sum()
     }
 
-    /// If groups were dropped, the keys to count again and an estimate of how many groups there are.
-    pub fn leaders(&self, plan: &Plan) -> Option<(HashSet<Vec<u8>>, u64)> {
+    pub fn leaders(&self, plan: &Plan) -> Option<Leaders> {
         if !self.has_overflowed {
             return None;
         }
@@ -213,8 +219,8 @@ impl Groups {
         for key in self.table.keys() {
             all_keys.add(key);
         }
-        let leaders = self.first(plan.limit + SPARE_LEADERS, plan);
-        Some((leaders.into_iter().map(|(key, _)| key.to_vec()).collect(), all_keys.count()))
+        let keys = self.first(plan.limit + SPARE_LEADERS, plan).into_iter().map(|(key, _)| key.to_vec()).collect();
+        Some(Leaders { keys, group_count: all_keys.count() })
     }
 
     /// The first `count` groups in the plan's order.

@@ -10,7 +10,7 @@ mod plan;
 mod reader;
 mod table;
 
-pub use groups::Groups;
+pub use groups::{Groups, Leaders};
 pub use metric::Metric;
 pub use plan::{Column, Interval, Plan, Sorting};
 pub use reader::{Reader, Scope};

@@ -9,6 +9,8 @@ pub struct Table {
     pub total: u64,
     pub total_before: u64,
     pub dropped: Dropped,
+    /// The matches in the window, in no order. A source may leave it empty.
+    pub by_service: Vec<(String, u64)>,
     /// At most `limit`, in the plan's order. With no fields and no interval there is exactly one.
     pub rows: Vec<Group>,
     /// How many rows there would be with no limit.

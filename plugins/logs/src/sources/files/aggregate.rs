@@ -5,8 +5,9 @@ use cubby_sdk::{Error, Result, parallel};
 use super::Files;
 use crate::query::aggregation::{Aggregate, Aggregation};
 use crate::query::census::{Detail, FieldList};
-use crate::query::stats::{Groups, Plan, Scope, Table};
-use crate::query::{Dropped, Filter, Goal, Search, Window};
+use crate::query::results::Results;
+use crate::query::stats::{Leaders, Plan, Scope, Table};
+use crate::query::{Filter, Goal, Search, Window};
 use crate::sources::Coverage;
 
 /// What the groups of all the pieces that run at once may take, and the bounds of one piece's share.
@@ -19,7 +20,7 @@ impl Files {
         filter: &Filter,
         baseline: Option<Window>,
         aggregation: Aggregation,
-    ) -> Result<(Option<Aggregate>, Dropped, Coverage)> {
+    ) -> Result<(Results, Coverage)> {
         let search = Search {
             filter: filter.clone(),
             goal: Goal::Aggregate,
@@ -27,31 +28,31 @@ impl Files {
             baseline,
             ..Search::default()
         };
-        let (results, coverage) = self.run_search(&search)?;
-        Ok((results.aggregate, results.dropped, coverage))
+        self.run_search(&search)
     }
 
-    fn groups(&mut self, filter: &Filter, scope: Scope) -> Result<(Box<Groups>, Dropped, Coverage)> {
-        match self.aggregate(filter, scope.plan.before, Aggregation::Stats(scope.into()))? {
-            (Some(Aggregate::Stats(_, groups)), dropped, coverage) => Ok((groups, dropped, coverage)),
-            _ => Err(Error::failed("The search gave no groups.")),
-        }
+    /// The table, and if there were too many groups, the leaders to count again.
+    fn count_groups(&mut self, filter: &Filter, scope: Scope) -> Result<(Table, Option<Leaders>, Coverage)> {
+        let (results, coverage) = self.aggregate(filter, scope.plan.before, Aggregation::Stats(scope.into()))?;
+        let Some(Aggregate::Stats(plan, groups)) = results.aggregate else {
+            return Err(Error::failed("The search gave no groups."));
+        };
+        let leaders = groups.leaders(&plan);
+        let by_service = results.by_service.into_iter().collect();
+        Ok((Table { dropped: results.dropped, by_service, ..groups.finish(&plan) }, leaders, coverage))
     }
 
     pub(super) fn table(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {
         let memory = (PIECES_MEMORY / parallel::width().max(1)).clamp(PIECE_MEMORY.0, PIECE_MEMORY.1);
         let scope = |only| Scope { plan: plan.clone(), memory, only };
-        let (groups, dropped, coverage) = self.groups(filter, scope(None))?;
-        let leaders = groups.leaders(plan);
-        let first = Table { dropped, ..groups.finish(plan) };
-        let Some((leaders, group_count)) = leaders else { return Ok((first, coverage)) };
+        let (first, leaders, coverage) = self.count_groups(filter, scope(None))?;
+        let Some(Leaders { keys, group_count }) = leaders else { return Ok((first, coverage)) };
 
-        let (groups, dropped, second_coverage) = self.groups(filter, scope(Some(leaders)))?;
-        let is_recounted = !second_coverage.is_partial;
-        let (mut table, coverage, rows) = if is_recounted {
-            (Table { dropped, ..groups.finish(plan) }, second_coverage, "The rows shown were counted again in full")
-        } else {
+        let (second, _, second_coverage) = self.count_groups(filter, scope(Some(keys)))?;
+        let (mut table, coverage, rows) = if second_coverage.is_partial {
             (first, coverage, "The rows shown may each lack some of their entries")
+        } else {
+            (second, second_coverage, "The rows shown were counted again in full")
         };
         table.group_count = group_count;
         table.approximate.push(format!(
@@ -63,7 +64,7 @@ impl Files {
 
     pub(super) fn field_list(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)> {
         match self.aggregate(filter, None, Aggregation::Fields(detail))? {
-            (Some(Aggregate::Fields(census)), dropped, coverage) => {
+            (Results { aggregate: Some(Aggregate::Fields(census)), dropped, .. }, coverage) => {
                 Ok((FieldList { dropped, ..census.finish() }, coverage))
             }
             _ => Err(Error::failed("The search gave no fields.")),

@@ -149,8 +149,10 @@ impl Collector<'_> {
             return;
         }
         if let Some((aggregator, aggregate)) = self.aggregator.as_mut().zip(results.aggregate.as_mut()) {
+            aggregator.add(subject(), is_baseline, aggregate);
             results.total += u64::from(!is_baseline);
-            return aggregator.add(subject(), is_baseline, aggregate);
+            service.matches += u64::from(!is_baseline);
+            return;
         }
         let (file_id, twin, origin) = (self.file.id, self.file.twin, entry.origin);
         let (file, block) = (self.file_index, self.block.block.start);
