@@ -21,6 +21,7 @@ mod query_text;
 mod ranking;
 pub mod services;
 mod sources;
+mod spoken_time;
 mod standouts;
 pub mod stats;
 mod stats_plan;

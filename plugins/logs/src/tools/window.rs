@@ -3,6 +3,7 @@
 use cubby_sdk::{Error, Result};
 use jiff::tz::TimeZone;
 
+use super::spoken_time::SpokenTime;
 use crate::format::{Clock, TimeAssumptions, parse_stamp};
 use crate::query::Window;
 use crate::time::{DAY, HOUR, MINUTE, Nanos, SECOND};
@@ -17,7 +18,7 @@ const UNITS: [(Nanos, &[&str]); 7] = [
     (30 * DAY, &["mo", "month", "months", "个月"]),
 ];
 
-/// `time_range` runs back from `end` or from now, or forward from `start`.
+/// `time_range` runs back from `end` or from now, or forward from `start`. It may also be a day.
 pub fn window(
     range: Option<&str>,
     start: Option<&str>,
@@ -25,11 +26,12 @@ pub fn window(
     zone: &TimeZone,
     now: Nanos,
 ) -> Result<Window> {
-    let start = start.map(|text| instant("start", text, zone, now)).transpose()?;
-    let end = end.map(|text| instant("end", text, zone, now)).transpose()?;
+    let day = range.and_then(|text| SpokenTime::parse(text, zone, now)).filter(|day| day.whole_day().is_some());
+    let (start, end) = ends(start, end, day.as_ref(), zone, now)?;
+    let range = range.filter(|_| day.is_none());
     let invalid = |text| {
         Error::invalid_input(format!(
-            "time_range: {text:?} is not a length of time. Give one such as \"30m\", \"1h30m\" or \"2 days\"."
+            "time_range: {text:?} is not a length of time or a day. Give one such as \"30m\", \"1h30m\", \"2 days\" or \"yesterday\"."
         ))
     };
     let range = range.map(|text| length(text).ok_or_else(|| invalid(text))).transpose()?;
@@ -47,7 +49,36 @@ pub fn window(
     }
 }
 
+/// A bare time of day takes its date from `day`, or else from the window's other end.
+fn ends(
+    start: Option<&str>,
+    end: Option<&str>,
+    day: Option<&SpokenTime>,
+    zone: &TimeZone,
+    now: Nanos,
+) -> Result<(Option<Nanos>, Option<Nanos>)> {
+    let spoken = |text: Option<&str>| SpokenTime::parse(text?, zone, now);
+    let (spoken_start, spoken_end) = (spoken(start), spoken(end));
+    let mut start = start.map(|text| instant("start", text, zone, now)).transpose()?;
+    let mut end = end.map(|text| instant("end", text, zone, now)).transpose()?;
+    let whole_day = day.and_then(SpokenTime::whole_day);
+
+    let has_bare_end = spoken_end.as_ref().is_some_and(|end| !end.has_day());
+    if let Some(spoken) = spoken_start {
+        let limit = end.filter(|_| !has_bare_end).map_or(now, |end| now.min(end.saturating_sub(1)));
+        start = day.map_or(spoken.clone(), |day| spoken.on_day_of(day)).latest(limit);
+    }
+    start = start.or(whole_day.map(|(first, _)| first));
+    if let Some((spoken, start)) = spoken_end.zip(start) {
+        end = spoken.first_after(start);
+    }
+    Ok((start, end.or(whole_day.map(|(_, last)| last))))
+}
+
 pub fn instant(argument: &str, text: &str, zone: &TimeZone, now: Nanos) -> Result<Nanos> {
+    if let Some(instant) = SpokenTime::parse(text, zone, now).and_then(|spoken| spoken.latest(now)) {
+        return Ok(instant);
+    }
     let mut clock = Clock::new(zone.clone(), None, now);
     let mut read = |text: &str| {
         let time = match parse_stamp(text.as_bytes()) {
@@ -62,7 +93,7 @@ pub fn instant(argument: &str, text: &str, zone: &TimeZone, now: Nanos) -> Resul
     };
     read(text).or_else(|| read(&format!("{text} 00:00:00"))).or_else(relative).ok_or_else(|| {
         Error::invalid_input(format!(
-            "{argument}: {text:?} is not a time from 1700 to 2249. Give one such as \"2025-03-12T10:00:00Z\", \"2025-03-12 10:00\" or \"2025-03-12\"."
+            "{argument}: {text:?} is not a time from 1700 to 2249. Give one such as \"2025-03-12T10:00:00Z\", \"2025-03-12\", \"06:40\" or \"yesterday 14:00\"."
         ))
     })
 }
@@ -96,4 +127,71 @@ pub fn length(text: &str) -> Option<Nanos> {
         rest = after;
     }
     (total >= 1.0).then_some(total.round() as Nanos)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::time;
+
+    /// The window in Berlin, from `time_range|start|end` to `start|end` in UTC without the year.
+    fn understood(now: &str, arguments: &str) -> Result<String> {
+        let now = time::from_timestamp(format!("2025-{now}:00Z").parse().unwrap());
+        let given: Vec<_> = arguments.split('|').map(|text| Some(text).filter(|text| !text.is_empty())).collect();
+        let window = window(given[0], given[1], given[2], &TimeZone::get("Europe/Berlin").unwrap(), now)?;
+        let show = |end: Option<Nanos>| end.map_or(String::new(), |end| time::show(end)[5..].replace(":00Z", ""));
+        Ok(format!("{}|{}", show(window.start), show(window.end)))
+    }
+
+    #[test]
+    fn times_are_read_as_people_say_them() {
+        for (arguments, expected) in [
+            ("|06:40|", "03-12T05:40|"),
+            ("|6:40:15|", "03-12T05:40:15Z|"),
+            ("|11:00|", "03-12T10:00|"),
+            ("|11:01|", "03-11T10:01|"),
+            ("|2pm|", "03-11T13:00|"),
+            ("|12 AM|2:30 p.m.", "03-11T23:00|03-12T13:30"),
+            ("|Yesterday|today", "03-10T23:00|03-11T23:00"),
+            ("|yesterday at 2pm|today 09:00", "03-11T13:00|03-12T08:00"),
+            ("|noon yesterday|", "03-11T11:00|"),
+            ("|06:40z|07:00 utc", "03-12T06:40|03-12T07:00"),
+            ("|today +08:00|today 09:00+08:00", "03-11T16:00|03-12T01:00"),
+            ("|1am PST|5:30 America/Lima", "03-12T09:00|03-12T10:30"),
+            ("|23:50|00:10", "03-11T22:50|03-11T23:10"),
+            ("|10:50|11:10", "03-12T09:50|03-12T10:10"),
+            ("|2025-03-02 06:40|06:50", "03-02T05:40|03-02T05:50"),
+            ("|06:40|2025-03-02T05:50:00Z", "03-02T05:40|03-02T05:50"),
+            ("|2025-03-02 2pm|", "03-02T13:00|"),
+            ("10m||06:40", "03-12T05:30|03-12T05:40"),
+            ("today||", "03-11T23:00|03-12T23:00"),
+            ("yesterday|09:00|09:30", "03-11T08:00|03-11T08:30"),
+        ] {
+            assert_eq!(understood("03-12T10:00", arguments).unwrap(), expected, "{arguments}");
+        }
+    }
+
+    #[test]
+    fn days_and_times_follow_the_clocks_when_they_change() {
+        for (now, arguments, expected) in [
+            ("03-31T10:00", "yesterday||", "03-29T23:00|03-30T22:00"),
+            ("03-30T10:00", "|yesterday 14:00|14:00", "03-29T13:00|03-30T12:00"),
+            ("03-30T10:00", "|02:30|", "03-30T01:30|"),
+            ("10-26T10:00", "today||", "10-25T22:00|10-26T23:00"),
+            ("10-26T01:00", "|02:30|", "10-26T00:30|"),
+            ("10-26T02:00", "|02:30|", "10-26T01:30|"),
+            ("10-26T10:00", "|today 02:50|02:10", "10-26T00:50|10-26T01:10"),
+        ] {
+            assert_eq!(understood(now, arguments).unwrap(), expected, "{arguments} at {now}");
+        }
+    }
+
+    #[test]
+    fn what_is_no_time_is_refused() {
+        for start in ["25:00", "06:61", "13pm", "6", "at", "today yesterday", "06:40 Mars", "2pm 3pm", "6:4"] {
+            assert!(understood("03-12T10:00", &format!("|{start}|")).is_err(), "{start}");
+        }
+        assert!(understood("03-12T10:00", "06:40||").is_err());
+        assert!(understood("03-12T10:00", "|today|yesterday 14:00").is_err());
+    }
 }
