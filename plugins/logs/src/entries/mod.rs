@@ -24,7 +24,7 @@ pub use entry::{RawEntry, Sink};
 pub use input::Input;
 pub use reader::{Reader, trim};
 pub use recognition::{Examples, Recognition};
-pub use runs::Runs;
+pub use runs::{Runs, last_cut};
 pub use sizes::Sizes;
 pub use skim::skim;
 pub use timeline::Timeline;

@@ -95,6 +95,13 @@ impl Reader {
         self.read(&[], 0, true, sink);
     }
 
+    /// Where the first line in fragments, or JSON object on many lines, starts whose end has not come yet.
+    pub fn unfinished_from(&self) -> Option<u64> {
+        let layers = self.layers.all.iter();
+        let origins = layers.flat_map(|layer| [layer.first_fragment, layer.block.as_ref().map(|block| block.origin)]);
+        origins.flatten().map(|origin| origin.offset).min()
+    }
+
     fn bound_memory(&mut self, out: &mut Output<impl Sink>) {
         if self.layers.bytes_held() > 2 * self.shared.longest_entry {
             self.close_layers(u64::MAX, out);

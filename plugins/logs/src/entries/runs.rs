@@ -56,15 +56,21 @@ pub struct Runs {
 impl Runs {
     /// `input` stands at the byte before the range, or at the start of the file.
     pub fn new(input: Box<dyn Input>, range: Range<u64>, sizes: Sizes) -> Self {
-        let stage = if range.start == 0 { Stage::Reading } else { Stage::InEarlierLine };
-        let (offset, buffer) = (range.start.saturating_sub(1), Vec::new());
+        match range.start {
+            0 => Self::from_line(input, range, sizes),
+            start => Self { stage: Stage::InEarlierLine, ..Self::from_line(input, start - 1..range.end, sizes) },
+        }
+    }
+
+    /// `input` stands at the range's start, where a line starts. Reading begins there, though it may be no cut.
+    pub fn from_line(input: Box<dyn Input>, range: Range<u64>, sizes: Sizes) -> Self {
         Self {
             input,
             sizes,
-            stage,
+            stage: Stage::Reading,
             end: range.end,
-            buffer,
-            offset,
+            buffer: Vec::new(),
+            offset: range.start,
             taken: 0,
             dropped: 0,
             is_at_end: false,
@@ -209,6 +215,18 @@ impl Runs {
             start += line.len();
         }
         None
+    }
+}
+
+/// The last cut among the whole lines of `text`, which starts at a line.
+pub fn last_cut(text: &[u8], parser: &mut Parser) -> Option<usize> {
+    let mut end = memrchr(b'\n', text)?;
+    loop {
+        let start = memrchr(b'\n', &text[..end]).map_or(0, |at| at + 1);
+        if is_cut(&text[start..end], parser) {
+            return Some(start);
+        }
+        end = start.checked_sub(1)?;
     }
 }
 

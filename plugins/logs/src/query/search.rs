@@ -36,6 +36,8 @@ pub struct Search {
     pub limit: usize,
     /// The [`Entry::key`] that the page starts after. It narrows neither the total nor the summary.
     pub after: Option<String>,
+    /// The first page's [`next_since`](crate::sources::Coverage::next_since). What arrived after it is left out.
+    pub until: Option<String>,
     /// The window before the filter's, whose matches count only in the `before` of a pattern or a group.
     pub baseline: Option<Window>,
 }

@@ -18,6 +18,7 @@ mod properties;
 mod records;
 mod samples;
 mod shortcuts;
+mod since;
 mod stats;
 mod tools;
 mod unknown_layouts;

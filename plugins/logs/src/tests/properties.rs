@@ -21,7 +21,7 @@ pub fn for_each_seed(rounds: u64, mut test: impl FnMut(&mut Rng, u64)) {
     (0..rounds).for_each(|seed| test(&mut Rng::with_seed(seed), seed));
 }
 
-fn tiny(rng: &mut Rng) -> Sizes {
+pub fn tiny(rng: &mut Rng) -> Sizes {
     Sizes {
         step: rng.usize(1..700),
         block: rng.u64(1..900),

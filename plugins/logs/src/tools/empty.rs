@@ -124,6 +124,13 @@ fn count(source: &mut dyn Source, filter: &Filter) -> Result<Found> {
 
 /// There is none if time runs out, since it could be a wrong one.
 fn find_reason(source: &mut dyn Source, filter: &Filter, unseen_fields: &[String]) -> Result<Option<Empty>> {
+    // A caller that polls mostly finds nothing, and must not read all the logs each time.
+    if filter.since.is_some() {
+        return match unknown_field::find(source, filter, unseen_fields)? {
+            Some(unknown) => Ok(Some(unknown.into())),
+            None => find_last_filter(source, filter, Vec::new()),
+        };
+    }
     let (services, coverage) = source.services()?;
     if coverage.is_partial {
         return Ok(None);
@@ -152,8 +159,10 @@ fn find_reason(source: &mut dyn Source, filter: &Filter, unseen_fields: &[String
 
 /// Adds the filters one by one until nothing is left.
 fn find_last_filter(source: &mut dyn Source, filter: &Filter, mut remaining: Vec<Step>) -> Result<Option<Empty>> {
-    let steps: [(&str, bool, CopyPart); 7] = [
-        ("since", filter.since.is_some(), |partial, whole| partial.since.clone_from(&whole.since)),
+    let has_since = filter.since.is_some();
+    let steps: [(&str, bool, CopyPart); 8] = [
+        ("since", has_since, |partial, whole| partial.since.clone_from(&whole.since)),
+        ("service", has_since && filter.service.is_some(), |partial, whole| partial.service.clone_from(&whole.service)),
         ("time", filter.window.is_set(), |partial, whole| partial.window = whole.window),
         ("log_levels", !filter.levels.is_empty(), |partial, whole| partial.levels.clone_from(&whole.levels)),
         ("keyword", filter.keyword.is_some(), |partial, whole| partial.keyword.clone_from(&whole.keyword)),
@@ -162,13 +171,14 @@ fn find_last_filter(source: &mut dyn Source, filter: &Filter, mut remaining: Vec
         ("where", filter.condition.is_some(), |partial, whole| partial.condition.clone_from(&whole.condition)),
     ];
     let mut steps = steps.into_iter().filter(|(_, is_set, _)| *is_set).peekable();
-    let mut partial = Filter { service: filter.service.clone(), extract: filter.extract.clone(), ..Filter::default() };
+    let service = filter.service.clone().filter(|_| !has_since);
+    let mut partial = Filter { service, extract: filter.extract.clone(), ..Filter::default() };
     while let Some((name, _, apply)) = steps.next() {
         apply(&mut partial, filter);
         let found = if steps.peek().is_some() { count(source, &partial)? } else { Found::default() };
         match found.total {
             _ if found.coverage.is_partial => return Ok(None),
-            0 if name == "time" && filter.since.is_none() => return empty_window(source, &partial).map(Some),
+            0 if name == "time" && !has_since => return empty_window(source, &partial).map(Some),
             count => remaining.push(Step { filter: name, count }),
         }
         if found.total == 0 {

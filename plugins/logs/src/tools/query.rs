@@ -61,6 +61,7 @@ fn answer(query: &Query) -> Result<Structured<Answer>> {
     let mut wanted = Wanted::FirstPage;
     if let Some(cursor) = cursor {
         cursor.ensure_belongs_to(&search)?;
+        search.until.clone_from(&cursor.until);
         if let Some(shown) = cursor.patterns_shown() {
             let most = query.limit.filter(|limit| *limit > 0).unwrap_or(DEFAULT_LIMIT);
             wanted = Wanted::MorePatterns { shown, most };
@@ -71,6 +72,7 @@ fn answer(query: &Query) -> Result<Structured<Answer>> {
         }
     }
     let found = question.source.search(&search)?;
+    search.until.clone_from(&found.coverage.next_since);
     let comparison = Comparison::new(question.source.as_mut(), &search, &found, now);
     let answer = Answer {
         overview: question.overview(found.total, found.dropped, &found.coverage)?,
@@ -97,12 +99,13 @@ fn search(query: &Query, filter: Filter, now: Nanos) -> Result<Search> {
         )));
     }
     Ok(Search {
-        baseline: baseline::window_before(filter.window, now),
+        // Among the new entries alone, every pattern would look new.
+        baseline: baseline::window_before(filter.window, now).filter(|_| filter.since.is_none()),
         filter,
         goal: Goal::Everything,
         aggregation: None,
         order,
         limit,
-        after: None,
+        ..Search::default()
     })
 }

@@ -24,12 +24,17 @@ enum Warning {
     CutEntry,
 }
 
+pub fn name_some(files: &[String]) -> String {
+    let mut named = files[..files.len().min(MOST_NAMED)].join(", ");
+    if files.len() > MOST_NAMED {
+        named += &format!(" and {} more", files.len() - MOST_NAMED);
+    }
+    named
+}
+
 impl Warning {
     fn sentence(self, files: &[String]) -> String {
-        let mut named = files[..files.len().min(MOST_NAMED)].join(", ");
-        if files.len() > MOST_NAMED {
-            named += &format!(" and {} more", files.len() - MOST_NAMED);
-        }
+        let named = name_some(files);
         match self {
             Self::WrongZone => {
                 format!("The zone is probably wrong for {named}. Pass `timezone`, or set it in the plugin's settings.")
@@ -65,6 +70,9 @@ impl Files {
             let evidence = index.evidence(pass.unfinished_in(number));
             if let Some(span) = evidence.times.span() {
                 widen(&mut coverage.span, span);
+            }
+            if file.is_passed_over() {
+                continue;
             }
             if let Some(reason) = pass.faults.get(&number).and_then(reason) {
                 coverage.skipped.push(Skipped { file: file.path.clone(), reason: reason.into() });

@@ -1,6 +1,7 @@
 //! Log files as a source.
 //!
 //! `io` lists and opens the files. `scan` reads them, and skips what the `index` already knows.
+//! `since` narrows them to what arrived after an earlier search.
 
 mod aggregate;
 mod around;
@@ -10,6 +11,7 @@ mod index;
 mod io;
 mod scan;
 mod setup;
+mod since;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -20,6 +22,7 @@ use io::Listing;
 pub use scan::run_piece;
 use scan::{Ending, Pass, Scheduler};
 use setup::Setup;
+use since::View;
 
 use super::{Coverage, Found, Neighbours, Service, Source};
 use crate::entries::Sizes;
@@ -62,6 +65,10 @@ pub struct Files {
     indexes: Vec<FileIndex>,
     /// Whether the indexes differ from the stored ones.
     is_index_dirty: bool,
+    /// How the files were narrowed for the last search, if they were.
+    view: Option<View>,
+    /// Whether any search so far had `since`.
+    has_used_since: bool,
 }
 
 impl Files {
@@ -69,12 +76,26 @@ impl Files {
     pub fn open(timezone: Option<String>, sizes: Sizes) -> Result<Self> {
         let (setup, scheduler, listed) = (Setup::new(timezone, sizes)?, Scheduler::new(), time::now());
         let listing = io::discover(&setup, scheduler.deadline)?;
-        Ok(Self { setup, scheduler, listing, listed, indexes: Vec::new(), is_index_dirty: false })
+        Ok(Self {
+            setup,
+            scheduler,
+            listing,
+            listed,
+            indexes: Vec::new(),
+            is_index_dirty: false,
+            view: None,
+            has_used_since: false,
+        })
     }
 
     /// Runs `pass` until no file changes under it, and each was read by its own conventions.
-    fn repeat_until_settled<T>(&mut self, pass: impl Fn(&mut Self) -> Result<(Pass, T)>) -> Result<(Pass, T)> {
+    fn repeat_until_settled<T>(
+        &mut self,
+        search: &Search,
+        pass: impl Fn(&mut Self) -> Result<(Pass, T)>,
+    ) -> Result<(Pass, T)> {
         let (mut restarts, mut rereads) = (0, 0);
+        self.take_view(search)?;
         loop {
             if self.indexes.is_empty() {
                 self.indexes = index::load(&self.listing.files, &self.setup);
@@ -84,10 +105,14 @@ impl Files {
             if self.scheduler.deadline.has_passed() {
                 return Ok(outcome);
             }
-            if outcome.0.faults.values().any(|ending| *ending == Ending::Changed) && restarts < MOST_RESTARTS {
+            let has_changed = outcome.0.faults.values().any(|ending| *ending == Ending::Changed);
+            let was_interrupted = self.view.as_ref().is_some_and(View::was_interrupted);
+            if (has_changed || was_interrupted) && restarts < MOST_RESTARTS {
                 restarts += 1;
+                self.drop_view();
                 (self.listed, self.indexes) = (time::now(), Vec::new());
                 self.listing = io::discover(&self.setup, self.scheduler.deadline)?;
+                self.take_view(search)?;
             } else if rereads < MOST_REREADS && self.adopt_conventions(&outcome.0) {
                 rereads += 1;
             } else {
@@ -97,8 +122,9 @@ impl Files {
     }
 
     fn run_search(&mut self, search: &Search) -> Result<(Results, Coverage)> {
-        let (pass, ()) = self.repeat_until_settled(|files| Ok((files.pass(search, None)?, ())))?;
+        let (pass, ()) = self.repeat_until_settled(search, |files| Ok((files.pass(search, None)?, ())))?;
         let mut coverage = self.coverage(&pass, &search.filter);
+        self.add_next_since(search, &pass, &mut coverage);
         coverage.unseen_fields = search.filter.field_names();
         coverage.unseen_fields.retain(|name| !pass.results.seen_fields.contains(name));
         Ok((pass.results, coverage))
@@ -191,7 +217,7 @@ impl Source for Files {
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
         let nothing = search_for_nothing();
-        let (pass, services) = self.repeat_until_settled(|files| {
+        let (pass, services) = self.repeat_until_settled(&nothing, |files| {
             let mut services = BTreeMap::new();
             let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;
             Ok((pass, services))
@@ -216,6 +242,7 @@ impl Source for Files {
         let Place::Line { file, line, part } = place else {
             return Err(cubby_sdk::Error::invalid_input("`index` and `id` need the `source` that they came from."));
         };
+        self.drop_view();
         self.around_line(file, (line.unwrap_or(1).saturating_sub(1), *part), before, after)
     }
 }

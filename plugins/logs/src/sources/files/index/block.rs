@@ -14,6 +14,8 @@ use crate::time::Nanos;
 pub struct Block {
     pub start: u64,
     pub end: u64,
+    /// In a file that is not seekable, `end` is its size on disk, and all its entries start before this.
+    pub text_end: u64,
     pub line_feeds: u64,
     /// Missing if some of the block was only skimmed. Skimming it again costs what hashing does.
     pub hash: Option<u64>,

@@ -20,7 +20,7 @@ pub use block::{Block, Tally};
 
 const FAMILY: &str = "blocks/";
 /// Raise this when the stored form changes, or the way that any line is read.
-const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 const LONGEST_VALUE: usize = 1_000_000;
 const MOST_VALUES: usize = 16;
 /// A block with more services keeps only its times.
@@ -37,6 +37,9 @@ pub struct FileIndex {
     pub conventions: Conventions,
     /// By their starts. In the store, they tile the file from its start, though not always to its end.
     pub blocks: BTreeMap<u64, Block>,
+    /// The line at which reading starts, if the first block stands for what an earlier search saw.
+    #[serde(skip)]
+    pub resumed_at: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -54,6 +57,16 @@ impl Seen {
 }
 
 impl FileIndex {
+    /// For a search with `since`. `seen` is the file's start, which is not read again. It is never stored.
+    pub fn resumed(conventions: Conventions, seen: Option<Block>) -> Self {
+        let mut index = Self { conventions, ..Self::default() };
+        if let Some(block) = seen.filter(|block| block.end > 0) {
+            index.resumed_at = block.end;
+            index.insert(block);
+        }
+        index
+    }
+
     pub fn is_current(&self, file: &LogFile) -> bool {
         self.is_settled && self.seen == Seen::of(file)
     }

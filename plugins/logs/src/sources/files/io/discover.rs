@@ -27,6 +27,8 @@ pub struct Listing {
     pub skipped: Vec<Skipped>,
     /// Whether something that may hold a log is not among the files.
     pub is_partial: bool,
+    /// Whether the listing stopped early, so that any file may be missing.
+    pub is_cut_short: bool,
 }
 
 /// Each candidate, the newest first, with what it turned out to be.
@@ -64,7 +66,9 @@ pub fn discover(setup: &Setup, deadline: Deadline) -> Result<Listing> {
     for file in &mut files {
         file.twin = *twins.entry(file.id).and_modify(|count| *count += 1).or_default();
     }
-    Ok(Listing { files, is_partial: left_out.has_gap(), skipped: left_out.rows() })
+    let is_cut_short =
+        [Omission::OutOfTime, Omission::TooMany, Omission::KeptChanging].iter().any(|why| left_out.has(why));
+    Ok(Listing { files, is_partial: left_out.has_gap(), is_cut_short, skipped: left_out.rows() })
 }
 
 fn inspect_until_settled(grants: &[String], setup: &Setup, deadline: Deadline) -> Result<(Inspections, LeftOut)> {

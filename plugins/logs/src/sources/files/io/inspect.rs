@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::archive::{self, Archive};
 use super::compression::Compression;
 use super::content::{self, Content};
+use super::fingerprint::Fingerprint;
 use super::kind::Kind;
 use super::left_out::Omission;
 use super::name;
@@ -37,7 +38,9 @@ pub fn inspect(candidate: &Candidate, grant: &str, setup: &Setup) -> Result<Insp
         Ok(_) if file.size < candidate.size => return Ok(Inspected::Vanished),
         Ok(_) if file.size == 0 => return Ok(Inspected::Empty),
         Ok(sample) => sample,
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Inspected::Vanished),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::UnexpectedEof) => {
+            return Ok(Inspected::Vanished);
+        }
         Err(_) if candidate.kind == Kind::ProbablySource => return Ok(Inspected::LeftOut(Omission::Source)),
         Err(error) => return Ok(Inspected::LeftOut(error.into())),
     };
@@ -59,13 +62,20 @@ pub fn inspect(candidate: &Candidate, grant: &str, setup: &Setup) -> Result<Insp
     })
 }
 
-/// Fills in `size`, `changed` and `mark` too.
+/// Fills in `size`, `changed`, `mark` and `fingerprint` too.
 fn read_sample(file: &mut LogFile) -> io::Result<Sample> {
     let disk = File::open(&file.path)?;
-    file.changed = time::from_system(disk.changed());
+    // In this order, no byte that the size counts was written after `changed`.
     file.size = disk.size()?;
+    file.changed = time::from_system(disk.changed());
     file.mark = mark_of(&disk, file.size)?;
-    Ok(Sample::read(&mut disk.take(file.size)))
+    let mut bytes = disk.take(file.size);
+    let sample = Sample::read(&mut bytes);
+    file.fingerprint = Fingerprint::of_sample(&sample.bytes);
+    if sample.compression == Compression::None && !sample.has_fault {
+        file.fingerprint.extend(bytes.get_ref(), file.size)?;
+    }
+    Ok(sample)
 }
 
 /// Fills in what the path and the sample tell of a file or an archive's member.

@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::archive::{Archive, Entry, Member};
 use super::compression::{self, Compression, Window};
 use super::content::Content;
+use super::fingerprint::Fingerprint;
 use super::inspect::learn;
 use super::kind::{self, Kind};
 use super::left_out::{LeftOut, Omission};
@@ -168,6 +169,7 @@ impl<'a> Members<'a> {
             size: location.length.min(archive.size).max(1),
             changed: archive.changed,
             mark: archive.mark,
+            fingerprint: Fingerprint::of_sample(&sample.bytes),
             ..LogFile::new(path, entry.modified.filter(|time| *time > 0).unwrap_or(archive.modified))
         };
         let content = learn(&mut file, sample, false, self.grant, self.setup)?;

@@ -8,6 +8,7 @@ mod compression;
 mod content;
 mod discover;
 mod duplicates;
+mod fingerprint;
 mod input;
 mod inspect;
 mod kind;
@@ -21,6 +22,8 @@ mod walk;
 mod words;
 
 pub use discover::{Listing, discover};
+pub use fingerprint::{Fingerprint, Probe};
+pub use name::{family_of, is_rotated};
 pub use open::{LogFile, OpenError};
 
 /// How many logs one call reads. Each member of an archive counts as one.

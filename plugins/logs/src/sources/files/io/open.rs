@@ -1,6 +1,7 @@
 //! A file as UTF-8 bytes, whatever it is compressed with or encoded in.
 
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
 
 use cubby_sdk::fs::File;
 use encoding_rs::Encoding;
@@ -11,13 +12,14 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{self, Member};
 use super::compression::{self, Compression, Window};
+use super::fingerprint::Fingerprint;
 use super::name;
 use crate::entries::records::Framing;
 use crate::entries::{Input, Sizes};
 use crate::time::Nanos;
 
 /// How much of a file's start tells whether it is still the same file.
-const MARK_LENGTH: u64 = 1024;
+pub(super) const MARK_LENGTH: u64 = 1024;
 
 /// A file as it was when the call began. Bytes that were added since are not read.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +51,9 @@ pub struct LogFile {
     pub id: u32,
     /// Tells apart files with the same `id`.
     pub twin: u32,
+    pub fingerprint: Fingerprint,
+    /// If set, only the entries that start in these ranges of its text are searched.
+    pub wanted: Option<Vec<Range<u64>>>,
 }
 
 pub enum OpenError {
@@ -82,12 +87,31 @@ impl LogFile {
             mark: 0,
             id: 0,
             twin: 0,
+            fingerprint: Fingerprint::default(),
+            wanted: None,
         }
     }
 
     /// Whether offsets in the text are offsets on disk, and reading can start at any line.
     pub fn is_seekable(&self) -> bool {
-        !self.is_packed() && self.encoding.is_none() && self.framing.is_none()
+        self.is_stored_as_text() && self.framing.is_none()
+    }
+
+    /// Whether offsets in the text are offsets on disk.
+    pub fn is_stored_as_text(&self) -> bool {
+        !self.is_packed() && self.encoding.is_none()
+    }
+
+    /// Whether an entry that starts somewhere in `range` could be searched.
+    #[inline]
+    pub fn wants(&self, range: Range<u64>) -> bool {
+        let overlaps = |wanted: &Range<u64>| wanted.start < range.end && range.start < wanted.end;
+        self.wanted.as_ref().is_none_or(|wanted| wanted.iter().any(overlaps))
+    }
+
+    /// Whether none of its entries is searched.
+    pub fn is_passed_over(&self) -> bool {
+        self.wanted.as_ref().is_some_and(Vec::is_empty)
     }
 
     /// The date in its name, as in `web-2025-03-12.log`.
@@ -96,7 +120,7 @@ impl LogFile {
     }
 
     /// Whether it is compressed, or in an archive.
-    pub(super) fn is_packed(&self) -> bool {
+    pub fn is_packed(&self) -> bool {
         self.compression != Compression::None || self.member.is_some()
     }
 

@@ -202,7 +202,8 @@ impl Sink for Collector<'_> {
         self.block.block.evidence.add(entry);
         self.block.block.evidence.recognition.add(entry, &mut self.block.examples);
         self.block.block.cut_entries += u64::from(entry.was_cut);
-        if *is_wanted && (head.level.is_none() || self.search.filter.accepts_level(head.level)) {
+        let may_have_level = head.level.is_none() || self.search.filter.accepts_level(head.level);
+        if *is_wanted && may_have_level && self.file.wants(entry.origin.offset..entry.origin.offset + 1) {
             self.judge(entry, index);
         }
     }

@@ -5,6 +5,7 @@ mod piece;
 mod schedule;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use cubby_sdk::Result;
 
@@ -32,6 +33,8 @@ pub struct Pass {
     pub faults: BTreeMap<usize, Ending>,
     /// The blocks that stop short of a cut, by file.
     pub unfinished: BTreeMap<usize, Vec<Block>>,
+    /// For each file, the ranges of its text whose entries are accounted for.
+    pub read: Vec<Vec<Range<u64>>>,
 }
 
 impl Pass {
@@ -41,10 +44,12 @@ impl Pass {
 }
 
 impl Files {
-    fn task(&self, file_index: usize, range: std::ops::Range<u64>, work: Work) -> Task {
+    fn task(&self, file_index: usize, range: Range<u64>, work: Work) -> Task {
         let file = self.listing.files[file_index].clone();
         let range = if file.is_seekable() { range } else { 0..u64::MAX };
-        Task { file_index: file_index as u32, file, conventions: self.indexes[file_index].conventions, range, work }
+        let index = &self.indexes[file_index];
+        let starts_at_line = range.start == 0 || range.start == index.resumed_at;
+        Task { file_index: file_index as u32, file, conventions: index.conventions, range, starts_at_line, work }
     }
 
     /// Drops the blocks that no longer describe their files.
@@ -86,12 +91,26 @@ impl Files {
         let (mut tasks, mut known) = (Vec::new(), Results::new(search)?);
         let mut order: Vec<usize> = (0..files.len()).collect();
         order.sort_by_key(|file| files[*file].reading_order());
+        order.retain(|file| !files[*file].is_passed_over());
+        let mut read = vec![Vec::new(); files.len()];
         for file in order {
             for block in self.indexes[file].blocks.values() {
-                match (&mut census, block.settle(&narrowed, &files[file])) {
+                let range = block.start..block.end;
+                let settled = match files[file].wanted {
+                    None => block.settle(&narrowed, &files[file]),
+                    Some(_) if files[file].is_seekable() && !files[file].wants(range.clone()) => {
+                        Some(Default::default())
+                    }
+                    // The block's counts take in entries that are not wanted.
+                    Some(_) => None,
+                };
+                match (&mut census, settled) {
                     (Some(census), _) if block.services.is_some() => census(file, block),
-                    (None, Some(settled)) => known.add_counts(settled.total, settled.dropped),
-                    _ => tasks.push(self.task(file, block.start..block.end, Work::Scan { block_size: u64::MAX })),
+                    (None, Some(settled)) => {
+                        known.add_counts(settled.total, settled.dropped);
+                        read[file].push(range);
+                    }
+                    _ => tasks.push(self.task(file, range, Work::Scan { block_size: u64::MAX })),
                 }
             }
             let unseen = self.indexes[file].covered()..files[file].size;
@@ -110,6 +129,7 @@ impl Files {
             if let Some(census) = &mut census {
                 report.blocks.iter().for_each(|block| census(file, block));
             }
+            read[file].extend(report.blocks.iter().map(|block| block.start..block.end));
             if report.ending != Ending::Done {
                 unfinished.entry(file).or_default().extend(report.blocks.pop());
                 faults.entry(file).or_insert(report.ending);
@@ -117,7 +137,7 @@ impl Files {
             for block in report.blocks {
                 let end = if task.file.is_seekable() { block.end } else { task.file.size };
                 self.is_index_dirty |= !self.indexes[file].blocks.contains_key(&block.start);
-                improved += usize::from(self.indexes[file].insert(Block { end, ..block }));
+                improved += usize::from(self.indexes[file].insert(Block { end, text_end: block.end, ..block }));
             }
         })?;
         results.merge(known);
@@ -126,10 +146,11 @@ impl Files {
             index.blocks.retain(|start, _| *start < covered);
         }
         self.is_index_dirty |= improved * WORTH_SAVING > self.indexes.iter().map(|index| index.blocks.len()).sum();
-        if !faults.values().any(|ending| *ending == Ending::Changed) && std::mem::take(&mut self.is_index_dirty) {
+        let may_save = !self.has_resumed_indexes() && !faults.values().any(|ending| *ending == Ending::Changed);
+        if may_save && std::mem::take(&mut self.is_index_dirty) {
             index::save(files, &self.indexes, &self.setup);
         }
-        Ok(Pass { results, faults, unfinished })
+        Ok(Pass { results, faults, unfinished, read })
     }
 
     /// Takes up the conventions that the pass found evidence for, and says whether any are new.
@@ -137,6 +158,9 @@ impl Files {
     pub(super) fn adopt_conventions(&mut self, pass: &Pass) -> bool {
         let mut has_changed = false;
         for (number, (file, index)) in self.listing.files.iter().zip(&mut self.indexes).enumerate() {
+            if file.is_passed_over() {
+                continue;
+            }
             let evidence = index.evidence(pass.unfinished_in(number));
             let is_named = evidence.times.guessed.is_some() && file.named_date().is_some();
             let conventions = evidence.conventions(index.conventions, is_named, file.modified);
@@ -144,6 +168,7 @@ impl Files {
             if conventions != index.conventions && (was_read || index.conventions == Conventions::default()) {
                 index.conventions = conventions;
                 index.blocks.clear();
+                index.resumed_at = 0;
                 has_changed = true;
             }
         }
@@ -157,7 +182,8 @@ impl Files {
             return narrowed;
         }
         let window = search.filter.window;
-        let tallies = self.indexes.iter().zip(&self.listing.files).flat_map(|(index, file)| {
+        let whole = self.indexes.iter().zip(&self.listing.files).filter(|(_, file)| file.wanted.is_none());
+        let tallies = whole.flat_map(|(index, file)| {
             let tallies = index.blocks.values().flat_map(|block| block.services.iter().flatten());
             tallies.filter(|tally| tally.is_selected(&search.filter, file))
         });

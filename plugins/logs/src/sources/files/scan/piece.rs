@@ -35,6 +35,8 @@ pub struct Task {
     pub file: LogFile,
     pub conventions: Conventions,
     pub range: Range<u64>,
+    /// Whether reading begins right at the range's start, and not at the first cut in it.
+    pub starts_at_line: bool,
     pub work: Work,
 }
 
@@ -99,8 +101,8 @@ impl Piece {
                 reports.push(ended(Ending::OutOfTime));
                 continue;
             }
-            let reads_lines = !matches!(task.work, Work::Verify { .. });
-            let input = task.file.open(task.range.start.saturating_sub(reads_lines.into()), setup.sizes);
+            let seeks_cut = !task.starts_at_line && !matches!(task.work, Work::Verify { .. });
+            let input = task.file.open(task.range.start.saturating_sub(seeks_cut.into()), setup.sizes);
             reports.push(match (input, task.work) {
                 (Err(OpenError::Changed), _) => ended(Ending::Changed),
                 (Err(OpenError::Io(error)), _) => ended(Ending::Failed(format!("cannot be read: {}", error.kind()))),
@@ -122,7 +124,10 @@ impl Piece {
                             let records = Records::new(framing, input, setup.sizes.longest_entry);
                             self.scan_records(&task.file, records, reader, collector)
                         }
-                        None => self.scan(task, Runs::new(input, task.range.clone(), setup.sizes), reader, collector),
+                        None => {
+                            let runs = if seeks_cut { Runs::new } else { Runs::from_line };
+                            self.scan(task, runs(input, task.range.clone(), setup.sizes), reader, collector)
+                        }
                     }
                 }
             });
@@ -149,7 +154,7 @@ impl Piece {
                 let block = &mut collector.block.block;
                 if !std::mem::replace(&mut has_begun, true) {
                     // A file's first block takes in any NULs before the text.
-                    block.start = if task.range.start == 0 { 0 } else { run.range.start };
+                    block.start = if task.starts_at_line { task.range.start } else { run.range.start };
                 } else if is_at_cut && block.end - block.start >= block_size {
                     finish_block(&mut collector, &mut reader, &mut hasher);
                 }
@@ -204,6 +209,7 @@ impl Piece {
         let mut next_look = 0;
         while let Some(record) = records.next() {
             reader.read_record(&record, &mut collector);
+            collector.block.block.end = record.offset + 1;
             if record.offset >= next_look {
                 next_look = record.offset + self.sizes.step as u64;
                 if self.deadline.has_passed() {

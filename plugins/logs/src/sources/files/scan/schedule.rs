@@ -40,7 +40,12 @@ fn split(task: Task, size: u64) -> Vec<Task> {
         return vec![task];
     }
     let starts = task.range.clone().step_by(size as usize);
-    starts.map(|start| Task { range: start..task.range.end.min(start + size), ..task.clone() }).collect()
+    let part = |start: u64| Task {
+        range: start..task.range.end.min(start + size),
+        starts_at_line: task.starts_at_line && start == task.range.start,
+        ..task.clone()
+    };
+    starts.map(part).collect()
 }
 
 impl Scheduler {

@@ -72,6 +72,19 @@ pub fn without_rotation(file_name: &str) -> &str {
     name
 }
 
+/// The folder and the stem, which a log shares with its rotated files.
+pub fn family_of(path: &str) -> (&str, &str) {
+    let (folder, file_name) = path.rsplit_once('/').unwrap_or(("", path));
+    (folder, stem_of(file_name))
+}
+
+/// Whether the name has a count, a date or a suffix such as `.gz` or `.old`.
+pub fn is_rotated(path: &str) -> bool {
+    let file_name = path.rsplit('/').next().unwrap_or(path);
+    let suffixes = &file_name[stem_of(file_name).len()..];
+    suffixes.split('.').any(|suffix| !suffix.is_empty() && !TEXT_EXTENSIONS.has(suffix))
+}
+
 /// `logs/app.log.1` for `logs/app.log.1.gz`, and `bundle` for `bundle.tar.gz`.
 pub fn without_compression(path: &str) -> &str {
     match path.rsplit_once('.') {
