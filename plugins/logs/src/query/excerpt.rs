@@ -47,6 +47,11 @@ impl Excerpt {
         Self { text, is_shortened: false }
     }
 
+    /// For an entry of which only the first line is at hand, already masked.
+    pub fn start_of_entry(line: &str) -> Self {
+        Self { text: line.into(), is_shortened: true }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

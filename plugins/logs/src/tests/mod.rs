@@ -4,6 +4,7 @@ mod answers;
 mod archives;
 mod cluster;
 mod conditions;
+mod context;
 mod conventions;
 mod discovery;
 mod envelopes;

@@ -1,20 +1,31 @@
 //! The tool `log_context`.
+//!
+//! Round an instant, each `side` starts as the nearest entries. If those are crowded, a `survey`
+//! finds the `unusual` ones further off, `lookup` fetches them, and the rest are `folded`.
 
-use cubby_sdk::{Error, Result, Structured, arguments, call, output, tool};
+mod folded;
+mod lookup;
+mod side;
+mod survey;
+mod unusual;
+mod view;
+
+use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
+use folded::Folded;
+use serde::Serialize;
+use side::Side;
+use view::{Near, View};
 
 use super::caveats::Caveats;
-use super::draw::{self, Canvas};
-use super::output::{Entry, tighten, tighten_arguments};
+use super::output::{AnyObject, Entry, tighten, tighten_arguments};
 use super::sources::Choice;
 use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax, window};
-use crate::query::{Filter, Goal, Order, Place, Search, Window};
-use crate::sources::{Neighbours, Source};
+use crate::query::{Filter, Order, Place};
+use crate::sources::Source;
 use crate::time::{self, Nanos};
 
 const DEFAULT_COUNT: usize = 10;
 const HIGHEST_COUNT: usize = 250;
-/// A message is never shortened to fewer characters.
-const LEAST_ROOM: usize = 300;
 
 #[arguments]
 #[derive(Default)]
@@ -49,11 +60,21 @@ pub struct Context {
     #[serde(flatten)]
     pub caveats: Caveats,
     pub entries: Vec<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "AnyObject")]
+    pub around: Option<Instant>,
 }
 
-/// Returns log entries of every level around a file and line, or around a timestamp in all
-/// services. Pick it to see what came just before an error. With before and after 0, it gives one
-/// entry whole.
+#[derive(Clone, Serialize)]
+pub struct Instant {
+    /// The argument, as it was understood.
+    timestamp: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    folded: Vec<Folded>,
+}
+
+/// Shows what came just before an error: log entries around a file and line, or a timestamp in all
+/// services, rare ones kept. before=0, after=0 gives one entry whole.
 #[tool(read_only)]
 pub fn log_context(around: Around) -> Result<Structured<Context>> {
     context(&around).map_err(point_to_syntax)
@@ -71,11 +92,14 @@ fn context(around: &Around) -> Result<Structured<Context>> {
     let (title, mut near) = match (given(&around.file), around.line, given(&around.timestamp), document) {
         (None, None, None, Some((index, id))) => {
             let place = Place::Document { index: index.into(), id: id.into() };
-            ("The entries of the same service around ▶, by time".to_owned(), source.around(&place, before, after)?)
+            (
+                "The entries of the same service around ▶, by time".to_owned(),
+                source.around(&place, before, after)?.into(),
+            )
         }
         (Some(file), line, None, None) => {
             let place = place(file, line, around.part.unwrap_or(0))?;
-            ("The entries around ▶, as written".to_owned(), source.around(&place, before, after)?)
+            ("The entries around ▶, as written".to_owned(), source.around(&place, before, after)?.into())
         }
         (None, None, Some(timestamp), None) => {
             let instant = window::instant("timestamp", timestamp, &zone, time::now())?;
@@ -97,66 +121,6 @@ fn context(around: &Around) -> Result<Structured<Context>> {
     Ok(view.fit(before.max(after)))
 }
 
-struct View {
-    title: String,
-    sources: Choice,
-    near: Neighbours,
-    is_default_size: bool,
-    /// Whether one entry was asked for, whole.
-    is_alone: bool,
-}
-
-impl View {
-    /// What does not fit is taken from both ends, and then from the one message that is left.
-    fn fit(&self, widest_reach: usize) -> Structured<Context> {
-        let fits = |reach, room| {
-            let (text, context) = self.show(reach, room);
-            draw::fits(&text, &context, self.is_default_size)
-        };
-        let longest = self.near.entries.iter().map(|entry| entry.message.text().len()).max().unwrap_or(0);
-        // The message is in both the text and the JSON.
-        let mut room = longest.min(call::result_limit() / 2).max(LEAST_ROOM);
-        let reach = draw::most_that_fit(widest_reach + 1, |steps| fits(steps - 1, room)) - 1;
-        while room > LEAST_ROOM && !fits(reach, room) {
-            room = (room / 8 * 7).max(LEAST_ROOM);
-        }
-        let (text, context) = self.show(reach, room);
-        Structured::with_text(context, text)
-    }
-
-    /// With `reach` entries on each side, and at most `room` characters in each message.
-    fn show(&self, reach: usize, room: usize) -> (String, Context) {
-        let Neighbours { entries: all, anchor, coverage } = &self.near;
-        let kept = anchor.saturating_sub(reach)..all.len().min(anchor + reach + 1);
-        let mut caveats = Caveats::new(coverage, self.is_default_size);
-        if let left_out @ 1.. = all.len() - kept.len() {
-            caveats.warnings.push(format!(
-                "The {left_out} farthest entries did not fit. Ask around the first or the last one shown."
-            ));
-        }
-        let entries: Vec<Entry> =
-            kept.map(|index| Entry { anchor: index == *anchor, ..Entry::within(&all[index], room) }).collect();
-        if !self.is_alone {
-            caveats.advise_on_shortened(&entries);
-        } else if entries.iter().any(|entry| entry.shortened) {
-            caveats.warnings.push(format!(
-                "The entry is not whole: it does not fit in the result limit of {} bytes. query_logs with a `keyword` \
-                 shows the text round any part of it.",
-                call::result_limit()
-            ));
-        }
-        let mut canvas = Canvas::new(entries.iter().flat_map(|entry| &entry.timestamp));
-        let bound = if coverage.is_partial { " Incomplete: not everything was read." } else { "" };
-        canvas.line(format!("{}.{bound}", self.title));
-        canvas.sources(&self.sources);
-        canvas.caveats(&caveats, &coverage.skipped);
-        canvas.legend();
-        canvas.entries(&entries);
-        canvas.advice(&caveats);
-        (canvas.text, Context { complete: !coverage.is_partial, sources: self.sources.clone(), caveats, entries })
-    }
-}
-
 /// The line may come as part of the file, as a result's text shows it: `app.log:12`.
 fn place(file: &str, line: Option<u64>, part: u32) -> Result<Place> {
     let joined = || file.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
@@ -172,23 +136,13 @@ fn around_instant(
     instant: Nanos,
     before: usize,
     after: usize,
-) -> Result<Neighbours> {
+) -> Result<Near> {
     let filter = Filter { service: service.map(Into::into), ..Filter::default() };
-    let mut side = |window, order, limit| {
-        source.search(&Search {
-            filter: Filter { window, ..filter.clone() },
-            goal: Goal::Page,
-            order,
-            limit,
-            ..Search::default()
-        })
-    };
-    let earlier = side(Window { start: None, end: Some(instant) }, Order::Newest, before)?;
-    let later = side(Window { start: Some(instant), end: None }, Order::Oldest, after + 1)?;
+    let earlier = Side::new(source, &filter, instant, Order::Newest, before)?;
+    let later = Side::new(source, &filter, instant, Order::Oldest, after)?;
     let mut coverage = if earlier.coverage.is_partial { earlier.coverage } else { later.coverage };
-    let anchor = earlier.entries.len();
     let mut entries: Vec<_> = earlier.entries.into_iter().rev().chain(later.entries).collect();
-    if let ([entry], 0, 0) = (&mut entries[..], before, after)
+    if let ([(_, entry)], 0, 0) = (&mut entries[..], before, after)
         && entry.message.is_shortened()
     {
         let alone = source.around(&entry.place, 0, 0)?.entries.pop();
@@ -204,5 +158,6 @@ fn around_instant(
         });
         coverage.notes.push(format!("{why} Syntax: {SYNTAX_URI}"));
     }
-    Ok(Neighbours { entries, anchor, coverage })
+    let folded = earlier.folded.into_iter().chain(later.folded).collect();
+    Ok(Near { entries, coverage, instant: Some(Instant { timestamp: time::show(instant), folded }) })
 }
