@@ -213,6 +213,9 @@ fn traffic_does_not_grow_with_the_entries() {
         ("query_logs", json!({"service": "chekout"})),
         ("log_context", json!({"timestamp": "2025-03-12T12:00:00Z"})),
         ("list_log_services", json!({})),
+        ("query_logs", json!({"where": "status >= 500"})),
+        ("log_stats", json!({"group_by": ["service"], "metrics": ["share(status >= 500)", "p95(status)"]})),
+        ("list_log_fields", json!({"log_levels": ["error"]})),
     ] {
         let [small, large] = sizes.map(|(source, count)| {
             let mut query = arguments.clone();

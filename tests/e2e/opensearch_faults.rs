@@ -137,7 +137,9 @@ fn a_callers_text_never_becomes_a_path_a_key_a_pattern_or_a_script() {
             Value::Array(items) => items.iter().for_each(|item| check(key, item)),
             _ => {}
         }
-        let is_interpreted = ["source", "wildcard", "regexp", "query_string"].contains(&key);
+        let is_script = key == "source" || key.ends_with("_script");
+        assert!(!is_script || !value.to_string().contains("marker"), "{key}: {value}");
+        let is_interpreted = ["wildcard", "regexp", "query_string"].contains(&key);
         assert!(!is_interpreted || !value.to_string().contains("marker*"), "{key}: {value}");
     }
     let mut mock = Mock::start("120s");
@@ -146,8 +148,13 @@ fn a_callers_text_never_becomes_a_path_a_key_a_pattern_or_a_script() {
     let query = json!({"source": "prod", "service": text, "keyword": text, "regex": "marker*", "fields": {text: text}});
     mock.client.call_ok("query_logs", query);
     mock.client.call_error("log_context", json!({"source": "prod", "index": text, "id": text}));
+    let condition = "marker = 'marker*''); return 1; //' OR \"marker*\" LIKE 'marker*%'";
+    mock.client.call_ok("query_logs", json!({"source": "prod", "where": condition}));
+    let metrics = [format!("share({condition})"), "sum(marker)".into()];
+    let query = json!({"source": "prod", "where": condition, "group_by": ["marker*"], "metrics": metrics});
+    assert_has(&mock.client.call_error("log_stats", query), &["no counts that could be read"]);
     let searches = &mock.script.lock().unwrap().searches;
-    assert!(searches.iter().any(|(_, body)| body.contains("marker")));
+    assert!(searches.iter().any(|(_, body)| body.contains("marker") && body.contains("map_script")));
     for (line, body) in searches {
         assert!(line.starts_with("POST /logs-%2A/_search?") && !line.contains("marker"), "{line}");
         check("", &serde_json::from_str(body).unwrap());

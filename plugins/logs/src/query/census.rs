@@ -54,6 +54,31 @@ pub struct FieldSummary {
     pub is_approximate: bool,
 }
 
+/// How many values a field has, and how many of them are of each kind.
+pub struct Kinds {
+    pub count: u64,
+    pub numbers: u64,
+    pub booleans: u64,
+    pub arrays: u64,
+}
+
+impl Kinds {
+    /// A few hex ids are all digits by chance.
+    pub fn has_numbers(&self) -> bool {
+        self.numbers * 10 >= self.count
+    }
+
+    pub fn name(&self) -> &'static str {
+        let kinds = [(self.numbers, "number"), (self.booleans, "boolean"), (self.arrays, "array")];
+        let only_kind = kinds.into_iter().find(|(count, _)| *count == self.count).map(|(_, kind)| kind);
+        only_kind.unwrap_or(if self.has_numbers() { "mixed" } else { "string" })
+    }
+}
+
+pub fn too_many_fields() -> String {
+    format!("Only the first {MOST_FIELDS} fields that were met are counted. Narrow the filter to see others.")
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct FieldTally {
     count: u64,
@@ -203,19 +228,16 @@ impl FieldTally {
     }
 
     fn finish(self, name: &[u8]) -> FieldSummary {
-        let kinds = [(self.numbers, "number"), (self.booleans, "boolean"), (self.arrays, "array")];
-        let only_kind = kinds.into_iter().find(|(count, _)| *count == self.count).map(|(_, kind)| kind);
-        // A few hex ids are all digits by chance.
-        let is_mixed = self.numbers * 10 >= self.count;
+        let kinds = Kinds { count: self.count, numbers: self.numbers, booleans: self.booleans, arrays: self.arrays };
         let mut values: Vec<(String, u64)> =
             self.values.into_iter().map(|(value, count)| (String::from_utf8_lossy(&value).into(), count)).collect();
         values.sort_unstable_by(|left, right| right.1.cmp(&left.1).then_with(|| left.0.cmp(&right.0)));
         values.truncate(MOST_VALUES_GIVEN);
         FieldSummary {
             name: String::from_utf8_lossy(name).into(),
-            kind: only_kind.unwrap_or(if is_mixed { "mixed" } else { "string" }),
+            kind: kinds.name(),
             count: self.count,
-            range: self.range.filter(|_| is_mixed),
+            range: self.range.filter(|_| kinds.has_numbers()),
             values,
             is_approximate: self.is_approximate,
         }
@@ -243,9 +265,7 @@ impl Census {
         let fields = present.map(|(name, field)| field.finish(&name)).collect();
         let mut approximate = Vec::new();
         if self.has_more_fields {
-            approximate.push(format!(
-                "Only the first {MOST_FIELDS} fields that were met are counted. Narrow the filter to see others."
-            ));
+            approximate.push(too_many_fields());
         }
         FieldList { total: self.total, dropped: Dropped::default(), fields, approximate }
     }

@@ -54,6 +54,16 @@ impl Extract {
         self.buffer = buffer;
     }
 
+    /// Takes its groups from the first of these texts that matches.
+    pub fn run_on(&mut self, texts: &[&[u8]]) {
+        self.matched = None;
+        for text in texts {
+            if self.try_on(text) {
+                break;
+            }
+        }
+    }
+
     /// A group would take a secret away from the words by which it is recognised, so secrets are masked first.
     fn try_on(&mut self, text: &[u8]) -> bool {
         if self.regex.captures_read(&mut self.groups, text).is_none() {

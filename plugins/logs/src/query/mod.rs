@@ -28,6 +28,6 @@ pub use filter::{Filter, Window};
 pub use headline::{headline, write_headline};
 pub use histogram::Histogram;
 pub use matcher::Matcher;
-pub use number::Number;
-pub use patterns::{Pattern, Patterns, Sample, kept_tail};
+pub use number::{Number, TIME_UNITS};
+pub use patterns::{Pattern, Patterns, Sample, kept_tail, write_pattern};
 pub use search::{Dropped, Entry, Goal, Order, Place, Search};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// Up to here, a float holds every whole number.
 const LARGEST_SAFE: f64 = 9_007_199_254_740_992.0;
 /// Each with its length in nanoseconds. A unit comes before those that its name starts with.
-const UNITS: [(&str, f64); 12] = [
+pub const TIME_UNITS: [(&str, f64); 12] = [
     ("ms", 1e6),
     ("seconds", 1e9),
     ("secs", 1e9),
@@ -108,7 +108,7 @@ impl fmt::Display for Number {
 }
 
 pub fn is_unit_of_time(word: &str) -> bool {
-    UNITS.iter().any(|(name, _)| *name == word)
+    TIME_UNITS.iter().any(|(name, _)| *name == word)
 }
 
 fn milliseconds(text: &str) -> Option<f64> {
@@ -117,7 +117,7 @@ fn milliseconds(text: &str) -> Option<f64> {
     while !rest.is_empty() {
         let (number, after) = rest.split_at(rest.find(|next: char| !next.is_ascii_digit() && next != '.')?);
         let after = after.trim_start();
-        let (name, length) = UNITS.iter().find(|(name, _)| after.starts_with(name))?;
+        let (name, length) = TIME_UNITS.iter().find(|(name, _)| after.starts_with(name))?;
         nanoseconds += number.parse::<f64>().ok()? * length;
         rest = after[name.len()..].trim_start();
     }

@@ -5,7 +5,7 @@
 pub mod files;
 pub mod opensearch;
 
-use cubby_sdk::Result;
+use cubby_sdk::{ErrorKind, Result};
 use serde::Serialize;
 
 use crate::level::LevelCounts;
@@ -19,7 +19,22 @@ pub trait Source {
 
     fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)>;
 
+    /// The same with a wider filter than the caller's. There are none if the source refuses it, as a cluster does
+    /// when too many entries need `extract`, since that is no fault in what the caller asked.
+    fn wider_stats(&mut self, filter: &Filter, plan: &Plan) -> Result<Option<(Table, Coverage)>> {
+        match self.stats(filter, plan) {
+            Err(error) if error.kind() == ErrorKind::InvalidInput => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
     fn fields(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)>;
+
+    /// The fields that its index knows, if it has too many entries to look for a field in each.
+    /// One of `doubted` is left out unless some entry has a value indexed for it.
+    fn mapped_fields(&self, _doubted: &[&String]) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
 
     /// Every service, over all time.
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)>;

@@ -68,7 +68,7 @@ pub fn find(source: &mut dyn Source, filter: &Filter, fields: &FieldList) -> Res
     let only_service = if let [only] = &matches.rows[..] { only.keys[0].clone() } else { None };
     let Filter { service, window, extract, since, .. } = filter.clone();
     let population = Filter { service: service.or(only_service), window, extract, since, ..Filter::default() };
-    let (all, second_coverage) = source.stats(&population, &plan)?;
+    let Some((all, second_coverage)) = source.wider_stats(&population, &plan)? else { return Ok(None) };
     if coverage.is_partial || second_coverage.is_partial {
         return Ok(None);
     }

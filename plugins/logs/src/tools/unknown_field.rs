@@ -20,7 +20,16 @@ pub struct UnknownFields {
     /// Whether the first is compared with another field, and so may be text that lacks its quotes.
     may_be_text: bool,
     is_extracted: bool,
-    is_among_new: bool,
+    among: Among,
+}
+
+/// Where a field was looked for.
+enum Among {
+    All,
+    /// The entries after `since`.
+    New,
+    /// The matches, and the fields that an index knows.
+    Mapped,
 }
 
 /// Looks for `names` in every entry. With `since` it looks only in the new ones, as a caller that polls would
@@ -31,17 +40,19 @@ pub fn find(source: &mut dyn Source, filter: &Filter, names: &[String]) -> Resul
     if names.is_empty() {
         return Ok(None);
     }
+    let (mapped, among) = match source.mapped_fields(&names)? {
+        Some(mapped) => (Some(mapped), Among::Mapped),
+        None => (None, if filter.since.is_some() { Among::New } else { Among::All }),
+    };
     let everything = Filter { extract: filter.extract.clone(), since: filter.since.clone(), ..Filter::default() };
-    let presence = names.iter().map(|name| Metric::CountIf(Condition::is_present(name))).collect();
-    let (table, coverage) = source.stats(&everything, &Plan::new(Vec::new(), presence, 1))?;
-    let Some(row) = table.rows.first().filter(|_| table.total > 0 && !coverage.is_partial) else { return Ok(None) };
-    let absent = names.into_iter().zip(&row.metrics).filter(|(_, count)| **count == Some(Number::from(0)));
-    let names: Vec<String> = absent.map(|(name, _)| name.clone()).collect();
+    let names = match &mapped {
+        Some(mapped) => names.into_iter().filter(|name| !mapped.contains(name)).cloned().collect(),
+        None => absent(source, &everything, &names)?,
+    };
     let Some(first) = names.first() else { return Ok(None) };
 
-    let (mut known, _) = source.fields(&everything, Detail::Names)?;
-    known.fields.sort_by(|left, right| right.count.cmp(&left.count).then_with(|| left.name.cmp(&right.name)));
-    let own = known.fields.iter().map(|field| field.name.as_str()).filter(|name| !BUILT_IN.contains(name));
+    let known = mapped.map_or_else(|| commonest_fields(source, &everything), Ok)?;
+    let own = known.iter().map(String::as_str).filter(|name| !BUILT_IN.contains(name));
     let extract = filter.extract.as_deref().map(Extract::new).transpose()?;
     Ok(Some(UnknownFields {
         suggestions: nearest_fields(first, own.chain(BUILT_IN)),
@@ -50,9 +61,24 @@ pub fn find(source: &mut dyn Source, filter: &Filter, names: &[String]) -> Resul
             .as_ref()
             .is_some_and(|condition| condition.bare_words().contains(&first.as_str())),
         is_extracted: extract.is_some_and(|extract| extract.group(first).is_some()),
-        is_among_new: filter.since.is_some(),
+        among,
         names,
     }))
+}
+
+fn absent(source: &mut dyn Source, everything: &Filter, names: &[&String]) -> Result<Vec<String>> {
+    let presence = names.iter().map(|name| Metric::CountIf(Condition::is_present(name))).collect();
+    let counted = source.wider_stats(everything, &Plan::new(Vec::new(), presence, 1))?;
+    let table = counted.filter(|(table, coverage)| table.total > 0 && !coverage.is_partial).map(|(table, _)| table);
+    let Some(row) = table.as_ref().and_then(|table| table.rows.first()) else { return Ok(Vec::new()) };
+    let absent = names.iter().zip(&row.metrics).filter(|(_, count)| **count == Some(Number::from(0)));
+    Ok(absent.map(|(name, _)| (*name).clone()).collect())
+}
+
+fn commonest_fields(source: &mut dyn Source, everything: &Filter) -> Result<Vec<String>> {
+    let (mut known, _) = source.fields(everything, Detail::Names)?;
+    known.fields.sort_by(|left, right| right.count.cmp(&left.count).then_with(|| left.name.cmp(&right.name)));
+    Ok(known.fields.into_iter().map(|field| field.name).collect())
 }
 
 /// A stamp is a field only in the formats that name it, so a condition on it quietly leaves the others out.
@@ -66,7 +92,11 @@ pub fn written_time_warning(condition: &Condition) -> Option<String> {
 impl UnknownFields {
     pub fn advice(&self) -> String {
         let quoted: Vec<String> = self.names.iter().map(|name| format!("{name:?}")).collect();
-        let entry = if self.is_among_new { "entry after `since`" } else { "entry" };
+        let entry = match self.among {
+            Among::All => "entry",
+            Among::New => "entry after `since`",
+            Among::Mapped => "index or match",
+        };
         let first = self.names.first().map_or("", String::as_str);
         let remedy = if self.is_extracted {
             "The regex in `extract` matched nothing. Look at an entry, and loosen it.".into()

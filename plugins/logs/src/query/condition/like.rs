@@ -53,6 +53,11 @@ impl LikePattern {
 
     /// There is none if the pattern is too large.
     pub(super) fn compile(&self) -> Option<Regex> {
+        Regex::new(&self.as_regex()).ok()
+    }
+
+    /// It is for bytes, which need not be UTF-8.
+    pub fn as_regex(&self) -> String {
         let mut source = String::from(if self.ignores_case { r"(?si)\A" } else { r"(?s)\A" });
         for part in &self.parts {
             match part {
@@ -62,7 +67,7 @@ impl LikePattern {
             }
         }
         source.push_str(r"\z");
-        Regex::new(&source).ok()
+        source
     }
 }
 

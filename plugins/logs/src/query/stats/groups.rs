@@ -284,15 +284,7 @@ impl Groups {
             table.left_out = Some(LeftOut { entries, metrics, before });
         }
         for (metric, _) in plan.metrics.iter().zip(is_exact).filter(|(_, is_exact)| !is_exact) {
-            let note = match metric {
-                Metric::Distinct(field) => format!(
-                    "distinct({field}) is estimated where there were too many values to keep, usually within 1%, and within 10% if memory ran short."
-                ),
-                _ => "Percentiles are within 1%.".into(),
-            };
-            if !table.approximate.contains(&note) {
-                table.approximate.push(note);
-            }
+            table.note_inexact(metric);
         }
         Table { gaps: self.gaps, ..table }
     }

@@ -75,12 +75,18 @@ impl Plan {
     }
 
     /// The order of the rows. Ties go to the earlier time, the larger first metric, and then the fields.
-    pub fn compare(&self, left: &Group, right: &Group) -> Ordering {
+    pub fn sortings(&self) -> impl Iterator<Item = Sorting> {
         let ascending = |column| Sorting { column, is_descending: false };
         let ties = [ascending(Column::Time), Sorting { column: Column::Metric(0), is_descending: true }];
-        let fields = (0..self.group_by.len()).map(|field| ascending(Column::Field(field)));
-        let sortings = [self.sorting].into_iter().chain(ties).chain(fields);
-        sortings.map(|sorting| sorting.compare(left, right)).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        let fields = (0..self.group_by.len()).map(move |field| ascending(Column::Field(field)));
+        [self.sorting].into_iter().chain(ties).chain(fields)
+    }
+
+    pub fn compare(&self, left: &Group, right: &Group) -> Ordering {
+        self.sortings()
+            .map(|sorting| sorting.compare(left, right))
+            .find(|order| order.is_ne())
+            .unwrap_or(Ordering::Equal)
     }
 }
 

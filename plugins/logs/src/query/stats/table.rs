@@ -1,5 +1,6 @@
 //! What a source answers to a [`Plan`](super::Plan).
 
+use super::Metric;
 use crate::query::{Dropped, Number};
 use crate::time::Nanos;
 
@@ -21,6 +22,28 @@ pub struct Table {
     pub gaps: Vec<FieldGaps>,
     /// What is not exact, each a whole sentence.
     pub approximate: Vec<String>,
+}
+
+impl Table {
+    pub fn note_inexact(&mut self, metric: &Metric) {
+        let note = match metric {
+            Metric::Distinct(field) => format!(
+                "distinct({field}) is estimated where there were too many values to keep, usually within 1%, and within 10% if memory ran short."
+            ),
+            _ => "Percentiles are within 1%.".into(),
+        };
+        if !self.approximate.contains(&note) {
+            self.approximate.push(note);
+        }
+    }
+
+    /// `rows` says how far the rows that are shown can be trusted.
+    pub fn note_overflow(&mut self, rows: &str) {
+        self.approximate.push(format!(
+            "There were too many groups to keep, so their number is an estimate. {rows}, and a group that is not shown \
+             could rank above one that is. Narrow the filter for an exact order."
+        ));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

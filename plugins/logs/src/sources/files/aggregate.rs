@@ -55,10 +55,7 @@ impl Files {
             (second, second_coverage, "The rows shown were counted again in full")
         };
         table.group_count = group_count;
-        table.approximate.push(format!(
-            "There were too many groups to keep, so their number is an estimate. {rows}, and a group that is not shown \
-             could rank above one that is. Narrow the filter for an exact order."
-        ));
+        table.note_overflow(rows);
         Ok((table, coverage))
     }
 

@@ -132,6 +132,9 @@ impl Client {
             404 if all.contains("index_not_found") => {
                 format!("no index matches {index:?} at {url} ({why}). Correct `index` in the source's settings.")
             }
+            413 => {
+                format!("{url} refused a request as too large (413). With `extract` or `pattern`, narrow the filters.")
+            }
             429 => format!("the cluster is overloaded (429: {why}). Wait and try again, or narrow the time window."),
             408 | 504 => format!("the request timed out on the way to the cluster ({status}). {LESS_WORK}"),
             _ if all.contains("too_many_buckets") => format!(
@@ -139,8 +142,9 @@ impl Client {
                  narrow `index`."
             ),
             _ if all.contains("allow_expensive_queries") || all.contains("cannot execute") => format!(
-                "the cluster forbids the script that `keyword`, `regex` and some `fields` need ({why}). Allow \
-                 inline scripts and expensive queries there, or filter by service, level and time."
+                "the cluster forbids the scripts that `keyword`, `regex`, `where`, some `fields`, log_stats and \
+                 list_log_fields need ({why}). Allow inline scripts and expensive queries there, or use query_logs by \
+                 service, level and time."
             ),
             300..=399 | 404 | 405 => return self.not_a_cluster(),
             _ if all.contains("all shards failed") => format!("all shards failed ({status}: {why})."),

@@ -62,7 +62,7 @@ impl OpenSearch {
 
 impl Document {
     /// The message and then `key=value` pairs, as a line of JSON in a file is shown.
-    fn text(&self) -> Vec<u8> {
+    pub fn text(&self) -> Vec<u8> {
         let pair = |(path, value): &(String, Value)| match value.as_str() {
             Some(text) if text.is_empty() || text.contains(' ') => format!(" {path}=\"{text}\""),
             _ => format!(" {path}={}", text_of(value)),
@@ -75,13 +75,17 @@ impl Document {
         text
     }
 
+    /// Without the other fields, unless there is nothing else.
+    pub fn bare_message(&self) -> Vec<u8> {
+        let mut message = if self.message.is_empty() { self.text() } else { self.message.trim_ascii_end().into() };
+        strip_codes(&mut message);
+        message
+    }
+
     /// The one line that stands for it among the patterns.
     pub fn headline(&self) -> Vec<u8> {
-        let whole = self.text();
-        let mut message = if self.message.is_empty() { whole.clone() } else { self.message.clone().into_bytes() };
-        strip_codes(&mut message);
         let mut headline = Vec::new();
-        write_headline(&message, &[], &whole, &mut headline);
+        write_headline(&self.bare_message(), &[], &self.text(), &mut headline);
         headline
     }
 

@@ -5,17 +5,13 @@ use serde_json::{Value, json};
 
 use super::OpenSearch;
 use super::dsl::{all, any, exists, not, term};
-use super::mapping::{INTEGERS, TEXTS, WHOLE_STRINGS};
+use super::mapping::{INTEGERS, LONGEST_INDEXED, TEXTS, WHOLE_STRINGS};
 use super::text::{is_integer, script};
-
-/// A keyword field may leave out longer values. This is the default mapping's `ignore_above`.
-const LONGEST_INDEXED: usize = 256;
 
 impl OpenSearch {
     /// A quick clause that every match passes, and the exact one.
     pub(super) fn field(&self, path: &str, value: &str, notes: &mut Vec<String>) -> Result<(Value, Value)> {
         let mapping = &self.mapping;
-        let path = mapping.parent_of(path).unwrap_or(path);
         let in_source = |among| script(among, json!({"path": path, "value": value}));
         let is_indexed_whole = value.encode_utf16().count() <= LONGEST_INDEXED && value != "null";
         let is_scalar = mapping.is_only(path, INTEGERS) && is_integer(value)
@@ -35,7 +31,7 @@ impl OpenSearch {
             (has_words, exact)
         } else {
             if !mapping.has(path) {
-                notes.push(format!("No index maps a field {path:?}. Nearest: {}.", mapping.nearest(path)));
+                notes.push(mapping.unmapped_note(path));
             }
             return Ok((all([]), in_source(all([]))));
         };

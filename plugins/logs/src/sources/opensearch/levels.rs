@@ -63,6 +63,16 @@ impl<'a> Levels<'a> {
         any(clauses)
     }
 
+    /// Each column, with the level of each spelling in it.
+    pub fn as_params(&self) -> Vec<Value> {
+        let describe = |(column, spellings): &(&Column, Vec<(String, Level)>)| {
+            let mut params = column.as_params();
+            params["levels"] = spellings.iter().map(|(text, level)| (text.as_str(), level.name())).collect();
+            params
+        };
+        self.0.iter().map(describe).collect()
+    }
+
     pub fn aggregation(&self) -> Value {
         json!({"filters": {"filters": Level::ALL.map(|level| self.among(&[level]))}})
     }

@@ -29,6 +29,8 @@ const MESSAGES: &[&str] = &["message", "msg", "body", "body.text", "Body", "log"
 pub const WHOLE_STRINGS: &[&str] = &["keyword", "constant_keyword", "wildcard"];
 pub const TEXTS: &[&str] = &["text", "match_only_text"];
 pub const INTEGERS: &[&str] = &["long", "integer", "short", "byte"];
+/// A keyword field may leave out longer values. This is the default mapping's `ignore_above`.
+pub const LONGEST_INDEXED: usize = 256;
 pub const MILLISECOND: Nanos = 1_000_000;
 
 #[derive(Deserialize)]
@@ -64,6 +66,14 @@ impl Column {
 
     pub fn has_value(&self) -> Value {
         self.scoped(all([exists(&self.field), not(json!({"match": {&self.field: {"query": "", "lenient": true}}}))]))
+    }
+
+    /// As `roleOf` in entry.painless takes it.
+    pub fn as_params(&self) -> Value {
+        match &self.indices {
+            Some(indices) => json!({"field": self.field, "indices": indices}),
+            None => json!({"field": self.field}),
+        }
     }
 
     /// An aggregation of the commonest values, to be run below [`Self::has_value`].
@@ -182,6 +192,19 @@ impl Mapping {
         Some(self.fields.get_key_value(found)?.0)
     }
 
+    /// The field from which a script can quickly get the values of this one, in every index that has it.
+    pub fn value_column<'a>(&'a self, path: &'a str) -> Option<&'a str> {
+        let field = self.twin(path).unwrap_or(path);
+        let is_readable = [&["keyword"], INTEGERS, &["float"], &["double"], &["boolean"]]
+            .iter()
+            .any(|kinds| self.is_only(field, kinds));
+        (is_readable && self.fields.get(field)?.values().all(|capability| capability.aggregatable)).then_some(field)
+    }
+
+    pub fn is_string(&self, field: &str) -> bool {
+        self.is_only(field, WHOLE_STRINGS)
+    }
+
     /// The field of the source that a subfield indexes.
     pub fn parent_of<'a>(&self, field: &'a str) -> Option<&'a str> {
         field.rsplit_once('.').map(|(parent, _)| parent).filter(|parent| self.twin(parent) == Some(field))
@@ -195,10 +218,18 @@ impl Mapping {
             .filter(|name| self.is_only(name, kinds) && self.parent_of(name).is_none())
     }
 
-    pub fn nearest(&self, wanted: &str) -> String {
-        let names = self.fields.keys().filter(|name| self.is_leaf(name) && self.parent_of(name).is_none());
+    pub fn unmapped_note(&self, path: &str) -> String {
+        format!("No index maps a field {path:?}. Nearest: {}.", self.nearest(path))
+    }
+
+    /// The fields of the source that some index maps.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.fields.keys().map(String::as_str).filter(|name| self.is_leaf(name) && self.parent_of(name).is_none())
+    }
+
+    fn nearest(&self, wanted: &str) -> String {
         let wanted: String = wanted.chars().take(200).collect();
-        let mut scored: Vec<_> = names.map(|name| (strsim::jaro_winkler(&wanted, name), name.as_str())).collect();
+        let mut scored: Vec<_> = self.names().map(|name| (strsim::jaro_winkler(&wanted, name), name)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         crate::mask::one_line(&scored.iter().take(3).map(|(_, name)| *name).collect::<Vec<_>>().join(", "))
     }

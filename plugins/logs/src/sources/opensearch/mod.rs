@@ -4,45 +4,67 @@
 //! does not depend on how many entries there are.
 
 mod automaton;
+mod census;
 mod client;
+mod derived;
 mod document;
 mod dsl;
 mod fields;
 mod levels;
 mod mapping;
+mod narrowing;
 mod page;
+mod program;
+mod scripts;
 mod search;
+mod selection;
 mod services;
+mod since;
+mod stats;
 mod summary;
 mod text;
 
+use std::cell::OnceCell;
+
 use client::Client;
 use cubby_sdk::{Error, Result};
-use dsl::{all, items, term};
+use dsl::{all, exists, items, term};
 use levels::Levels;
-use mapping::{MILLISECOND, Mapping};
+use mapping::{MILLISECOND, Mapping, Role};
 use page::Key;
+use selection::MOST_READ;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
+use since::Mark;
 
 use crate::query::census::{Detail, FieldList};
 use crate::query::stats::{Plan, Table};
 use crate::query::{Entry, Filter, Order, Place, Search};
 use crate::settings::ClusterSettings;
 use crate::sources::{Coverage, Found, Neighbours, Service, Source};
-use crate::time::{Nanos, widen};
+use crate::time::{self, Nanos, widen};
 
 pub struct OpenSearch {
     client: Client,
     mapping: Mapping,
     /// The times of the oldest and the newest entry.
     span: Option<(Nanos, Nanos)>,
+    entry_count: u64,
+    /// When the span and the count were taken.
+    opened: Nanos,
+    mark: OnceCell<Mark>,
 }
 
 fn total_of(reply: &Value) -> u64 {
     reply["hits"]["total"]["value"].as_u64().unwrap_or(0)
 }
 
-/// Reads [`OpenSearch::span_aggregations`], which are in milliseconds.
+fn span_aggregations(mapping: &Mapping) -> Map<String, Value> {
+    let ends = [("first", "min"), ("last", "max")];
+    ends.into_iter().map(|(name, kind)| (name.into(), json!({kind: {"field": mapping.time}}))).collect()
+}
+
+/// Reads [`span_aggregations`], which are in milliseconds.
 fn span_of(bucket: &Value) -> Option<(Nanos, Nanos)> {
     let time = |name: &str| Some((bucket[name]["value"].as_f64()?.floor() as Nanos).saturating_mul(MILLISECOND));
     time("first").zip(time("last"))
@@ -51,15 +73,34 @@ fn span_of(bucket: &Value) -> Option<(Nanos, Nanos)> {
 impl OpenSearch {
     pub fn open(name: &str, settings: ClusterSettings) -> Result<Self> {
         let client = Client::new(name, settings)?;
-        let mut source = Self { mapping: Mapping::fetch(&client)?, client, span: None };
-        let reply = source.client.search(json!({"size": 0, "aggs": source.span_aggregations()}))?;
-        source.span = span_of(&reply["aggregations"]);
-        Ok(source)
+        let mapping = Mapping::fetch(&client)?;
+        let aggs = span_aggregations(&mapping);
+        let reply = client.search(json!({"size": 0, "track_total_hits": true, "aggs": aggs}))?;
+        let (span, entry_count) = (span_of(&reply["aggregations"]), total_of(&reply));
+        Ok(Self { client, mapping, span, entry_count, opened: time::now(), mark: OnceCell::new() })
     }
 
-    fn span_aggregations(&self) -> Map<String, Value> {
-        let ends = [("first", "min"), ("last", "max")];
-        ends.into_iter().map(|(name, kind)| (name.into(), json!({kind: {"field": self.mapping.time}}))).collect()
+    fn count(&self, query: Value) -> Result<u64> {
+        Ok(total_of(&self.client.search(json!({"size": 0, "track_total_hits": true, "query": query}))?))
+    }
+
+    fn finds(&self, query: Value) -> Result<bool> {
+        Ok(total_of(&self.client.search(json!({"size": 0, "terminate_after": 1, "query": query}))?) > 0)
+    }
+
+    /// An answer that rests on the level or the service is incomplete if some entries' cannot be read.
+    fn rely_on(&self, role: &Role) {
+        if let Some(flaw) = role.flaw.as_ref().filter(|_| !role.paths.is_empty()) {
+            self.client.fall_short(flaw.clone());
+        }
+    }
+
+    /// What the scripts of a [`Selection::aggregate`](selection::Selection::aggregate) gave.
+    fn reduced<T: DeserializeOwned>(&self, reply: &Value) -> Result<T> {
+        T::deserialize(&reply["aggregations"]["matches"]["result"]["value"]).map_err(|_| {
+            let why = self.client.shortfalls().join(" ");
+            self.client.error(format!("it gave no counts that could be read. {why}").trim_end())
+        })
     }
 
     fn coverage(&self, notes: Vec<String>) -> Coverage {
@@ -82,16 +123,30 @@ impl Source for OpenSearch {
         self.find(search)
     }
 
-    fn stats(&mut self, _: &Filter, _: &Plan) -> Result<(Table, Coverage)> {
-        Err(Error::failed("log_stats does not work on a cluster."))
+    fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {
+        self.table(filter, plan)
     }
 
-    fn fields(&mut self, _: &Filter, _: Detail) -> Result<(FieldList, Coverage)> {
-        Err(Error::failed("list_log_fields does not work on a cluster."))
+    fn fields(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)> {
+        self.field_list(filter, detail)
+    }
+
+    fn mapped_fields(&self, doubted: &[&String]) -> Result<Option<Vec<String>>> {
+        if self.entry_count <= MOST_READ {
+            return Ok(None);
+        }
+        let mut names = Vec::new();
+        for name in self.mapping.names() {
+            // A template may map thousands of fields that no entry has.
+            if doubted.iter().all(|other| *other != name) || self.finds(exists(name))? {
+                names.push(name.into());
+            }
+        }
+        Ok(Some(names))
     }
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
-        let mut each = self.span_aggregations();
+        let mut each = span_aggregations(&self.mapping);
         each.insert("levels".into(), Levels::fetch(&self.client, &self.mapping, all([]))?.aggregation());
         let reply = self.client.search(json!({"size": 0, "aggs": self.by_service(&each.into())}))?;
         let describe = |(name, buckets): (String, Vec<Value>)| {

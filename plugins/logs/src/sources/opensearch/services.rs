@@ -57,6 +57,12 @@ impl OpenSearch {
         named.chain([("unnamed".into(), json!({"filter": self.unnamed_in(columns.len()), "aggs": each}))]).collect()
     }
 
+    /// How many entries each service has, from the aggregations of [`Self::by_service`].
+    pub(super) fn service_counts(&self, reply: &Value, notes: &mut Vec<String>) -> Vec<(String, u64)> {
+        let sum = |(name, buckets): (String, Vec<Value>)| (name, buckets.iter().map(doc_count).sum());
+        self.service_buckets(reply, notes).into_iter().map(sum).collect()
+    }
+
     /// The buckets of each service, from the aggregations of [`Self::by_service`].
     pub(super) fn service_buckets(&self, reply: &Value, notes: &mut Vec<String>) -> BTreeMap<String, Vec<Value>> {
         let mut services: BTreeMap<String, Vec<Value>> = BTreeMap::new();

@@ -4,11 +4,11 @@ use cubby_sdk::Result;
 use serde_json::{Value, json};
 
 use super::dsl::{all, doc_count, items};
-use super::levels::Levels;
 use super::mapping::MILLISECOND;
+use super::selection::Selection;
 use super::{OpenSearch, total_of};
 use crate::level::Level;
-use crate::query::{Histogram, Patterns, Place, Sample, Search, Window};
+use crate::query::{Histogram, Patterns, Place, Sample, Window};
 use crate::sources::Found;
 use crate::time::Nanos;
 
@@ -17,24 +17,25 @@ const SAMPLE: u64 = 500;
 const EXCEPTION_FIELDS: [&str; 8] = ["err*", "Err*", "exc*", "Exc*", "stack*", "thrown*", "traceback", "@x"];
 
 impl OpenSearch {
-    /// `timeless` is the search's query without its window, and `span` that of its matches.
+    /// `span` is that of the matches.
     pub(super) fn summarise(
         &self,
-        search: &Search,
-        timeless: &Value,
-        levels: &Levels,
+        window: Window,
+        baseline: Option<Window>,
+        selection: &mut Selection,
         span: Option<(Nanos, Nanos)>,
         found: &mut Found,
-        notes: &mut Vec<String>,
     ) -> Result<()> {
+        let timeless = &selection.timeless();
+        let (levels, notes) = (&selection.reading.levels, &mut selection.notes);
         found.is_uncompared = true;
-        let mut body = self.sample(timeless, search.filter.window);
+        let mut body = self.sample(timeless, window);
         // Its ends decide how wide a histogram's buckets are, so only those few are asked for.
         let mut histogram = Histogram::default();
         if let Some((first, last)) = span {
             histogram.add(first, 0, 0);
             histogram.add(last, 0, 0);
-            let seconds = histogram.buckets(search.filter.window).0;
+            let seconds = histogram.buckets(window).0;
             // Entries that came since the count are left out.
             let counted =
                 self.mapping.within(Window { start: Some(first), end: Some(last.saturating_add(MILLISECOND)) });
@@ -55,7 +56,7 @@ impl OpenSearch {
         let sampled = self.mine(&reply, false, &mut patterns);
         let is_sample = total_of(&reply) > sampled;
         // A pattern that a sample lacks is not thereby new, so only whole windows are compared.
-        if let Some(baseline) = search.baseline.filter(|_| !is_sample) {
+        if let Some(baseline) = baseline.filter(|_| !is_sample) {
             let before = self.client.search(self.sample(timeless, baseline))?;
             found.is_uncompared = total_of(&before) > SAMPLE;
             if found.is_uncompared {

@@ -14,9 +14,9 @@ use serde_json::{Value, json};
 use super::automaton::Automaton;
 use super::dsl::{all, any, term};
 use super::mapping::{INTEGERS, Mapping, TEXTS, WHOLE_STRINGS};
+use super::scripts::{self, HOLDS};
 use crate::query::Filter;
 
-const SCRIPT: &str = include_str!("holds.painless");
 /// A cluster allows a query 1,024 clauses by default.
 const MOST_NARROWING_CLAUSES: usize = 300;
 const MOST_ADDRESS_FIELDS: usize = 50;
@@ -25,7 +25,7 @@ const SHORTEST_WORD: usize = 3;
 const LONGEST_WORD: usize = 32;
 
 pub fn script(among: Value, params: Value) -> Value {
-    json!({"script_score": {"query": among, "min_score": 1, "script": {"source": SCRIPT, "params": params}}})
+    scripts::clause(HOLDS, among, params)
 }
 
 /// A `keyword` or a `regex`.
@@ -59,6 +59,10 @@ impl Term {
             notes.push("In a cluster, a match lies within one field or one key=value, never across two.".into());
         }
         Ok(terms)
+    }
+
+    pub fn of_extract(regex: &str) -> Result<Self> {
+        Self::new("extract", &format!("(?m){regex}"), |_| Vec::new())
     }
 
     fn new(argument: &str, pattern: &str, words: impl FnOnce(&Hir) -> Vec<String>) -> Result<Self> {
