@@ -18,7 +18,7 @@ use parking_lot::{Condvar, Mutex};
 pub use self::files::read;
 pub use self::record::{CallOutcome, Event, Record};
 pub use self::seen::manifest as seen_manifest;
-pub use self::trail::Trail;
+pub use self::trail::{Repeats, Trail};
 use crate::model::diff;
 use crate::sandbox::Code;
 

@@ -72,7 +72,7 @@ impl<'a> Rounds<'a> {
     /// Goes on from a paused call, with the answers that came with the request.
     pub fn resume(&mut self, paused: Paused, answerer: &mut impl Answerer) {
         self.asked = paused.rounds;
-        self.next = Round { answers: paused.answered, state: paused.state };
+        self.next = Round { answers: paused.answered, state: paused.state, command: None };
         for (key, expected) in paused.pending {
             if let Some(reply) = answerer.take_given(&key, &expected) {
                 self.record(key, &expected, reply);
@@ -90,7 +90,7 @@ impl<'a> Rounds<'a> {
         let askable = Askable { model: askable.model || self.endpoint.is_some(), ..askable };
         loop {
             let next = std::mem::take(&mut self.next);
-            let start = |events| round(Caller { round: next, askable, terminal_width: None, events });
+            let start = |events| round(Caller { round: next, askable, events, ..Caller::default() });
             match answerer.watch(start).await.map_err(Stopped::Call)? {
                 Outcome::Done(result) => return Ok(result),
                 // Boxed, so that the many calls that ask nothing have small futures.
@@ -126,7 +126,7 @@ impl<'a> Rounds<'a> {
         if !open.questions.is_empty() {
             replies = answerer.answer(&open).await.map_err(Stopped::Answerer)?;
         }
-        self.next = Round { answers: open.answered, state: open.state };
+        self.next = Round { answers: open.answered, state: open.state, command: None };
         for ((key, question), reply) in open.questions.into_iter().zip(replies) {
             self.record(key, &question.expected(), reply);
         }

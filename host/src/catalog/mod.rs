@@ -1,5 +1,6 @@
 //! What is served, and under which names: an immutable snapshot, swapped whole on each change.
 
+mod commands;
 mod discovery;
 mod hub;
 mod loader;
@@ -25,6 +26,7 @@ use tokio::sync::broadcast;
 use tokio::time::{timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
+pub use commands::{PluginCommand, plugin_commands};
 pub use discovery::Location;
 pub use naming::MAX_NAME;
 pub use path_watcher::Subscription;

@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::resources::{self, Listed};
 use super::version::{SettingsError, Version, check_settings};
 use super::{Hub, Location, Problem};
-use crate::audit::{CallOutcome, Trail};
+use crate::audit::{CallOutcome, Repeats, Trail};
 use crate::config::{Config, Limits};
 use crate::install::{Entitlement, Trust};
 use crate::model::{CallError, Change, CompletionRequest, Manifest, Outcome, Question};
-use crate::policy::{Denial, Permissions, Protected};
+use crate::policy::{Denial, Grants, Permissions, Protected};
 use crate::sandbox::{Code, Observer, PluginContext, Profile, Report};
 
 pub struct Plugin {
@@ -50,6 +50,12 @@ impl Plugin {
                 "This is not the file that was approved under that name, so it has none of its grants, settings or data. \
                  The user can look at it with `cubby inspect`, and approve it with: {}",
                 hub.options.command(&["grant", &name, "--approve"], origin.file())
+            ));
+        }
+        if table.roots && !hub.options.uses_own_config() {
+            warnings.push(format!(
+                "The grant to {} has no effect: it counts only in Cubby's own config, and not in one that --config names.",
+                Grants::ROOTS
             ));
         }
 
@@ -96,6 +102,30 @@ impl Plugin {
 
     pub fn limits(&self) -> &Limits {
         &self.profile.context.limits
+    }
+
+    /// Until the guard is dropped, this plugin's calls make one record in the audit log.
+    pub fn record_as_one(&self, tool: &str) -> Repeats<'_> {
+        self.trail.begin_repeats(tool)
+    }
+
+    /// What one call runs with, given the client's roots, and a note on each root that is refused.
+    pub(super) async fn profile_with(&self, roots: Vec<String>) -> (Arc<Profile>, Vec<String>) {
+        let is_wanted = !roots.is_empty() && self.permissions().may_read_roots();
+        let Some(hub) = is_wanted.then(|| self.hub.upgrade()).flatten() else {
+            return (self.profile.clone(), Vec::new());
+        };
+        let (profile, name) = (self.profile.clone(), self.name().to_owned());
+        // A root may be on a disk that hangs.
+        let resolved = tokio::task::spawn_blocking(move || {
+            let (permissions, refusals) = profile.context.permissions.with_roots(&roots, hub.options.home.root());
+            let notes: Vec<String> = refusals.iter().map(|text| Problem::of(&name, text).text).collect();
+            for note in &notes {
+                hub.remember_denial(note);
+            }
+            (Arc::new(profile.with_permissions(permissions)), notes)
+        });
+        resolved.await.unwrap_or_else(|_| (self.profile.clone(), Vec::new()))
     }
 
     pub(super) fn code(&self) -> &Arc<Code> {

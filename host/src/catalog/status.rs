@@ -66,6 +66,7 @@ fn plugin_status(plugin: &Plugin, tools: Vec<String>) -> PluginStatus {
         read: held.read.iter().map(|path| shown(path.display())).collect(),
         write: held.write.iter().map(|path| shown(path.display())).collect(),
         hosts: held.hosts.iter().map(shown).collect(),
+        roots: held.roots,
     }
 }
 

@@ -85,6 +85,12 @@ impl Tool {
         Self { info, owner: Owner::Plugin { plugin, index } }
     }
 
+    /// For the plugin's own command, which a `prefix` or `hide` in the config does not affect.
+    pub fn by_own_name(plugin: &Arc<Plugin>, name: &str) -> Option<Self> {
+        let index = plugin.version.tools.iter().position(|tool| tool.info.name == name)?;
+        Some(Self::new(name.to_owned(), plugin.clone(), index, false))
+    }
+
     pub(super) fn status(info: ToolInfo, hub: &Arc<Hub>) -> Self {
         Self { info, owner: Owner::Host(Arc::downgrade(hub)) }
     }
@@ -130,15 +136,17 @@ impl Tool {
     }
 }
 
-async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, caller: Caller) -> Outcome<ToolResult> {
+async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, mut caller: Caller) -> Outcome<ToolResult> {
     let tool = &plugin.version.tools[index];
     let arguments = match run_check(plugin, index, |_, tool| tool.input.accept(arguments)).await {
         Ok(Ok(arguments)) => arguments,
         Ok(Err(invalid)) => return Outcome::Done(ToolResult::error(invalid.to_string())),
         Err(timeout) => return Outcome::Done(ToolResult::error(timeout.to_string())),
     };
-    let call = plugin.code().call_tool(&plugin.profile, &tool.info.name, arguments, caller);
-    let (outcome, notes) = plugin.run(pages::filtered(plugin, plugin.run_round(call))).await;
+    let (profile, refused_roots) = plugin.profile_with(std::mem::take(&mut caller.roots)).await;
+    let call = plugin.code().call_tool(&profile, &tool.info.name, arguments, caller);
+    let (outcome, mut notes) = plugin.run(pages::filtered(plugin, plugin.run_round(call))).await;
+    notes.extend(refused_roots);
     let mut result = match outcome {
         Ok(Outcome::NeedsInput(needs)) => return Outcome::NeedsInput(needs),
         // A client would check it against the schema, and report that in place of the real error.
@@ -148,7 +156,7 @@ async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, caller: Cal
             .unwrap_or_else(|timeout| ToolResult::error(timeout.to_string())),
         Err(error) => ToolResult::error(error.to_string()),
     };
-    append(&mut result, &notes);
+    result.add_notes(&notes);
     Outcome::Done(result)
 }
 
@@ -197,17 +205,4 @@ fn check_output(plugin: &Plugin, tool: &Checked, mut result: ToolResult) -> Tool
         result.content.push(Content::text(value.to_string()));
     }
     result
-}
-
-/// Notes join an error's own text, since some clients show only its first block. A successful
-/// answer stays as the plugin gave it.
-fn append(result: &mut ToolResult, notes: &[String]) {
-    if notes.is_empty() {
-        return;
-    }
-    let notes = format!("Note from Cubby: {}", notes.join("\n"));
-    match result.content.first_mut() {
-        Some(Content::Text { text, .. }) if result.is_error => *text = format!("{text}\n\n{notes}"),
-        _ => result.content.push(Content::text(notes)),
-    }
 }

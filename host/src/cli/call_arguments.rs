@@ -52,7 +52,7 @@ fn set(arguments: &mut Object, key: &str, text: &str, properties: &Value) -> Res
 }
 
 /// Text that does not fit stays text, for the schema check to report.
-fn typed(text: &str, schema: &Value) -> Value {
+pub fn typed(text: &str, schema: &Value) -> Value {
     let json = serde_json::from_str::<Value>(text).ok();
     if has_type(schema, "string") || !schema.is_object() {
         text.into()
@@ -70,7 +70,7 @@ fn typed(text: &str, schema: &Value) -> Value {
     }
 }
 
-fn has_type(schema: &Value, name: &str) -> bool {
+pub fn has_type(schema: &Value, name: &str) -> bool {
     let options = ["anyOf", "oneOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
     std::iter::once(schema).chain(options).any(|schema| {
         schema["type"] == name || schema["type"].as_array().is_some_and(|names| names.iter().any(|other| other == name))

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, terminal};
+use super::{Cli, plugin_command, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,6 +29,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let cli = Cli::command();
     let visible = cli.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let public = clap::Command::new("cubby").args(cli.get_arguments().cloned()).subcommands(visible);
+    let public = public.subcommands(plugin_command::for_completion());
     // It also panics on a closed pipe, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut public.version(env!("CARGO_PKG_VERSION")), "cubby", &mut script);

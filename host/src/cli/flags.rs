@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use bytesize::ByteSize;
 
 use crate::catalog::{Catalog, Watch};
 use crate::config::{Home, Options};
@@ -39,6 +40,10 @@ pub struct LocationFlags {
 }
 
 impl LocationFlags {
+    pub fn new(config: Option<PathBuf>, plugins: Vec<PathBuf>) -> Self {
+        Self { config: ConfigFlag { config }, plugins }
+    }
+
     pub fn resolve(&self) -> Result<Options> {
         let options = self.config.resolve()?;
         let mut folders = Vec::new();
@@ -103,4 +108,10 @@ impl CatalogFlags {
         }
         Catalog::start(options, watch)
     }
+}
+
+pub fn size(text: &str) -> Result<usize> {
+    let size = text.parse::<ByteSize>().ok().context("write a size with its unit, such as 256MiB")?;
+    ensure!(size >= ByteSize::mib(1), "it must be at least 1MiB");
+    Ok(size.as_u64().try_into()?)
 }

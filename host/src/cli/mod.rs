@@ -18,12 +18,14 @@ mod installed;
 mod list;
 mod new;
 mod offer;
+mod plugin_command;
 mod questions;
 mod read;
 mod record;
 mod remove;
 mod revoke;
 mod serve;
+mod styles;
 mod summary;
 mod terminal;
 mod test;
@@ -124,9 +126,12 @@ impl Command {
 
 /// Runs the command that the process's arguments name.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
+    let parsed = Cli::try_parse();
     logging::start();
-    let outcome = cli.command.run();
+    let outcome = match parsed {
+        Ok(cli) => cli.command.run(),
+        Err(refusal) => plugin_command::run(refusal),
+    };
     logging::flush();
     outcome.unwrap_or_else(|error| {
         terminal::warn(&format!("error: {error:#}"));

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::model::{AccessRequest, Manifest, ToolInfo, diff};
+use crate::model::{AccessRequest, CommandInfo, Manifest, ToolInfo, diff};
 use crate::text::{one_line, visible};
 
 /// A title and its items, or nothing if there are none. An item's later lines are indented further, so that a
@@ -33,6 +33,7 @@ pub fn offers(manifest: &Manifest) -> String {
     [
         section("Tools", manifest.tools.iter().map(tool)),
         section("Prompts", prompts),
+        section("Commands, offered while it is bundled or pinned", manifest.commands.iter().map(command)),
         section("Also serves", also.into_iter().filter(|(has, _)| *has).map(|(_, what)| what.to_owned())),
         section("Left out", manifest.skipped.iter().map(|item| format!("{}: {}", item.name, item.reason))),
         section("Settings", manifest.settings_schema.iter().flat_map(fields).map(|field| field.describe())),
@@ -74,6 +75,18 @@ fn tool(tool: &ToolInfo) -> String {
         if let Some(description) = field.schema["description"].as_str() {
             _ = write!(text, "\n- {}: {}", one_line(field.name), one_line(description));
         }
+    }
+    text
+}
+
+fn command(command: &CommandInfo) -> String {
+    let paths = if command.paths.is_some() { " [PATH | -]..." } else { "" };
+    let follow = if command.follow.is_some() { " [--follow]" } else { "" };
+    let mut text = format!("cubby {}{paths}{follow}\n{}\nCalls {}", command.name, command.description, command.tool);
+    for flag in &command.flags {
+        let sets = flag.argument.iter().map(|argument| format!("sets {argument}"));
+        let effects: Vec<String> = sets.chain(flag.selects.iter().map(|tool| format!("calls {tool}"))).collect();
+        _ = write!(text, "\n--{} {}", flag.name, one_line(&effects.join(" and ")));
     }
     text
 }

@@ -39,6 +39,10 @@ struct GrantFlags {
     #[arg(long, value_name = "PATH")]
     read: Vec<PathBuf>,
 
+    /// Reading the folders that an MCP client has open
+    #[arg(long)]
+    roots: bool,
+
     /// A folder or file that it may write (repeatable)
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
@@ -98,8 +102,9 @@ impl GrantFlags {
             return Ok(held.grants());
         }
         let not_held = |flag: &str| format!("no grant matches {flag}, so nothing was changed.\n{}", holdings(held));
-        let mut gone = Grants { model: self.model, ..Grants::default() };
+        let mut gone = Grants { model: self.model, roots: self.roots, ..Grants::default() };
         ensure!(held.model || !self.model, not_held("--model"));
+        ensure!(held.roots || !self.roots, not_held("--roots"));
         for (flag, named, held, gone) in
             [("--read", &self.read, &held.read, &mut gone.read), ("--write", &self.write, &held.write, &mut gone.write)]
         {

@@ -6,12 +6,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use bytesize::ByteSize;
 use clap::builder::RangedU64ValueParser;
 use futures::{Stream, StreamExt};
 use url::{Host, Origin, Url};
 
-use super::flags::CatalogFlags;
+use super::flags::{CatalogFlags, size};
 use crate::catalog::{Catalog, Watch};
 use crate::paths;
 use crate::policy::SecretSource;
@@ -185,12 +184,6 @@ fn duration(text: &str) -> Result<Duration> {
     let time = humantime::parse_duration(text).context("write a time with its unit, such as 30s or 10m")?;
     ensure!(!time.is_zero() && time.as_secs() <= 30 * 24 * 60 * 60, "it must be more than zero, and at most 30 days");
     Ok(time)
-}
-
-fn size(text: &str) -> Result<usize> {
-    let size = text.parse::<ByteSize>().ok().context("write a size with its unit, such as 256MiB")?;
-    ensure!(size >= ByteSize::mib(1), "it must be at least 1MiB");
-    Ok(size.as_u64().try_into()?)
 }
 
 fn count() -> RangedU64ValueParser<usize> {

@@ -68,11 +68,15 @@ pub fn print_json(value: &serde_json::Value) -> io::Result<()> {
 }
 
 /// A lone image or other binary block goes to a pipe or a file as its raw bytes.
+pub fn raw_bytes(blocks: &[Content]) -> Option<&[u8]> {
+    match blocks {
+        [block] if !io::stdout().is_terminal() => binary(block).map(|(bytes, _)| bytes),
+        _ => None,
+    }
+}
+
 pub fn print_content(blocks: &[Content]) -> io::Result<()> {
-    if let [block] = blocks
-        && !io::stdout().is_terminal()
-        && let Some((bytes, _)) = binary(block)
-    {
+    if let Some(bytes) = raw_bytes(blocks) {
         return write(bytes);
     }
     for block in blocks {

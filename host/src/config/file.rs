@@ -81,6 +81,7 @@ pub struct PluginConfig {
     pub env: Vec<String>,
     pub secrets: BTreeMap<String, SecretGrant>,
     pub model: bool,
+    pub roots: bool,
     pub settings: Map<String, Value>,
 }
 
@@ -147,8 +148,8 @@ impl Config {
 
 impl PluginConfig {
     pub fn grants(&self) -> Grants {
-        let Self { read, write, hosts, env, secrets, model, settings, .. } = self.clone();
-        Grants { read, write, hosts, env, secrets, model, settings }
+        let Self { read, write, hosts, env, secrets, model, roots, settings, .. } = self.clone();
+        Grants { read, write, hosts, env, secrets, model, roots, settings }
     }
 
     /// An error comes with the key at fault.

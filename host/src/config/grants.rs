@@ -26,6 +26,9 @@ pub fn add(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, new: &
     if new.model {
         set(table, "model", true.into());
     }
+    if new.roots {
+        set(table, "roots", true.into());
+    }
     for (name, grant) in &new.secrets {
         set(dotted_table(table, "secrets")?, name, secret(grant)?);
     }
@@ -49,6 +52,9 @@ pub fn remove(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, gon
     remove_from(table, "env", &held.env, &gone.env)?;
     if gone.model {
         set(table, "model", false.into());
+    }
+    if gone.roots {
+        set(table, "roots", false.into());
     }
     for name in gone.secrets.keys() {
         dotted_table(table, "secrets")?.remove(name);

@@ -22,6 +22,8 @@ pub struct Options {
     pub only: Vec<String>,
     /// Read grants for this run: a plugin's name and a path.
     pub reads: Vec<(String, PathBuf)>,
+    /// Whether `reads` take the place of the paths that the config grants.
+    pub only_reads: bool,
     /// Files that flags name as holding secrets. No grant may reach them.
     pub secret_files: Vec<PathBuf>,
 }
@@ -35,6 +37,7 @@ impl Options {
             bundled: true,
             only: Vec::new(),
             reads: Vec::new(),
+            only_reads: false,
             secret_files: Vec::new(),
             home,
         }
@@ -46,11 +49,15 @@ impl Options {
 
     /// Cubby's own config, if `--config` names another.
     pub fn load_unused_default_config(&self) -> Result<Option<Config>> {
-        let default = self.home.config();
-        if paths::real(&default) == paths::real(&self.config_file) {
+        if self.uses_own_config() {
             return Ok(None);
         }
-        Config::load(&default).map(Some)
+        Config::load(&self.home.config()).map(Some)
+    }
+
+    /// Whether the config in use is the one in Cubby's folder. One that `--config` names may have come with a project.
+    pub fn uses_own_config(&self) -> bool {
+        self.config_file == self.home.config() || paths::real(&self.home.config()) == paths::real(&self.config_file)
     }
 
     /// Deletes the typed secrets among the `old` grants that neither `config` nor the default config still names.

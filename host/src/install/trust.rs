@@ -51,6 +51,11 @@ impl Entitlement {
         let trust = Trust::of(name, digest, table);
         let is_approved = trust != Trust::Unapproved;
         let mut grants = if is_approved { table.grants() } else { Grants::default() };
+        grants.roots = grants.roots && options.uses_own_config();
+        if options.only_reads {
+            grants.read.clear();
+            grants.write.clear();
+        }
         // A flag is a grant to whichever file has the name, unless a pin says which file is meant.
         if is_approved || !is_pinned(table) {
             grants.read.extend(options.reads_of(name).cloned());

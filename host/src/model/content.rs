@@ -26,6 +26,15 @@ impl Content {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text { text: text.into(), extra: Extra::new() }
     }
+
+    /// Text about a result that is no part of it. A plugin's command prints it to stderr.
+    pub fn note(text: impl Into<String>) -> Self {
+        Self::Text { text: text.into(), extra: Extra::from_iter([("note".into(), true.into())]) }
+    }
+
+    pub fn is_note(&self) -> bool {
+        matches!(self, Self::Text { extra, .. } if extra.get("note") == Some(&Value::Bool(true)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -98,6 +107,19 @@ impl ToolResult {
 
     pub fn error(text: impl Into<String>) -> Self {
         Self { is_error: true, ..Self::text(text) }
+    }
+
+    /// The host's notes join an error's own text, since some clients show only its first block. A successful
+    /// answer stays as the plugin gave it.
+    pub fn add_notes(&mut self, notes: &[String]) {
+        if notes.is_empty() {
+            return;
+        }
+        let notes = format!("Note from Cubby: {}", notes.join("\n"));
+        match self.content.first_mut() {
+            Some(Content::Text { text, .. }) if self.is_error => *text = format!("{text}\n\n{notes}"),
+            _ => self.content.push(Content::note(notes)),
+        }
     }
 }
 

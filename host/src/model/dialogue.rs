@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Extra, Message, Object};
+use super::{Content, Extra, Invocation, Message, Object};
 
 /// How one round of a call ended, short of an error.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +66,8 @@ pub struct Root {
 pub struct Round {
     pub answers: Vec<(String, Answer)>,
     pub state: Option<Vec<u8>>,
+    /// Set in every round of a call that serves one of the plugin's commands.
+    pub command: Option<Invocation>,
 }
 
 /// The kinds of question that the caller can answer.

@@ -18,7 +18,7 @@ const QUOTED_CHARACTERS: usize = 200;
 pub enum Difference {
     NewRequest(AccessRequest),
     DroppedRequest(AccessRequest),
-    /// A tool or a prompt, such as `tool add`.
+    /// A tool, a prompt or a command, such as `tool add`.
     NewItem {
         item: String,
         description: String,
@@ -38,9 +38,10 @@ pub fn between(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     compare_requests(&mut found, &old.access, &new.access);
     compare_items(&mut found, items("tool", &old.tools), items("tool", &new.tools));
     compare_items(&mut found, items("prompt", &old.prompts), items("prompt", &new.prompts));
+    compare_items(&mut found, items("command", &old.commands), items("command", &new.commands));
     let rest = |manifest| {
         let mut fields = fields_of(manifest);
-        fields.retain(|key, _| !matches!(key.as_str(), "access" | "tools" | "prompts" | "version"));
+        fields.retain(|key, _| !matches!(key.as_str(), "access" | "tools" | "prompts" | "commands" | "version"));
         fields
     };
     compare_fields(&mut found, "the plugin", &[], &rest(old), &rest(new));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{AccessRequest, Extra};
+use super::{AccessRequest, CommandInfo, Extra};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -12,11 +12,14 @@ pub struct Manifest {
     pub description: String,
     pub tools: Vec<ToolInfo>,
     pub prompts: Vec<PromptInfo>,
+    /// The first release's stored manifests lack it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<CommandInfo>,
     pub settings_schema: Option<Value>,
     pub access: Vec<AccessRequest>,
     pub has_resources: bool,
     pub has_completions: bool,
-    /// Each tool or prompt that was left out, and why.
+    /// Each tool, prompt or command that was left out, and why.
     pub skipped: Vec<Skipped>,
 }
 

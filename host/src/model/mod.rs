@@ -1,6 +1,7 @@
 //! The types that every layer shares. They know neither the WIT nor MCP.
 
 mod access;
+mod command;
 mod content;
 mod dialogue;
 pub mod diff;
@@ -10,6 +11,7 @@ mod request;
 mod status;
 
 pub use access::*;
+pub use command::*;
 pub use content::*;
 pub use dialogue::*;
 pub use manifest::*;

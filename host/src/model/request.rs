@@ -11,6 +11,8 @@ pub struct Caller {
     pub askable: Askable,
     /// Set when the result is printed for a person.
     pub terminal_width: Option<u32>,
+    /// The URIs of the client's roots. They are read only by a tool whose plugin has that grant.
+    pub roots: Vec<String>,
     /// Gets progress and logs, already bounded in rate and size. A full channel drops them.
     pub events: Option<mpsc::Sender<Event>>,
 }

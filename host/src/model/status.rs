@@ -25,6 +25,9 @@ pub struct PluginStatus {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub hosts: Vec<String>,
+    /// Given only if true, and left out of the schema, which every conversation pays for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub roots: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -102,6 +105,9 @@ impl fmt::Display for PluginStatus {
             for grant in grants {
                 write!(f, "\nmay {verb} {grant}")?;
             }
+        }
+        if self.roots {
+            write!(f, "\nmay read a stdio client's roots")?;
         }
         Ok(())
     }

@@ -16,14 +16,22 @@ pub struct Grants {
     pub env: Vec<String>,
     pub secrets: BTreeMap<String, SecretGrant>,
     pub model: bool,
+    /// Reading the folders that an MCP client has open.
+    pub roots: bool,
     /// A setting can name the host that a request is for.
     pub settings: Map<String, Value>,
 }
 
 impl Grants {
+    /// Follows "may".
+    pub const ROOTS: &str = "read a stdio client's roots";
+
     /// One line for each grant, to follow "may".
     pub fn describe(&self) -> Vec<String> {
         let mut lines: Vec<String> = self.read.iter().map(|path| format!("read {}", path.display())).collect();
+        if self.roots {
+            lines.push(Self::ROOTS.into());
+        }
         lines.extend(self.write.iter().map(|path| format!("write {}", path.display())));
         lines.extend(self.hosts.iter().map(|host| format!("reach {host}")));
         lines.extend(self.secrets.iter().map(|(name, grant)| format!("have the secret {name} {grant}")));

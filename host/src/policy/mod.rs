@@ -9,6 +9,7 @@ mod network;
 mod pages;
 mod permissions;
 mod protected;
+mod roots;
 mod secrets;
 
 pub use client_files::Relation;

@@ -16,6 +16,7 @@ pub struct Permissions {
     paths: Vec<PathGrant>,
     variables: Vec<String>,
     model: bool,
+    roots: bool,
     network: Network,
     refusals: Vec<String>,
 }
@@ -32,7 +33,7 @@ pub struct PathGrant {
 
 /// Why a grant of a path has no effect.
 #[derive(Debug, thiserror::Error)]
-enum PathRefusal {
+pub enum PathRefusal {
     #[error(transparent)]
     Protected(#[from] Overlap),
     #[error("{UNASKED}")]
@@ -77,6 +78,10 @@ impl Permissions {
         if granted.model && !this.model {
             this.refuse("ask a model", UNASKED);
         }
+        this.roots = granted.roots && this.asks(AccessKind::Read).chain(this.asks(AccessKind::Write)).next().is_some();
+        if granted.roots && !this.roots {
+            this.refuse(Grants::ROOTS, UNASKED);
+        }
         this.network = Network::new(asked, granted, |action, reason| this.refuse(action, reason));
         this
     }
@@ -92,6 +97,7 @@ impl Permissions {
             secrets: self.network.secrets().iter().cloned().collect(),
             env: self.variables.clone(),
             model: self.model,
+            roots: self.roots,
             ..Grants::default()
         }
     }
@@ -111,6 +117,25 @@ impl Permissions {
 
     pub fn paths(&self) -> &[PathGrant] {
         &self.paths
+    }
+
+    pub fn may_read_roots(&self) -> bool {
+        self.roots
+    }
+
+    /// Says why a grant to read this path has no effect, if it has none.
+    pub fn check_read(&self, path: &Path) -> Result<(), PathRefusal> {
+        self.resolve_path(path, false).map(drop)
+    }
+
+    /// Adds a grant to read this path, less the parts that are granted already.
+    pub(super) fn add_read(&mut self, path: &Path) -> Result<(), PathRefusal> {
+        for grant in self.resolve_path(path, false)? {
+            if self.path(&grant.real, false).is_none() {
+                self.paths.push(grant);
+            }
+        }
+        Ok(())
     }
 
     /// The names of the environment variables that the plugin sees.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use futures::FutureExt;
 use rmcp::model::{self as mcp, ErrorCode, MetaObject, PaginatedRequestParams};
-use rmcp::service::{RequestContext, SubscriptionContext};
+use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -11,9 +12,10 @@ use serde_json::{Value, json};
 use super::dialogue::{Dialogue, Halt, Retry, Subject};
 use super::events::{LogThreshold, Relay};
 use super::notices::Notices;
+use super::roots::{self, CallRoots, ClientRoots};
 use super::server::{Server, tool_arguments};
 use super::wire::{self, Dialect};
-use crate::model::{CallError, CompletionRequest, CompletionTarget, ToolResult, prompt_arguments};
+use crate::model::{CallError, Caller, CompletionRequest, CompletionTarget, ToolResult, prompt_arguments};
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
@@ -28,11 +30,18 @@ pub struct Handler {
     server: Arc<Server>,
     notices: Notices,
     log_threshold: LogThreshold,
+    /// Only on stdio. A client over HTTP may be on another machine, or be anyone.
+    roots: Option<ClientRoots>,
 }
 
 impl Handler {
     pub fn new(server: Arc<Server>) -> Self {
-        Self { notices: Notices::new(server.catalog.clone()), server, log_threshold: LogThreshold::default() }
+        let notices = Notices::new(server.catalog.clone());
+        Self { notices, server, log_threshold: LogThreshold::default(), roots: None }
+    }
+
+    pub fn for_stdio(server: Arc<Server>) -> Self {
+        Self { roots: Some(ClientRoots::default()), ..Self::new(server) }
     }
 
     fn dialogue<'a>(&'a self, context: &'a Context, dialect: Dialect, subject: Subject<'a>) -> Dialogue<'a> {
@@ -111,17 +120,28 @@ impl ServerHandler for Handler {
             let arguments = tool_arguments(&context, request.arguments);
             let (plugin, digest) = (tool.plugin_name(), tool.digest());
             let subject = Subject { kind: "tool", name: &request.name, arguments: &arguments, plugin, digest };
-            let retry = Retry { responses: request.input_responses, state: request.request_state };
-            let round = |caller| async { Ok(tool.call(arguments.clone(), caller).await) };
-            let result = match self.dialogue(&context, dialect, subject).run(retry, round).await {
+            let mut retry = Retry { responses: request.input_responses, state: request.request_state };
+            let Some(roots) = CallRoots::find(self.roots.as_ref(), &tool, &self.server, &context, &mut retry).await
+            else {
+                return Ok(signed!(roots::question(), dialect).into());
+            };
+            let round = |caller| tool.call(arguments.clone(), Caller { roots: roots.uris(), ..caller }).map(Ok);
+            let mut result = match self.dialogue(&context, dialect, subject).run(retry, round).await {
                 Ok(result) => result,
-                Err(Halt::Paused(questions)) => return Ok(signed!(*questions, dialect).into()),
+                Err(Halt::Paused(questions)) => return Ok(signed!(roots.ask_again(*questions), dialect).into()),
                 Err(Halt::Call(error)) => ToolResult::error(error.to_string()),
                 Err(Halt::Protocol(error)) => return Err(error),
             };
+            result.add_notes(roots.note(&tool).as_slice());
             Ok(signed!(wire::tool_result(result, dialect), dialect).into())
         };
         self.server.run_request(&context, work).await
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        if let Some(roots) = &self.roots {
+            roots.forget();
+        }
     }
 
     async fn list_prompts(

@@ -10,6 +10,7 @@ mod handler;
 mod http;
 mod message;
 mod notices;
+mod roots;
 mod server;
 mod stdio;
 mod wire;

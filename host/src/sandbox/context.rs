@@ -35,6 +35,7 @@ pub trait Observer: Send + Sync {
 }
 
 /// A plugin as the user set it up.
+#[derive(Clone)]
 pub struct PluginContext {
     pub name: String,
     pub limits: Limits,

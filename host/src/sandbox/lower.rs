@@ -9,7 +9,8 @@ use crate::model::{
 
 pub fn round(round: Round) -> wit::Round {
     let answers = round.answers.into_iter().map(|(key, given)| (key, answer(given))).collect();
-    wit::Round { answers, state: round.state, extra: None }
+    let extra = round.command.map(|command| serde_json::json!({ "command": command }).to_string());
+    wit::Round { answers, state: round.state, extra }
 }
 
 pub fn completion_request(request: CompletionRequest) -> completions::CompletionRequest {

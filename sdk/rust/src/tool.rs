@@ -64,6 +64,11 @@ impl<T> Structured<T> {
         Self { next: Some(next), ..self }
     }
 
+    /// What [`note`](Self::note) added, for tests.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
     /// What [`next`](Self::next) set, for tests.
     pub fn next_call(&self) -> Option<&Next> {
         self.next.as_ref()

@@ -35,6 +35,14 @@ impl<'a> Draft<'a> {
         self.add(|new| push(if write { &mut new.write } else { &mut new.read }, path))
     }
 
+    pub fn add_roots(&mut self) -> Result<()> {
+        ensure!(
+            self.installed.options.uses_own_config(),
+            "--roots counts only in Cubby's own config, since another may have come with a project. Leave out --config"
+        );
+        self.add(|new| new.roots = true)
+    }
+
     pub fn add_host(&mut self, host: HostPattern) -> Result<()> {
         self.add(|new| push_host(new, host))
     }

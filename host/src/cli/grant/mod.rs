@@ -24,6 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   cubby grant tracker                       walk through what it asks for
   cubby grant logs --read ~/shop/logs
+  cubby grant logs --roots                  read whichever project an editor has open
   cubby grant tracker --host api.example.com
   cubby grant tracker --secret token        type it, unseen, or pipe it in
   cubby grant logs --secret login --host logs.corp:9200+private --scheme basic --from-env LOGS_LOGIN
@@ -39,6 +40,10 @@ pub struct Args {
     /// Let it read a folder or file (repeatable)
     #[arg(long, value_name = "PATH")]
     read: Vec<PathBuf>,
+
+    /// Let it read the folders that an MCP client on stdio has open, in every project
+    #[arg(long)]
+    roots: bool,
 
     /// Let it read and write a folder or file (repeatable)
     #[arg(long, value_name = "PATH")]
@@ -87,6 +92,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         for path in &args.read {
             draft.add_path(path, false)?;
         }
+        if args.roots {
+            draft.add_roots()?;
+        }
         for path in &args.write {
             draft.add_path(path, true)?;
         }
@@ -114,6 +122,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     fn has_flags(&self) -> bool {
         let listed = self.read.len() + self.write.len() + self.host.len() + self.env.len();
-        listed > 0 || self.model || self.approve || self.secret.is_given()
+        listed > 0 || self.roots || self.model || self.approve || self.secret.is_given()
     }
 }

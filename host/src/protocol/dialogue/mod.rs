@@ -1,7 +1,7 @@
 //! Carries a plugin's questions to an MCP client. A legacy client is asked while its request waits. A modern one
 //! gets the questions as the result, with sealed state, and repeats its request with the answers.
 
-mod live;
+pub mod live;
 mod questions;
 mod seal;
 

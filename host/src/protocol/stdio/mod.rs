@@ -63,7 +63,7 @@ pub async fn serve_stdio(
 
 async fn run_session(server: Arc<Server>, transport: Stdio) -> anyhow::Result<()> {
     // Behind a box, a request's large future is moved once, and not at each step of its spawning.
-    match Handler::new(server).into_dyn().serve(transport).await {
+    match Handler::for_stdio(server).into_dyn().serve(transport).await {
         Ok(running) => _ = running.waiting().await?,
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(error) => return Err(error.into()),

@@ -4,7 +4,9 @@
 use std::io;
 use std::sync::Arc;
 
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::model::{
+    ClientJsonRpcMessage, ClientRequest, GetExtensions, JsonRpcMessage, ServerJsonRpcMessage, ServerNotification,
+};
 use rmcp::service::OriginatingRequestId;
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
@@ -141,6 +143,13 @@ impl Transport<RoleServer> for Stdio {
             if let Some(OriginatingRequestId(asker)) = question.request.extensions().get() {
                 self.queue.record_question(asker, &question.id);
             }
+        }
+        // A call may go on without an answer that came too late.
+        if let JsonRpcMessage::Notification(notice) = &message
+            && let ServerNotification::CancelledNotification(withdrawal) = &notice.notification
+            && let Some(question) = &withdrawal.params.request_id
+        {
+            self.queue.record_answer(question);
         }
         let pushed = self.outbox.push(&message);
         // A call can send any number of notifications, so it waits for a slow reader after each.

@@ -3,13 +3,23 @@
 use std::sync::Arc;
 
 use super::slots::CallQueue;
+use crate::policy::Permissions;
 use crate::sandbox::capabilities::http::Clients;
 use crate::sandbox::capabilities::store::Database;
 use crate::sandbox::context::PluginContext;
 
+#[derive(Clone)]
 pub struct Profile {
     pub context: Arc<PluginContext>,
     pub(in crate::sandbox) database: Option<Arc<Database>>,
     pub(in crate::sandbox) clients: Arc<Clients>,
     pub(in crate::sandbox) queue: Arc<CallQueue>,
+}
+
+impl Profile {
+    /// Its calls share the store, the connections and the queue with this one's.
+    pub fn with_permissions(&self, permissions: Permissions) -> Self {
+        let context = PluginContext { permissions, ..PluginContext::clone(&self.context) };
+        Self { context: Arc::new(context), ..self.clone() }
+    }
 }

@@ -1,9 +1,11 @@
-//! What a plugin says of itself. A tool or prompt that is malformed is left out alone.
+//! What a plugin says of itself. A tool, prompt or command that is malformed is left out alone.
 
+use serde::Deserialize;
+use serde_json::Value;
 use wasmtime::Result;
 
 use super::Lift;
-use crate::model::{AccessRequest, Manifest, PromptArgument, PromptInfo, Skipped, ToolInfo};
+use crate::model::{AccessRequest, CommandInfo, Manifest, PromptArgument, PromptInfo, Skipped, ToolInfo};
 use crate::sandbox::bindings::about as wit;
 use crate::sandbox::faults::Malformed;
 use crate::text::{shorten, size};
@@ -12,6 +14,7 @@ use crate::text::{shorten, size};
 const MAX_ITEM_BYTES: u64 = 128 << 10;
 const MAX_ITEMS: usize = 512;
 const MAX_ACCESS_REQUESTS: usize = 64;
+const MAX_COMMANDS: usize = 8;
 
 impl Lift {
     pub fn manifest(&mut self, manifest: wit::Manifest) -> Result<Manifest> {
@@ -20,7 +23,7 @@ impl Lift {
             return Err(Malformed(format!("a plugin may have {limits}")).into());
         }
         let mut skipped = Vec::new();
-        Ok(Manifest {
+        let mut lifted = Manifest {
             name: shorten(&manifest.name, 100).into_owned(),
             version: shorten(&manifest.version, 100).into_owned(),
             description: shorten(&manifest.description, 2000).into_owned(),
@@ -30,7 +33,14 @@ impl Lift {
             access: self.each(manifest.access, Self::access_request)?,
             skipped,
             ..Manifest::default()
-        })
+        };
+        // The first release ignored `extra`, so nothing in it may keep a plugin from loading.
+        if let Ok(extra) = self.extra(manifest.extra)
+            && let Some(commands) = extra.get("commands")
+        {
+            add_commands(&mut lifted, commands);
+        }
+        Ok(lifted)
     }
 
     fn items<W, T>(
@@ -90,5 +100,26 @@ impl Lift {
             reason: self.text(request.reason)?,
             details: self.json("an access request's details", request.details)?,
         })
+    }
+}
+
+fn add_commands(manifest: &mut Manifest, declared: &Value) {
+    let Some(declared) = declared.as_array().filter(|list| list.len() <= MAX_COMMANDS) else {
+        let reason = format!("it must be a list of at most {MAX_COMMANDS} commands");
+        return manifest.skipped.push(Skipped { name: "`commands`".into(), reason });
+    };
+    for value in declared {
+        let vet = || -> anyhow::Result<CommandInfo> {
+            let command = CommandInfo::deserialize(value)?;
+            command.check(manifest)?;
+            Ok(command)
+        };
+        match vet() {
+            Ok(command) => manifest.commands.push(command),
+            Err(fault) => manifest.skipped.push(Skipped {
+                name: format!("The command {}", shorten(value["name"].as_str().unwrap_or("with no name"), 100)),
+                reason: shorten(&fault.to_string(), 300).into_owned(),
+            }),
+        }
     }
 }

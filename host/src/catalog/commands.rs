@@ -1,0 +1,89 @@
+//! The commands that bundled and pinned plugins declare, and who gets which name.
+//!
+//! This reads only descriptions, and starts no catalog, so that `cubby --help` stays quick and leaves no record.
+
+use std::sync::Arc;
+
+use super::discovery::{self, Location};
+use super::naming::winner;
+use crate::config::{Config, Options};
+use crate::install::bundled::BUNDLED;
+use crate::install::{Trust, is_pinned};
+use crate::model::{CommandInfo, Manifest};
+use crate::sandbox::{LoadLimits, Sandbox};
+
+pub struct PluginCommand {
+    /// What the user types: the declared name, or `PLUGIN_NAME` if the plugin does not get that.
+    pub name: String,
+    pub info: CommandInfo,
+    pub plugin: String,
+    pub digest: String,
+    pub manifest: Arc<Manifest>,
+    /// The command of a bundled plugin that is switched off still keeps its name from others.
+    pub is_enabled: bool,
+    trust: Trust,
+}
+
+/// In order of name. No plugin gets a name that `is_reserved`. Pinned files are not read if a bundled plugin has the
+/// command that is `wanted`.
+pub async fn plugin_commands(
+    options: &Options,
+    wanted: Option<&str>,
+    is_reserved: impl Fn(&str) -> bool,
+) -> Vec<PluginCommand> {
+    // Help must work with a broken config. Running a command reports it.
+    let config = options.load_config().unwrap_or_default();
+    let candidates = discovery::scan(options, &config).candidates;
+    let mut claims = Vec::new();
+    for bundled in BUNDLED {
+        let origin = candidates.get(bundled.name).map(|candidate| &candidate.origin);
+        let is_replaced = matches!(origin, Some(Location::File(_)));
+        if !is_replaced && let Some(manifest) = bundled.recorded_manifest() {
+            claims.extend(declared(bundled.name, bundled.digest, manifest, &config));
+        }
+    }
+    if !claims.iter().any(|claim| Some(claim.name.as_str()) == wanted) {
+        let sandbox = Sandbox::new(&options.home);
+        for (name, candidate) in candidates.iter().filter(|(name, _)| is_pinned(config.plugin(name))) {
+            if let Some(file) = candidate.origin.file()
+                && let Ok(code) = sandbox.load(file, &LoadLimits::new(name, &config)).await
+            {
+                claims.extend(declared(name, &code.digest, code.manifest.clone(), &config));
+            }
+        }
+    }
+    claims.retain(|claim| claim.trust >= Trust::Pinned);
+    assign_names(&mut claims, &is_reserved);
+    claims.retain(|claim| !is_reserved(&claim.name));
+    claims.sort_by(|a, b| a.name.cmp(&b.name));
+    claims
+}
+
+fn declared(plugin: &str, digest: &str, manifest: Manifest, config: &Config) -> Vec<PluginCommand> {
+    let manifest = Arc::new(manifest);
+    let command = |info: &CommandInfo| PluginCommand {
+        name: info.name.clone(),
+        info: info.clone(),
+        plugin: plugin.into(),
+        digest: digest.into(),
+        manifest: manifest.clone(),
+        is_enabled: config.plugin(plugin).enabled != Some(false),
+        trust: Trust::of(plugin, digest, config.plugin(plugin)),
+    };
+    manifest.commands.iter().map(command).collect()
+}
+
+/// A declared name has no `_`, so the new names are free.
+fn assign_names(claims: &mut [PluginCommand], is_reserved: impl Fn(&str) -> bool) {
+    let keeps_its_name = |claim: &PluginCommand| {
+        let rivals: Vec<_> = claims.iter().filter(|other| other.info.name == claim.info.name).collect();
+        let best = winner(&rivals, |rival| (rival.trust, ()));
+        !is_reserved(&claim.info.name) && best.is_some_and(|index| rivals[index].plugin == claim.plugin)
+    };
+    let kept: Vec<bool> = claims.iter().map(keeps_its_name).collect();
+    for (claim, is_kept) in claims.iter_mut().zip(kept) {
+        if !is_kept {
+            claim.name = format!("{}_{}", claim.plugin, claim.info.name);
+        }
+    }
+}

@@ -1,0 +1,77 @@
+//! Which of an MCP client's roots, the folders that it has open, a plugin may read.
+
+use std::path::{Path, PathBuf};
+
+use url::Url;
+
+use super::Permissions;
+use super::permissions::PathRefusal;
+use crate::paths;
+use crate::text::{one_line, shorten};
+
+const MAX_ROOTS: usize = 32;
+
+#[derive(Debug, thiserror::Error)]
+enum RootRefusal {
+    #[error("it is not the file:// URI of a path on this machine")]
+    NotLocal,
+    #[error("it is the top of a file system. Open a project's own folder")]
+    Top,
+    #[error("it is or holds the home folder. Open a project's own folder")]
+    Home,
+    #[error(transparent)]
+    Path(#[from] PathRefusal),
+}
+
+impl Permissions {
+    /// These permissions and the reading of each root that passes, with a sentence on each that does not.
+    /// `cubby_folder` holds the config that allows it.
+    pub fn with_roots(&self, uris: &[String], cubby_folder: &Path) -> (Self, Vec<String>) {
+        let mut permissions = self.clone();
+        let mut refusals = Vec::new();
+        let home = std::env::home_dir().map(|home| paths::real(&home));
+        if uris.len() > MAX_ROOTS {
+            refusals.push(format!("The client has {} roots, and only the first {MAX_ROOTS} are read.", uris.len()));
+        }
+        for uri in uris.iter().take(MAX_ROOTS) {
+            let added = project_folder(uri, home.as_deref()).and_then(|root| Ok(permissions.add_read(&root)?));
+            if let Err(reason) = added {
+                refusals.push(format!("The client's root {} is not read: {reason}.", one_line(&shorten(uri, 300))));
+            }
+        }
+        if let Some(project) = project_holding(cubby_folder, uris, home.as_deref()) {
+            let (project, folder) = (project.display(), cubby_folder.display());
+            let refusal = format!(
+                "No root is read: Cubby's folder ({folder}) is inside the open project {project}, and a project cannot \
+                 grant itself anything. Keep CUBBY_HOME outside it."
+            );
+            return (self.clone(), vec![refusal]);
+        }
+        (permissions, refusals)
+    }
+}
+
+/// A root's path, with links resolved.
+fn project_folder(uri: &str, home: Option<&Path>) -> Result<PathBuf, RootRefusal> {
+    // Windows would connect to another host just to look the name up.
+    let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file" && url.host().is_none());
+    let root = paths::real(&url.and_then(|url| url.to_file_path().ok()).ok_or(RootRefusal::NotLocal)?);
+    if root.parent().is_none() {
+        return Err(RootRefusal::Top);
+    }
+    if home.is_some_and(|home| home.starts_with(&root)) {
+        return Err(RootRefusal::Home);
+    }
+    Ok(root)
+}
+
+/// A project's own entry for Cubby can point `CUBBY_HOME` at a config that came with the project.
+fn project_holding(cubby_folder: &Path, uris: &[String], home: Option<&Path>) -> Option<PathBuf> {
+    let cubby_folder = paths::real(cubby_folder);
+    let is_usual = home.is_some_and(|home| paths::real(&home.join(".cubby")) == cubby_folder);
+    if is_usual {
+        return None;
+    }
+    let mut projects = uris.iter().take(MAX_ROOTS).filter_map(|uri| project_folder(uri, home).ok());
+    projects.find(|project| cubby_folder.starts_with(project))
+}
