@@ -23,6 +23,7 @@ mod install;
 mod layers;
 mod locks;
 mod logs;
+mod logs_command;
 mod model_endpoint;
 mod names;
 mod network;

@@ -47,6 +47,8 @@ pub struct Filter {
     pub extract: Option<String>,
     /// A token that the source gave as [`next_since`](crate::sources::Coverage::next_since). Only the source reads it.
     pub since: Option<String>,
+    /// Whether `since` is polled for a person, who is shown an entry again when it gains lines.
+    pub is_following: bool,
 }
 
 impl Filter {

@@ -83,6 +83,8 @@ pub struct Coverage {
     pub unseen_fields: Vec<String>,
     /// The [`Filter::since`] that gives only what arrives after this search.
     pub next_since: Option<String>,
+    /// Whether an unfinished entry was left for the search after `next_since`.
+    pub is_holding_back: bool,
 }
 
 /// A file in which most entries, or the last ones, have no time, or no level, that could be read.

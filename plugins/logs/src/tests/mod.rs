@@ -3,6 +3,7 @@
 mod answers;
 mod archives;
 mod cluster;
+mod command;
 mod conditions;
 mod context;
 mod conventions;

@@ -1,40 +1,23 @@
 //! `cubby logs`: the tools for a person, with flags where they have arguments.
 
+use cubby_sdk::call;
 use cubby_sdk::command::{self, Command, Flag};
 
-/// Advice is worded for a model. These are its phrases that a person needs otherwise, beside the arguments' names.
-const PHRASES: [(&str, &str); 7] = [
-    ("repeat the query with cursor=", "add --cursor "),
-    ("Drop log_levels ", "Drop --level "),
-    (" list_log_services shows them all.", " --by service shows them all."),
-    ("Syntax: file:", "Syntax: cubby read file:"),
-    ("in the structured result", "with --json"),
-    ("log_context with its", "`cubby call log_context` with its"),
-    ("by starting Cubby with `--logs PATH`", "by naming it, as in `cubby logs PATH`"),
-];
-
-pub fn logs() -> Command {
-    let command = Command::new("logs", "query_logs", "Search, count and follow logs in any format")
-        .paths("Log files or folders. With none, those that the config grants, or its clusters")
-        .follow("Print the last entries, then each new one as it arrives")
-        .example("cubby logs /var/log --level error --last 1h")
-        .example("kubectl logs -f api | cubby logs - --follow");
-    FLAGS.iter().fold(command, |command, (name, argument, value, help)| {
-        let flag = Flag::new(name, argument).value_name(value).help(help);
-        command.flag(if *argument == "log_levels" { flag.commas() } else { flag })
-    })
-}
-
 /// A flag's name, its argument, what its value is called, and its help.
-const FLAGS: [(&str, &str, &str, &str); 13] = [
+type Declared = (&'static str, &'static str, &'static str, &'static str);
+
+const FLAGS: [Declared; 16] = [
     ("level", "log_levels", "LEVEL", "trace, debug, info, warn, error or fatal. error includes fatal"),
-    ("last", "time_range", "LENGTH", "Only the last 30m, 1h30m or '2 days'"),
+    ("last", "time_range", "LENGTH", "Only the last 30m, 1h30m or '2 days', or a day such as yesterday"),
     ("service", "service", "NAME", "Only this service"),
     ("start", "start", "TIME", "From this time, such as 06:40, 'yesterday 14:00' or 2025-03-12T10:00:00Z"),
     ("end", "end", "TIME", "Until just before this time"),
     ("keyword", "keyword", "TEXT", "Entries that hold this text, in any case"),
     ("regex", "regex", "REGEX", "Entries that match this regular expression"),
     ("field", "fields", "KEY=VALUE", "Entries whose field has exactly this value"),
+    ("where", "where", "SQL", "Entries that meet a condition, such as \"status >= 500 AND method = 'POST'\""),
+    ("extract", "extract", "REGEX", "Make fields of this regular expression's named groups"),
+    ("since", "since", "TOKEN", "Only what arrived after the answer that printed this token"),
     ("timezone", "timezone", "ZONE", "The zone of times that name none, such as Asia/Shanghai"),
     ("source", "source", "NAME", "A cluster from the setting `sources`, or `files`"),
     ("limit", "limit", "N", "How many entries or rows to print [default: 20]"),
@@ -42,23 +25,109 @@ const FLAGS: [(&str, &str, &str, &str); 13] = [
     ("cursor", "cursor", "CURSOR", "The next page of an earlier answer, with the same filters"),
 ];
 
+/// Any of these makes the command call `log_stats`.
+const STATS_FLAGS: [Declared; 5] = [
+    ("by", "group_by", "FIELD", "Print a table with a row for each value of this field, or of up to three"),
+    (
+        "metric",
+        "metrics",
+        "METRIC",
+        "A column: count, distinct(f), sum(f), avg(f), min(f), max(f), p95(f) or share(SQL)",
+    ),
+    ("interval", "interval", "LENGTH", "A row for each 10s, 1m or 1h"),
+    ("compare", "compare", "", "Each metric also for the equally long window before"),
+    ("order-by", "order_by", "COLUMN", "Sort the rows by a column, such as route or 'count asc'"),
+];
+
+/// Advice is worded for a model. These are its phrases that a person needs otherwise, beside the arguments' names.
+const PHRASES: [(&str, &str); 17] = [
+    ("repeat the query with cursor=", "add --cursor "),
+    ("pass since=", "add --since "),
+    ("pass `next_cursor` as `cursor`", "add the `cursor` that the answer ends with"),
+    ("Pass a result's `next_cursor`", "Give an answer's cursor"),
+    ("use that result's `next_since`", "use the token that it prints"),
+    ("a `next_since`", "a token"),
+    ("For a time, use `start`", "For a time, use `start` or `time_range`"),
+    ("Drop log_levels ", "Drop --level "),
+    ("list_log_services shows", "--by service shows"),
+    ("list_log_fields", "--list-fields"),
+    ("that query_logs gave", "that this command gave"),
+    ("Syntax: file:", "Syntax: cubby read file:"),
+    ("in the structured result", "with --json"),
+    ("log_context ", "`cubby call log_context` "),
+    ("ask the user to describe", "describe"),
+    ("The user can ", "You can "),
+    ("by starting Cubby with `--logs PATH`", "by naming it, as in `cubby logs PATH`"),
+];
+
+/// A person who follows gave no `since`.
+const FOLLOWING_PHRASES: [(&str, &str); 2] =
+    [("after `since`", "since the last look"), ("at `since`", "at the last look")];
+
+pub fn logs() -> Command {
+    let mut command = Command::new("logs", "query_logs", "Search, count and follow logs in any format")
+        .paths("Log files or folders. With none, those that the config grants, or its clusters")
+        .follow("Print the last entries, then each new one as it arrives")
+        .example("cubby logs /var/log --level error --last 1h")
+        .example("cubby logs access.log --where 'status >= 500' --by client")
+        .example("cubby logs access.log --by route --metric 'p95(rt)' --last 15m --compare")
+        .example("cubby logs access.log --where 'status >= 500' --list-fields")
+        .example("kubectl logs -f api | cubby logs - --follow");
+    for declared in FLAGS {
+        command = command.flag(flag(declared));
+    }
+    for declared in STATS_FLAGS {
+        command = command.flag(flag(declared).selects("log_stats"));
+    }
+    let help = "List the fields and their commonest values, and what sets the matches apart";
+    command.flag(Flag::switch("list-fields", "list_log_fields").help(help))
+}
+
+fn flag((name, argument, value, help): Declared) -> Flag {
+    let flag = Flag::new(name, argument).value_name(value).help(help);
+    if argument == "log_levels" { flag.commas() } else { flag }
+}
+
 /// Whether the input is a copy of a pipe, whose folder and cursors mean nothing after this run.
 pub fn is_piped() -> bool {
     command::invocation().is_some_and(|invocation| invocation.piped)
 }
 
+pub fn is_following() -> bool {
+    command::invocation().is_some_and(|invocation| invocation.follow)
+}
+
+/// Whether a person ran the command, on logs that a later run can read again.
+pub fn can_be_repeated() -> bool {
+    command::invocation().is_some_and(|invocation| !invocation.piped)
+}
+
 /// Advice as it is, or naming flags if a person ran the command.
 pub fn reword(advice: &str) -> String {
     let Some(invocation) = command::invocation() else { return advice.into() };
-    if invocation.piped && advice.contains("cursor=") {
+    if invocation.piped && advice.contains("repeat the query with cursor=") {
         return if advice.starts_with("For more,") { "For more, raise --limit.".into() } else { String::new() };
     }
     let mut text = advice.to_owned();
-    for (phrase, for_person) in PHRASES {
+    if invocation.piped {
+        text = without_folders(text);
+    }
+    let following = FOLLOWING_PHRASES.iter().filter(|_| invocation.follow);
+    for (phrase, for_person) in following.chain(&PHRASES) {
         text = text.replace(phrase, for_person);
     }
-    for (name, argument, ..) in FLAGS {
+    for (name, argument, ..) in FLAGS.iter().chain(&STATS_FLAGS) {
         text = text.replace(&format!("`{argument}`"), &format!("--{name}"));
+    }
+    text
+}
+
+/// The folder of a pipe's copy means nothing to the user.
+fn without_folders(mut text: String) -> String {
+    if let [granted] = &call::granted_paths()[..]
+        && let Some((_, name)) = granted.path.rsplit_once('/')
+    {
+        text = text.replace(&granted.path, name);
     }
     text
 }

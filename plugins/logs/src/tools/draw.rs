@@ -19,7 +19,8 @@ pub const MARGIN: &str = "│ ";
 const BUDGET: usize = 7800;
 /// What the text of a table stays under, unless more was asked for.
 const BRIEF_BUDGET: usize = 3950;
-const MOST_SKIPPED: usize = 5;
+pub const MOST_SKIPPED: usize = 5;
+pub const INFERRED_TIME: &str = "~ marks a time taken from the entry before.";
 /// Styles count towards the host's limit on a result. Those of one line take no more bytes than this.
 const STYLE_BYTES: usize = 256;
 
@@ -188,18 +189,25 @@ impl Canvas {
     }
 
     pub fn entries(&mut self, entries: &[Entry]) {
+        self.entry_rows(entries);
+        if entries.iter().any(|entry| entry.time_inferred) {
+            self.line(INFERRED_TIME);
+        }
+    }
+
+    pub fn entry_rows(&mut self, entries: &[Entry]) {
+        // Batches that are printed one after another line up.
+        let level_width = if self.width.is_some() { "ERROR".len() } else { 0 };
         let row = |entry: &Entry| {
             let marks =
                 [(entry.anchor, "▶ "), (entry.time_inferred, "~")].map(|(is_set, mark)| if is_set { mark } else { "" });
             let time = marks.concat() + &self.time(entry.timestamp.as_ref(), 3);
-            [time, level(entry.level), entry.service.clone(), self.place(&entry.place), entry.message.clone()]
+            let level = format!("{:level_width$}", level(entry.level));
+            [time, level, entry.service.clone(), self.place(&entry.place), entry.message.clone()]
         };
         self.styled_rows(&entries.iter().map(row).collect::<Vec<_>>(), |index| {
             [Some(Style::Dim), Some(level_style(entries[index].level)), Some(Style::Accent), Some(Style::Dim), None]
         });
-        if entries.iter().any(|entry| entry.time_inferred) {
-            self.line("~ marks a time taken from the entry before.");
-        }
     }
 
     /// `skipped` is the whole list, of which the caveats may hold only the start.

@@ -83,6 +83,7 @@ impl Filters {
             condition: given(&text("where", &self.r#where)?).map(parse_condition).transpose()?,
             extract,
             since: given(&text("since", &self.since)?).map(Into::into),
+            is_following: false,
         })
     }
 

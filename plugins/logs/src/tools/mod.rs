@@ -11,6 +11,7 @@ pub mod empty;
 pub mod fields;
 mod fields_text;
 mod filter;
+mod follow;
 mod guess;
 mod output;
 mod overview;

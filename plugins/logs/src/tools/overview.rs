@@ -9,7 +9,7 @@ use super::empty::{self, Empty};
 use super::filter::Filters;
 use super::output::AnyObject;
 use super::sources::Choice;
-use super::{SYNTAX_URI, given, unknown_field};
+use super::{SYNTAX_URI, command, given, unknown_field};
 use crate::level::Level;
 use crate::query::{Dropped, Filter};
 use crate::sources::{Coverage, Source};
@@ -67,6 +67,8 @@ pub struct Question<'a> {
     pub now: Nanos,
     pub source: Box<dyn Source>,
     pub is_default_size: bool,
+    /// Whether to search again, to explain a zero or a field that was not met.
+    pub explains: bool,
     choice: Choice,
 }
 
@@ -75,7 +77,7 @@ impl<'a> Question<'a> {
         let filter = arguments.read(now)?;
         let choice = Choice::new(given(&arguments.source), false)?;
         let source = choice.open(given(&arguments.timezone))?;
-        Ok(Self { arguments, filter, now, source, is_default_size, choice })
+        Ok(Self { arguments, filter, now, source, is_default_size, explains: true, choice })
     }
 
     /// It may search again, to explain a zero.
@@ -85,10 +87,10 @@ impl<'a> Question<'a> {
         caveats.warnings.extend(self.arguments.warnings());
         caveats.warnings.extend(filter.condition.as_ref().and_then(unknown_field::written_time_warning));
         let mut empty = None;
-        if total > 0 {
+        if total > 0 && self.explains {
             let unknown = unknown_field::find(source, filter, &coverage.unseen_fields)?;
             caveats.warnings.extend(unknown.map(|unknown| unknown.warning()));
-        } else if !coverage.is_partial {
+        } else if self.explains && !coverage.is_partial {
             empty = empty::explain(source, filter, coverage)?;
         }
         let newest = coverage.span.map(|(_, newest)| newest);
@@ -196,8 +198,9 @@ impl Overview {
     /// The lines that it ends with.
     pub fn write_advice(&self, canvas: &mut Canvas) {
         canvas.advice(&self.caveats);
-        if let Some(token) = self.next_since.as_ref().filter(|_| canvas.width.is_none()) {
-            canvas.line(format!("For only what arrives later, pass since={token}"));
+        if let Some(token) = self.next_since.as_ref().filter(|_| canvas.width.is_none() || command::can_be_repeated()) {
+            let advice = command::reword(&format!("For only what arrives later, pass since={token}"));
+            canvas.styled_line(&[(&advice, Some(Style::Dim))]);
         }
     }
 

@@ -9,7 +9,7 @@ use super::output::{AnyObject, Entry, tighten, tighten_arguments};
 use super::overview::{Overview, Question};
 use super::query_page::{Page, Wanted};
 use super::summary::Summary;
-use super::{given, point_to_syntax};
+use super::{command, follow, given, point_to_syntax};
 use crate::query::{Filter, Goal, Order, Search};
 use crate::time::{self, Nanos, SECOND};
 
@@ -70,6 +70,9 @@ fn answer(query: &Query) -> Result<Structured<Answer>> {
             wanted = Wanted::MoreEntries;
             search.after = Some(cursor.key);
         }
+    }
+    if command::is_following() {
+        return follow::answer(question, search);
     }
     let found = question.source.search(&search)?;
     search.until.clone_from(&found.coverage.next_since);

@@ -45,7 +45,14 @@ fn write_rows(canvas: &mut Canvas, answer: &Answer, layout: &Layout) {
     let align =
         |column: &Column| if matches!(column, Column::Time | Column::Field(_)) { Align::Left } else { Align::Right };
     let columns: Vec<_> = layout.columns.iter().map(|(name, column)| (name.as_str(), align(column))).collect();
-    table::write(canvas, &columns, &rows);
+    table::write_with_bars(canvas, &columns, &rows, &bar_sizes(answer, layout));
+}
+
+/// One series over time is drawn as a histogram of its first metric.
+fn bar_sizes(answer: &Answer, layout: &Layout) -> Vec<f64> {
+    let [(_, Column::Time), (_, Column::Metric(_)), ..] = layout.columns[..] else { return Vec::new() };
+    let sizes: Vec<f64> = answer.rows.iter().map(|row| row[1].as_f64().unwrap_or(0.0)).collect();
+    if sizes.iter().any(|size| *size < 0.0) { Vec::new() } else { sizes }
 }
 
 fn write_notes(canvas: &mut Canvas, notes: &Notes) {

@@ -7,6 +7,7 @@ use super::draw::{Canvas, MARGIN};
 
 /// A longer cell pushes the rest of its own row along, and not every row's.
 const WIDEST_ALIGNED: usize = 72;
+const LONGEST_BAR: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Align {
@@ -15,6 +16,11 @@ pub enum Align {
 }
 
 pub fn write(canvas: &mut Canvas, columns: &[(&str, Align)], rows: &[Vec<String>]) {
+    write_with_bars(canvas, columns, rows, &[]);
+}
+
+/// A person also gets a bar after each row, as long as its value in `sizes`.
+pub fn write_with_bars(canvas: &mut Canvas, columns: &[(&str, Align)], rows: &[Vec<String>], sizes: &[f64]) {
     let header: Vec<String> = columns.iter().map(|(name, _)| crate::mask::one_line(name)).collect();
     let widest = |column: usize| {
         let widths = rows.iter().chain([&header]).map(|row| row[column].width());
@@ -32,8 +38,13 @@ pub fn write(canvas: &mut Canvas, columns: &[(&str, Align)], rows: &[Vec<String>
     canvas.gap();
     let indent = if is_for_person { "  " } else { "" };
     canvas.styled_line(&[(indent, None), (&join(&header), Some(Style::Strong))]);
-    for row in rows {
-        canvas.styled_line(&[(MARGIN, Some(Style::Dim)), (&join(row), None)]);
+    let used = MARGIN.width() + join(&header).width() + 2;
+    let room = canvas.width.unwrap_or(0).saturating_sub(used).min(LONGEST_BAR);
+    let largest = sizes.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
+    for (index, row) in rows.iter().enumerate() {
+        let length = sizes.get(index).map_or(0, |size| (size / largest * room as f64).ceil() as usize);
+        let bar = format!("  {}", "█".repeat(length));
+        canvas.styled_line(&[(MARGIN, Some(Style::Dim)), (&join(row), None), (&bar, Some(Style::Accent))]);
     }
 }
 

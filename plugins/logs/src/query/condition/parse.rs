@@ -45,8 +45,8 @@ fn read(text: &str) -> Result<Condition, Fault> {
     if next.token != Token::EOF {
         return Err(Fault(format!("AND, OR, a comparison or the end was expected, not `{next}`."), next.span.start));
     }
-    // The parser's own limit does not count `IS TRUE IS TRUE`.
-    let condition = condition(&expression)?;
+    // One operator may make several levels.
+    let condition = condition(&expression, 0)?;
     if condition.depth() > DEEPEST {
         return Err(too_deep(Location::new(1, 1)));
     }
@@ -94,23 +94,28 @@ fn negated_if(is_negated: bool, condition: Condition) -> Condition {
     if is_negated { condition.negated() } else { condition }
 }
 
-fn condition(expression: &Expr) -> Result<Condition, Fault> {
+/// `depth` is checked here too, since the parser's own limit does not count `IS TRUE IS TRUE`.
+fn condition(expression: &Expr, depth: usize) -> Result<Condition, Fault> {
+    if depth > DEEPEST {
+        return Err(too_deep(start_of(expression)));
+    }
+    let inner = |inside| condition(inside, depth + 1);
     let is_true = |inside| Condition::IsTrue(Box::new(inside));
     Ok(match expression {
-        Expr::Nested(inside) => condition(inside)?,
-        Expr::BinaryOp { op: op @ BinaryOperator::And, .. } => Condition::All(chain(expression, op)?),
-        Expr::BinaryOp { op: op @ BinaryOperator::Or, .. } => Condition::Any(chain(expression, op)?),
+        Expr::Nested(inside) => inner(inside)?,
+        Expr::BinaryOp { op: op @ BinaryOperator::And, .. } => Condition::All(chain(expression, op, depth)?),
+        Expr::BinaryOp { op: op @ BinaryOperator::Or, .. } => Condition::Any(chain(expression, op, depth)?),
         Expr::BinaryOp { left, op, right } => {
             let operator = operator(op).ok_or_else(|| fault(UNSUPPORTED, expression))?;
             comparison(left, operator, right)?
         }
-        Expr::UnaryOp { op: UnaryOperator::Not, expr } => condition(expr)?.negated(),
+        Expr::UnaryOp { op: UnaryOperator::Not, expr } => inner(expr)?.negated(),
         Expr::IsNull(field) => Condition::IsNull(field_name(field)?),
         Expr::IsNotNull(field) => Condition::is_present(&field_name(field)?),
-        Expr::IsTrue(inside) => is_true(condition(inside)?),
-        Expr::IsNotTrue(inside) => is_true(condition(inside)?).negated(),
-        Expr::IsFalse(inside) => is_true(condition(inside)?.negated()),
-        Expr::IsNotFalse(inside) => is_true(condition(inside)?.negated()).negated(),
+        Expr::IsTrue(inside) => is_true(inner(inside)?),
+        Expr::IsNotTrue(inside) => is_true(inner(inside)?).negated(),
+        Expr::IsFalse(inside) => is_true(inner(inside)?.negated()),
+        Expr::IsNotFalse(inside) => is_true(inner(inside)?.negated()).negated(),
         Expr::IsNotDistinctFrom(left, right) => sameness(left, right)?,
         Expr::IsDistinctFrom(left, right) => sameness(left, right)?.negated(),
         Expr::In { expr, target: InTarget::List(list), negated, .. } => {
@@ -138,7 +143,7 @@ fn condition(expression: &Expr) -> Result<Condition, Fault> {
 }
 
 /// The parts of `a AND b AND c`. The parser nests them to the left, as deep as the chain is long.
-fn chain(mut expression: &Expr, joint: &BinaryOperator) -> Result<Vec<Condition>, Fault> {
+fn chain(mut expression: &Expr, joint: &BinaryOperator, depth: usize) -> Result<Vec<Condition>, Fault> {
     let mut parts = Vec::new();
     while let Expr::BinaryOp { left, op, right } = expression
         && op == joint
@@ -147,7 +152,7 @@ fn chain(mut expression: &Expr, joint: &BinaryOperator) -> Result<Vec<Condition>
         expression = left;
     }
     parts.push(expression);
-    parts.into_iter().rev().map(condition).collect()
+    parts.into_iter().rev().map(|part| condition(part, depth + 1)).collect()
 }
 
 fn operator(operator: &BinaryOperator) -> Option<Operator> {

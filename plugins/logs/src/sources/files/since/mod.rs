@@ -135,7 +135,7 @@ impl Files {
         let view = self.view.as_ref();
         let since = view.and_then(|view| view.since.as_ref());
         if let Some(view) = view {
-            view.notes.add_to(coverage);
+            view.notes.add_to(coverage, search.filter.is_following);
             if view.until.is_some() || view.was_interrupted() {
                 coverage.next_since = view.until.clone().or(since.map(|since| since.token.clone()));
                 return;

@@ -82,8 +82,13 @@ impl Notes {
         self.0.contains_key(&note)
     }
 
-    pub fn add_to(&self, coverage: &mut Coverage) {
+    pub fn add_to(&self, coverage: &mut Coverage, is_following: bool) {
+        coverage.is_holding_back = self.has(Note::HeldBack);
         for (note, files) in &self.0 {
+            // The entry is printed a moment later.
+            if *note == Note::HeldBack && is_following {
+                continue;
+            }
             coverage.notes.push(note.sentence(&name_some(files)));
             coverage.is_partial |= *note <= Note::Repeats;
             if *note <= Note::LostWhilePaging {

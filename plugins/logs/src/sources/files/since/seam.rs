@@ -158,7 +158,7 @@ impl<'a> Seam<'a> {
             }
             let has_more_lines =
                 text.strip_prefix(&old_text[..]).is_some_and(|more| matches!(more, [b'\r' | b'\n', ..]));
-            if !has_more_lines || !matched {
+            if !has_more_lines || !matched || filter.is_following {
                 growth.wanted.push(offset);
                 growth.repeats |= matches && *matched;
             } else if matches {
