@@ -5,6 +5,7 @@ mod generator;
 mod queries;
 mod report;
 mod server;
+mod stats;
 
 use std::fs;
 use std::path::PathBuf;
@@ -23,7 +24,7 @@ struct Bench {
     log_mib: u64,
 }
 
-/// The arguments are `[calls | logs] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
+/// The arguments are `[calls | logs | stats] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
 pub fn run(arguments: &[String]) -> Result<()> {
     let mut bench =
         Bench { cubby: PathBuf::new(), folder: crate::target_folder().join("bench"), rounds: 5, log_mib: 1024 };
@@ -32,7 +33,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().with_context(|| format!("{argument} needs a value"));
         match argument.as_str() {
-            "calls" | "logs" => only = Some(argument.as_str()),
+            "calls" | "logs" | "stats" => only = Some(argument.as_str()),
             "--cubby" => bench.cubby = std::path::absolute(value()?)?,
             "--against" => against = Some(std::path::absolute(value()?)?),
             "--rounds" => bench.rounds = value()?.parse::<usize>()?.max(1),
@@ -52,11 +53,15 @@ pub fn run(arguments: &[String]) -> Result<()> {
         return Ok(());
     }
     let mut rows = Vec::new();
-    if only != Some("logs") {
+    let is_wanted = |part: &str| only.is_none_or(|only| only == part);
+    if is_wanted("calls") {
         rows.extend(calls::measure(&bench)?);
     }
-    if only != Some("calls") {
+    if is_wanted("logs") {
         rows.extend(queries::measure(&bench)?);
+    }
+    if is_wanted("stats") {
+        rows.extend(stats::measure(&bench)?);
     }
     println!("{}", report::table(&rows));
     chart.map_or(Ok(()), |file| fs::write(root().join(file), report::chart(&rows)))?;

@@ -16,7 +16,7 @@ use crate::root;
 
 const LNAV_MEMORY_CAP: u64 = 8 << 30;
 
-struct Cubby<'a> {
+pub struct Cubby<'a> {
     bench: &'a Bench,
     home: PathBuf,
 }
@@ -110,7 +110,7 @@ pub fn compare(bench: &Bench, other: &Bench) -> Result<Vec<Row>> {
 }
 
 impl<'a> Cubby<'a> {
-    fn new(bench: &'a Bench, home: &str) -> Result<Self> {
+    pub fn new(bench: &'a Bench, home: &str) -> Result<Self> {
         let home = bench.fresh(home)?;
         fs::write(home.join("config.toml"), "[plugins.logs]\ntimeout = \"10m\"\n")?;
         Ok(Self { bench, home })
@@ -137,7 +137,7 @@ impl<'a> Cubby<'a> {
         Ok([begun.elapsed().as_secs_f64()])
     }
 
-    fn prepare(&self, log: &Log) -> Result<()> {
+    pub fn prepare(&self, log: &Log) -> Result<()> {
         let data = self.home.join("data");
         if data.exists() {
             fs::remove_dir_all(data)?;
@@ -145,7 +145,7 @@ impl<'a> Cubby<'a> {
         warm(log)
     }
 
-    fn start(&self, log: &Log, cores: Option<&str>) -> Result<Server> {
+    pub fn start(&self, log: &Log, cores: Option<&str>) -> Result<Server> {
         let mut command = self.bench.serve(&self.home);
         if let Some(cores) = cores {
             command = Command::new("taskset");
@@ -172,7 +172,7 @@ fn ask(server: &mut Server, log: &Log, question: Question) -> Result<()> {
 }
 
 /// Some machines take a file out of the page cache within seconds of its last use.
-fn warm(log: &Log) -> Result<()> {
+pub fn warm(log: &Log) -> Result<()> {
     output(Command::new("cat").arg(&log.path).stdout(Stdio::null())).map(drop)
 }
 

@@ -15,13 +15,23 @@ pub struct Row {
     unit: Unit,
     /// Cubby's, then the peer's.
     figures: [f64; 2],
-    /// The least advantage that meets the target.
-    target: f64,
+    target: Target,
+}
+
+enum Target {
+    /// The least advantage that meets it.
+    Ratio(f64),
+    /// A bound on Cubby's own figure.
+    Under(f64),
 }
 
 impl Row {
     pub fn new(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2], target: f64) -> Self {
-        Self { work, peer, unit, figures, target }
+        Self { work, peer, unit, figures, target: Target::Ratio(target) }
+    }
+
+    pub fn under(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2], bound: f64) -> Self {
+        Self { work, peer, unit, figures, target: Target::Under(bound) }
     }
 
     /// Above 1, Cubby's figure is the better.
@@ -47,12 +57,12 @@ pub fn table(rows: &[Row]) -> String {
         String::from("| Work | Cubby | Beside | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|\n");
     for row in rows {
         let ([cubby, peer], ratio) = (row.figures.map(|figure| row.show(figure)), row.advantage());
-        let verdict = if ratio >= row.target { "met" } else { "**missed**" };
-        _ = writeln!(
-            table,
-            "| {} | {cubby} | {} | {peer} | {ratio:.2} | {:.2}, {verdict} |",
-            row.work, row.peer, row.target
-        );
+        let (target, is_met) = match row.target {
+            Target::Ratio(least) => (format!("{least:.2}"), ratio >= least),
+            Target::Under(bound) => (format!("Under {}", row.show(bound)), row.figures[0] < bound),
+        };
+        let verdict = if is_met { "met" } else { "**missed**" };
+        _ = writeln!(table, "| {} | {cubby} | {} | {peer} | {ratio:.2} | {target}, {verdict} |", row.work, row.peer);
     }
     table
 }

@@ -61,12 +61,16 @@ impl Server {
         Ok(self.request("tools/list", json!({}))?["tools"].as_array().context("no tools")?.len())
     }
 
-    /// `VmRSS` now, or `VmHWM` for the peak.
     pub fn memory_mib(&self, key: &str) -> Result<f64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
-        let kib = status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1));
-        Ok(kib.with_context(|| format!("no {key}"))?.parse::<f64>()? / 1024.0)
+        memory_mib(self.child.id(), key)
     }
+}
+
+/// `VmRSS` now, or `VmHWM` for the peak.
+pub fn memory_mib(process: u32, key: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
+    let kib = status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1));
+    Ok(kib.with_context(|| format!("no {key}"))?.parse::<f64>()? / 1024.0)
 }
 
 impl Drop for Server {

@@ -1,0 +1,1 @@
+"""A shop behind nginx, and a fault to stage under it."""
