@@ -54,6 +54,7 @@ fn answer(client: &mut Client, tool: &str, source: &str, query: &Value) -> Value
     let parts = ["total", "columns", "rows", "groups", "left_out", "before", "missing", "not_numbers", "standouts"];
     let mut answer: Value = parts.into_iter().map(|part| (part, found[part].clone())).collect();
     answer["by_service"] = found["by_service"].clone();
+    answer["overall"] = found["overall"].clone();
     answer["dropped"] = json!([found["query"]["dropped_no_time"], found["query"]["dropped_no_level"]]);
     answer["empty"] = json!([found["empty"]["reason"], found["empty"]["suggestions"]]);
     answer["by_level"] = found["summary"]["by_level"].clone();
@@ -76,7 +77,7 @@ fn allow_for_percentiles(expected: &Value, actual: &mut Value) {
     let columns = expected["columns"].as_array().into_iter().flatten().map(|name| name.as_str().unwrap());
     for (column, name) in columns.enumerate().filter(|(_, name)| is_percentile(name)) {
         let cells = (0..expected["rows"].as_array().unwrap().len()).map(|row| format!("/rows/{row}/{column}"));
-        for place in cells.chain([format!("/left_out/metrics/{name}")]) {
+        for place in cells.chain([format!("/left_out/metrics/{name}"), format!("/overall/{name}")]) {
             if let (Some(ours), Some(theirs)) = (expected.pointer(&place), actual.pointer_mut(&place))
                 && ours.as_f64().zip(theirs.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= 0.01 * a.abs())
             {

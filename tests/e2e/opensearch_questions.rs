@@ -124,13 +124,14 @@ pub fn stats_query(random: &mut Random, fields: &[&str]) -> Value {
         group_by = vec!["pattern"];
     }
     let metric = |random: &mut Random, function: &str| match function {
-        "count" => function.to_owned(),
+        "count" | "min(timestamp)" | "max(timestamp)" => function.to_owned(),
         "share" => format!("share({})", condition(random, fields, 1)),
         "count if" => format!("count({})", condition(random, fields, 0)),
         _ => format!("{function}({})", random.pick(fields)),
     };
     // Estimates may order the rows differently, so a percentile is never the first.
     let exact = ["count", "count", "count if", "share", "distinct", "sum", "avg", "min", "max"];
+    let exact = [&exact[..], &["min(timestamp)", "max(timestamp)"]].concat();
     let functions = [random.pick(&exact), random.pick(&exact), random.pick(&["p50", "p95", "p99.9", "p0"])];
     let metrics = functions.map(|function| metric(random, function));
     query["limit"] = random.pick(&[0, 3, 20, 20]).into();

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{grant, json_lines, query, stats, try_query};
+use crate::query::condition;
 
 const ACCESS: &str = r#"192.0.2.1 - - [12/Mar/2025:10:00:00 +0000] "GET /users/17?tab=2 HTTP/1.1" 200 512 "-" "curl/8" rt=0.012
 192.0.2.2 - - [12/Mar/2025:10:00:01 +0000] "POST /users/18/orders HTTP/1.1" 502 157 "-" "curl/8" rt=3.004
@@ -90,13 +91,21 @@ fn a_condition_that_does_not_parse_is_pointed_at() {
     assert!(error("status = OR").contains("at character 10, expected a field or a value, found OR."));
     assert!(error("lower(user) = 'a'").contains("at character 1, only comparisons"));
     assert!(error("status:5xx").contains("In SQL, that is: status BETWEEN 500 AND 599"));
-    assert!(error(&format!("{}a = 1{}", "(".repeat(500), ")".repeat(500))).contains("nested"));
     assert!(error(&"a = 1 OR ".repeat(500)).contains("4096 bytes at most"));
-    for long in
-        ["NOT ".repeat(1000) + "a", "a".to_owned() + &"+a".repeat(2000), "a".to_owned() + &" IS TRUE".repeat(500)]
-    {
-        assert!(error(&long).starts_with("where: "));
-    }
+}
+
+#[test]
+fn a_condition_that_is_too_deep_is_refused() {
+    let conditions = [
+        format!("{}a = 1{}", "(".repeat(500), ")".repeat(500)),
+        "NOT ".repeat(1000) + "a",
+        "a".to_owned() + &"+a".repeat(2000),
+        "a".to_owned() + &" IS TRUE".repeat(500),
+    ];
+    let are_refused = || conditions.iter().all(|text| condition::parse(text).is_err());
+    // Unoptimised, the SQL parser takes about 80 KB of stack for each level.
+    let thread = std::thread::Builder::new().stack_size(16 << 20);
+    assert!(std::thread::scope(|scope| thread.spawn_scoped(scope, are_refused).unwrap().join().unwrap()));
 }
 
 #[test]

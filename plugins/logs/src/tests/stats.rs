@@ -120,3 +120,40 @@ fn rows_that_add_up_several_services_say_so() {
     assert!(stats(json!({"where": "status = 502"}))["by_service"].is_null());
     assert!(stats(json!({"group_by": ["service"]}))["by_service"].is_null());
 }
+
+#[test]
+fn decimals_that_nearly_cancel_add_up_exactly() {
+    let amounts = [json!(4817.23), json!(-902.19), json!(-3916.04), json!(1), json!(-0.0001)];
+    let _folder = grant(&[("ledger.log", json_lines(amounts.map(|amount| json!({"amount": amount}))).as_bytes())]);
+    assert_eq!(stats(json!({"metrics": ["sum(amount)"]}))["rows"], json!([[-0.0001]]));
+}
+
+#[test]
+fn the_least_and_the_greatest_timestamp_are_times() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    let metrics = ["min(timestamp)", "max(timestamp)"];
+    let answer = stats(json!({"group_by": ["status"], "metrics": metrics}));
+    let expected = json!([
+        [500, "2025-03-12T10:02:00Z", "2025-03-12T10:03:52Z"],
+        [200, "2025-03-12T10:00:00Z", "2025-03-12T10:03:59Z"],
+    ]);
+    assert_eq!(answer["rows"], expected);
+    assert_eq!(answer["overall"], json!({metrics[0]: "2025-03-12T10:00:00Z", metrics[1]: "2025-03-12T10:03:59Z"}));
+}
+
+#[test]
+fn overall_is_measured_and_not_added_up() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    for limit in [1, 20] {
+        let answer = stats(json!({"interval": "1m", "metrics": ["count", "distinct(user)"], "limit": limit}));
+        assert_eq!(answer["rows"][0], json!(["2025-03-12T10:00:00Z", 60, 5]));
+        assert_eq!(answer["overall"], json!({"count": 240, "distinct(user)": 5}));
+    }
+}
+
+#[test]
+fn a_percentile_of_whole_numbers_is_whole() {
+    let log = json_lines((0..1000).map(|number| json!({"ms": number % 10 + 1})));
+    let _folder = grant(&[("api.log", log.as_bytes())]);
+    assert_eq!(stats(json!({"metrics": ["p50(ms)", "p75(ms)"]}))["rows"], json!([[5, 8]]));
+}

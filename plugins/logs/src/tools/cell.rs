@@ -36,6 +36,9 @@ pub fn show_metric(value: &Value) -> String {
     if let Some(count) = value.as_u64() {
         return number(count);
     }
+    if let Some(time) = value.as_str() {
+        return time.into();
+    }
     match value.as_f64().filter(|_| value.is_f64()) {
         Some(float) if float.abs() >= 1.0 => Number::from_float((float * 1000.0).round() / 1000.0),
         Some(float) => Number::rounded(float, 4),

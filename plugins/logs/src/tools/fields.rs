@@ -115,6 +115,9 @@ fn answer(listing: &Listing) -> Result<Structured<Answer>> {
         let advice = "To see what sets some entries apart, select them with `where`, `log_levels` or `keyword`.";
         overview.caveats.advice.push(advice.into());
     }
+    if let Some(advice) = advice_on_services(&list) {
+        overview.caveats.advice.push(advice.into());
+    }
     let answer = Answer {
         standouts: found.map(|found| found.into_iter().map(Standout::from).collect()),
         fields: Vec::new(),
@@ -124,6 +127,11 @@ fn answer(listing: &Listing) -> Result<Structured<Answer>> {
         overview,
     };
     Ok(fill(answer, &list, &coverage, listing.limit))
+}
+
+fn advice_on_services(list: &FieldList) -> Option<&'static str> {
+    let services = list.fields.iter().find(|field| field.name == "service")?;
+    (services.values.len() > 1).then_some("These are several services' fields together. Name a `service` for its own.")
 }
 
 /// Gives up values before fields, since a model needs the names most.

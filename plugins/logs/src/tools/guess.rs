@@ -90,7 +90,8 @@ fn operation(field: &str, value: &str) -> Option<String> {
     if let Some((operator, rest)) =
         OPERATORS.iter().find_map(|(written, sql)| Some((sql, value.strip_prefix(written)?)))
     {
-        return Some(format!("{field} {operator} {}", literal(rest.trim())));
+        let is_one_operator = !rest.starts_with(['<', '>', '=']);
+        return is_one_operator.then(|| format!("{field} {operator} {}", literal(rest.trim())));
     }
     if let Some(class) = CLASS.captures(value) {
         return Some(format!("{field} BETWEEN {0:0<3} AND {0:9<3}", &class[1]));
@@ -125,7 +126,7 @@ pub fn from_search_syntax(text: &str) -> Option<String> {
     }
     translation.end_phrase();
     let condition = translation.parts.join(" ").replace("( ", "(").replace(" )", ")");
-    valid(condition).filter(|_| translation.is_query && !translation.lacks_value)
+    valid(condition).filter(|_| translation.is_query && !translation.is_malformed)
 }
 
 #[derive(Default)]
@@ -134,7 +135,7 @@ struct Translation {
     /// The plain words since the last operator.
     phrase: Vec<String>,
     is_query: bool,
-    lacks_value: bool,
+    is_malformed: bool,
 }
 
 impl Translation {
@@ -143,7 +144,9 @@ impl Translation {
         if let Some(comparison) = COMPARISON.captures(word) {
             let value = comparison.get(2).or(comparison.get(3)).map_or("", |value| value.as_str());
             let (field, plain) = (&comparison[1], value.trim_start_matches('='));
-            self.lacks_value |= matches!(plain.trim_start_matches(['<', '>', '!', '=']), "AND" | "OR");
+            let operand = plain.trim_start_matches(['<', '>', '!', '=']);
+            let has_odd_operator = operand != plain && operation(field, plain).is_none();
+            self.is_malformed |= has_odd_operator || matches!(operand, "AND" | "OR");
             self.push(operation(field, plain).unwrap_or_else(|| equality(field, plain)));
         } else if matches!(word, "AND" | "OR" | "NOT" | "(" | ")") {
             self.push(word.into());
@@ -247,6 +250,7 @@ mod tests {
             ("user = bob", Some("user = 'bob'")),
             ("\"disk full\"", Some("message ILIKE '%disk full%'")),
             ("conn*refused", Some("message ILIKE '%conn%refused%'")),
+            ("status >> 5", None),
             ("rock and roll", None),
             ("connect() failed", None),
             ("https://example.com/a", None),

@@ -198,7 +198,10 @@ impl Overview {
     /// The lines that it ends with.
     pub fn write_advice(&self, canvas: &mut Canvas) {
         canvas.advice(&self.caveats);
-        if let Some(token) = self.next_since.as_ref().filter(|_| canvas.width.is_none() || command::can_be_repeated()) {
+        let is_mistaken =
+            self.has_unknown_field() || self.empty.as_ref().is_some_and(|empty| empty.reason == "no_logs");
+        let can_be_repeated = canvas.width.is_none() || command::can_be_repeated();
+        if let Some(token) = self.next_since.as_ref().filter(|_| can_be_repeated && !is_mistaken) {
             let advice = command::reword(&format!("For only what arrives later, pass since={token}"));
             canvas.styled_line(&[(&advice, Some(Style::Dim))]);
         }

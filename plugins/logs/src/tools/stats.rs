@@ -10,7 +10,7 @@ use super::overview::{Overview, Question};
 use super::stats_plan::{self, HIGHEST_LIMIT, Layout};
 use super::{cell, draw, point_to_syntax, stats_text, summary, unknown_field};
 use crate::query::Number;
-use crate::query::stats::{Column, FieldGaps, Group, Table};
+use crate::query::stats::{Column, Combined, FieldGaps, Group, Metric, Table};
 use crate::sources::Coverage;
 use crate::time::{self, SECOND};
 
@@ -23,7 +23,7 @@ const VALUE_ROOMS: [usize; 7] = [2000, 500, 250, 160, 110, 70, 40];
 pub struct Stats {
     /// Up to 3 fields
     pub group_by: Option<Vec<String>>,
-    /// count (default), distinct(f), sum(f), avg(f), min(f), max(f), p95(f), share(status >= 500)
+    /// count (default), distinct(f), sum(f), avg(f), min(f), max(f), p95(f), share(status >= 500), count(rt > 1)
     pub metrics: Option<Vec<String>>,
     /// Row per "1m"
     pub interval: Option<String>,
@@ -56,6 +56,9 @@ pub struct Notes {
     pub groups: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub left_out: Option<LeftOut>,
+    /// Each metric over all the matches, if there are several rows. Distinct counts and percentiles do not add up.
+    #[serde(skip_serializing_if = "AnyObject::is_empty")]
+    pub overall: AnyObject,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Before>,
     /// Given if the rows add up several services, which may each have logged the same request.
@@ -152,22 +155,33 @@ fn row(group: &Group, layout: &Layout, room: usize) -> Vec<Value> {
     let cell = |(name, column): &(String, Column)| match *column {
         Column::Time => group.time.map(time::show).into(),
         Column::Field(index) => group.keys[index].as_ref().map(|key| cell::value(name, key, room)).into(),
-        Column::Metric(index) => group.metrics[index].map(Number::to_json).into(),
-        Column::Before(index) => group.before[index].map(Number::to_json).into(),
+        Column::Metric(index) => measure(group.metrics[index], &layout.plan.metrics[index]),
+        Column::Before(index) => measure(group.before[index], &layout.plan.metrics[index]),
     };
     layout.columns.iter().map(cell).collect()
 }
 
+fn measure(value: Option<Number>, metric: &Metric) -> Value {
+    match value {
+        Some(Number::Integer(nanos)) if metric.is_time() => nanos.try_into().ok().map(time::show).into(),
+        _ => value.map(Number::to_json).into(),
+    }
+}
+
+fn by_column(combined: &Combined, layout: &Layout) -> AnyObject {
+    let names = layout.columns.iter().filter(|(_, column)| matches!(column, Column::Metric(_) | Column::Before(_)));
+    let values = combined.metrics.iter().chain(&combined.before).zip(layout.plan.metrics.iter().cycle());
+    names.zip(values).map(|((name, _), (value, metric))| (name.clone(), measure(*value, metric))).collect()
+}
+
 fn notes(layout: &Layout, table: &Table) -> Notes {
-    let left_out = table.left_out.as_ref().map(|rest| {
-        let names = layout.columns.iter().filter(|(_, column)| matches!(column, Column::Metric(_) | Column::Before(_)));
-        let values = rest.metrics.iter().chain(&rest.before).map(|value| value.map(Number::to_json).into());
-        LeftOut {
-            groups: table.group_count.saturating_sub(table.rows.len() as u64),
-            entries: rest.entries,
-            metrics: names.map(|(name, _)| name.clone()).zip(values).collect(),
-        }
+    let left_out = table.left_out.as_ref().map(|rest| LeftOut {
+        groups: table.group_count.saturating_sub(table.rows.len() as u64),
+        entries: rest.entries,
+        metrics: by_column(rest, layout),
     });
+    // A count alone is the `total`.
+    let overall = table.overall.as_ref().filter(|_| layout.plan.metrics != [Metric::Count]);
     let before = layout.plan.before.map(|window| Before {
         start: window.start.map(time::show),
         end: window.end.map(time::show),
@@ -177,6 +191,7 @@ fn notes(layout: &Layout, table: &Table) -> Notes {
     Notes {
         groups: table.group_count,
         left_out,
+        overall: overall.map(|overall| by_column(overall, layout)).unwrap_or_default(),
         before,
         by_service: mixed_services(layout, table),
         missing: table.gaps.iter().map(|FieldGaps { field, missing, .. }| (field.clone(), (*missing).into())).collect(),

@@ -16,7 +16,7 @@ const MOST_GROUP_FIELDS: usize = 3;
 const MOST_METRICS: usize = 12;
 const LONGEST_ITEM: usize = 1024;
 const METRICS: &str = "The metrics are count, count(CONDITION), share(CONDITION), distinct(f), sum(f), avg(f), min(f), \
-    max(f), and percentiles such as p50(f) and p99.9(f).";
+    max(f), and percentiles such as p50(f) and p99.9(f). min(timestamp) and max(timestamp) give times.";
 
 /// A plan, and the name of each column of its rows.
 pub struct Layout {

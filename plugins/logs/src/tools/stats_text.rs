@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::cell::{show_metric, show_value};
 use super::draw::{self, Canvas, number};
+use super::output::AnyObject;
 use super::stats::{Answer, Notes};
 use super::stats_plan::Layout;
 use super::table::{self, Align};
@@ -14,9 +15,16 @@ use crate::sources::Coverage;
 use crate::time::SECOND;
 
 pub fn write(answer: &Answer, layout: &Layout, coverage: &Coverage) -> Styled {
-    let timed_rows = answer.rows.iter().filter(|_| layout.plan.interval.is_some());
-    let times =
-        timed_rows.filter_map(|row| if let Some(Value::String(time)) = row.first() { Some(time) } else { None });
+    let is_time = |column: &Column| match column {
+        Column::Time => true,
+        Column::Field(_) => false,
+        Column::Metric(index) | Column::Before(index) => layout.plan.metrics[*index].is_time(),
+    };
+    let cells = answer.rows.iter().flat_map(|row| row.iter().zip(&layout.columns));
+    let times = cells.filter_map(|(value, (_, column))| match value {
+        Value::String(time) if is_time(column) => Some(time),
+        _ => None,
+    });
     let mut canvas = Canvas::new(times.chain(answer.overview.times()));
     answer.overview.write(&mut canvas, coverage);
     let has_matches = answer.overview.total > 0 || answer.notes.before.as_ref().is_some_and(|before| before.total > 0);
@@ -38,6 +46,7 @@ fn write_rows(canvas: &mut Canvas, answer: &Answer, layout: &Layout) {
         (Column::Time, _) => canvas.time(None, digits),
         (Column::Field(_), Value::String(path)) if name == "file" => canvas.path(path),
         (Column::Field(_), _) => show_value(value),
+        (Column::Metric(_) | Column::Before(_), Value::String(time)) => canvas.time(Some(time), 3),
         (Column::Metric(_) | Column::Before(_), _) => show_metric(value),
     };
     let rows: Vec<Vec<String>> =
@@ -55,16 +64,19 @@ fn bar_sizes(answer: &Answer, layout: &Layout) -> Vec<f64> {
     if sizes.iter().any(|size| *size < 0.0) { Vec::new() } else { sizes }
 }
 
+fn listed(metrics: &AnyObject) -> String {
+    let each: Vec<String> = metrics.iter().map(|(name, value)| format!("{name} {}", show_metric(value))).collect();
+    each.join(", ")
+}
+
 fn write_notes(canvas: &mut Canvas, notes: &Notes) {
     let mut lines = Vec::new();
     if let Some(rest) = &notes.left_out {
-        let metrics = rest.metrics.iter().map(|(name, value)| format!("{name} {}", show_metric(value)));
         let rows = if rest.groups == 1 { "row" } else { "rows" };
-        lines.push(format!(
-            "{} more {rows}, together: {}.",
-            number(rest.groups),
-            metrics.collect::<Vec<_>>().join(", ")
-        ));
+        lines.push(format!("{} more {rows}, together: {}.", number(rest.groups), listed(&rest.metrics)));
+    }
+    if !notes.overall.is_empty() {
+        lines.push(format!("Overall: {}.", listed(&notes.overall)));
     }
     if let Some(before) = &notes.before {
         let [start, end] = [&before.start, &before.end].map(|time| time.as_deref().unwrap_or_default());

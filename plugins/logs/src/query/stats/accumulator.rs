@@ -7,11 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::Metric;
 use super::distinct::Distinct;
 use super::percentile::Percentiles;
+use super::sum::Sum;
 use crate::query::Number;
 use crate::query::row::{Row, Slot};
 
-/// As many as a float is sure to hold, so that 0.1 and 0.2 add up to 0.3.
-const SUM_DIGITS: usize = 15;
 const RATIO_DIGITS: usize = 12;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,15 +27,6 @@ pub enum Accumulator {
     Percentiles(Percentiles),
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Sum {
-    count: u64,
-    integers: i128,
-    floats: f64,
-    /// What rounding has taken from `floats`, so that the order of the values does not show.
-    compensation: f64,
-}
-
 impl Accumulator {
     pub fn new<Field>(metric: &Metric<Field>) -> Self {
         match metric {
@@ -44,12 +34,12 @@ impl Accumulator {
             Metric::Share(_) => Self::Share { holds: 0, known: 0 },
             Metric::Distinct(_) => Self::Distinct(Box::default()),
             Metric::Sum(_) | Metric::Average(_) => Self::Sum(Box::default()),
-            Metric::Min(_) | Metric::Max(_) => Self::Extreme(None),
+            Metric::Min(_) | Metric::Max(_) | Metric::Earliest | Metric::Latest => Self::Extreme(None),
             Metric::Percentile(..) => Self::Percentiles(Percentiles::Values(Vec::new())),
         }
     }
 
-    /// `number` is the value of the metric's measured field.
+    /// `number` is the value of the metric's measured field, or the entry's time.
     #[inline]
     pub fn add(&mut self, metric: &Metric<Slot>, row: &Row, number: Option<Number>) {
         match (self, metric, number) {
@@ -94,7 +84,7 @@ impl Accumulator {
             (Self::Count(count), _) => Some((*count).into()),
             (Self::Share { holds, known }, _) => ratio(*holds as f64, *known),
             (Self::Distinct(distinct), _) => Some(distinct.count().into()),
-            (Self::Sum(sum), Metric::Average(_)) => ratio(sum.total()?.as_float(), sum.count),
+            (Self::Sum(sum), Metric::Average(_)) => ratio(sum.total()?.as_float(), sum.count()),
             (Self::Sum(sum), _) => sum.total(),
             (Self::Extreme(extreme), _) => extreme.as_deref().copied(),
             (Self::Percentiles(percentiles), Metric::Percentile(_, percent)) => percentiles.get(*percent),
@@ -125,7 +115,7 @@ impl Accumulator {
 
 #[inline]
 fn offer<Field>(extreme: &mut Option<Box<Number>>, number: Number, metric: &Metric<Field>) {
-    let wanted = if matches!(metric, Metric::Min(_)) { Ordering::Less } else { Ordering::Greater };
+    let wanted = if matches!(metric, Metric::Min(_) | Metric::Earliest) { Ordering::Less } else { Ordering::Greater };
     match extreme {
         Some(extreme) if number.compare(**extreme) == wanted => **extreme = number,
         Some(_) => {}
@@ -135,44 +125,4 @@ fn offer<Field>(extreme: &mut Option<Box<Number>>, number: Number, metric: &Metr
 
 fn ratio(part: f64, count: u64) -> Option<Number> {
     Number::rounded(part / count as f64, RATIO_DIGITS)
-}
-
-impl Sum {
-    #[inline]
-    fn add(&mut self, number: Number) {
-        self.count += 1;
-        self.add_to_total(number);
-    }
-
-    #[inline]
-    fn add_to_total(&mut self, number: Number) {
-        if let Number::Integer(value) = number
-            && let Some(total) = self.integers.checked_add(value)
-        {
-            self.integers = total;
-            return;
-        }
-        // Neumaier's summation.
-        let value = number.as_float();
-        let total = self.floats + value;
-        let (larger, smaller) =
-            if self.floats.abs() >= value.abs() { (self.floats, value) } else { (value, self.floats) };
-        self.compensation += (larger - total) + smaller;
-        self.floats = total;
-    }
-
-    fn merge(&mut self, other: &Self) {
-        self.count += other.count;
-        self.add_to_total(Number::Integer(other.integers));
-        self.add_to_total(Number::Float(other.floats));
-        self.compensation += other.compensation;
-    }
-
-    fn total(&self) -> Option<Number> {
-        match self.floats + self.compensation {
-            _ if self.count == 0 => None,
-            0.0 => Some(Number::Integer(self.integers)),
-            floats => Number::rounded(self.integers as f64 + floats, SUM_DIGITS),
-        }
-    }
 }

@@ -11,7 +11,7 @@ use serde_bytes::ByteBuf;
 
 use super::accumulator::Accumulator;
 use super::distinct::Distinct;
-use super::{Column, FieldGaps, Group, LeftOut, Metric, Plan, Scope, Table, key};
+use super::{Column, FieldGaps, Group, Metric, Plan, Scope, Table, key};
 use crate::query::Number;
 
 /// What the groups of all parts together may take.
@@ -280,8 +280,15 @@ impl Groups {
         table.total_before += rest.entries_before;
         if has_rest || table.rows.len() < self.table.len() {
             note_inexact(&rest, &mut is_exact);
-            let Group { entries, metrics, before, .. } = rest.finish(&[], plan);
-            table.left_out = Some(LeftOut { entries, metrics, before });
+            table.left_out = Some(rest.finish(&[], plan).into());
+        }
+        if has_rest || self.table.len() > 1 {
+            let mut overall = rest;
+            for key in shown {
+                overall.merge(&self.table[key], plan);
+            }
+            note_inexact(&overall, &mut is_exact);
+            table.overall = Some(overall.finish(&[], plan).into());
         }
         for (metric, _) in plan.metrics.iter().zip(is_exact).filter(|(_, is_exact)| !is_exact) {
             table.note_inexact(metric);

@@ -17,6 +17,9 @@ pub enum Metric<Field = String> {
     Average(Field),
     Min(Field),
     Max(Field),
+    /// `min(timestamp)` and `max(timestamp)`: the entries' own times, in nanoseconds.
+    Earliest,
+    Latest,
     /// From 0 to 100. It is the least value that this many percent of the values do not exceed.
     Percentile(Field, f64),
 }
@@ -46,6 +49,8 @@ impl Metric {
             "distinct" | "count_distinct" => Self::Distinct(field(inside)?),
             "sum" => Self::Sum(field(inside)?),
             "avg" | "mean" => Self::Average(field(inside)?),
+            "min" if is_timestamp(inside) => Self::Earliest,
+            "max" if is_timestamp(inside) => Self::Latest,
             "min" => Self::Min(field(inside)?),
             "max" => Self::Max(field(inside)?),
             "median" => Self::Percentile(field(inside)?, 50.0),
@@ -72,6 +77,8 @@ impl Metric {
             Self::Average(field) => Metric::Average(map(field)),
             Self::Min(field) => Metric::Min(map(field)),
             Self::Max(field) => Metric::Max(map(field)),
+            Self::Earliest => Metric::Earliest,
+            Self::Latest => Metric::Latest,
             Self::Percentile(field, percent) => Metric::Percentile(map(field), *percent),
         }
     }
@@ -83,9 +90,18 @@ impl<Field> Metric<Field> {
         match self {
             Self::Sum(field) | Self::Average(field) | Self::Min(field) | Self::Max(field) => Some(field),
             Self::Percentile(field, _) => Some(field),
-            Self::Count | Self::CountIf(_) | Self::Share(_) | Self::Distinct(_) => None,
+            Self::Count | Self::CountIf(_) | Self::Share(_) | Self::Distinct(_) | Self::Earliest | Self::Latest => None,
         }
     }
+
+    #[inline]
+    pub fn is_time(&self) -> bool {
+        matches!(self, Self::Earliest | Self::Latest)
+    }
+}
+
+fn is_timestamp(text: &str) -> bool {
+    field(text).is_ok_and(|name| name == "timestamp" || name == "@timestamp")
 }
 
 /// `p95`, `p99.9`, and `p999`, which is its usual short form.

@@ -8,10 +8,11 @@ mod metric;
 mod percentile;
 mod plan;
 mod reader;
+mod sum;
 mod table;
 
 pub use groups::{Groups, Leaders};
 pub use metric::Metric;
 pub use plan::{Column, Interval, Plan, Sorting};
 pub use reader::{Reader, Scope};
-pub use table::{FieldGaps, Group, LeftOut, Table};
+pub use table::{Combined, FieldGaps, Group, Table};

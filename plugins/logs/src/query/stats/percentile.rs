@@ -17,7 +17,22 @@ const SHOWN_DIGITS: usize = 4;
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Percentiles {
     Values(Vec<f64>),
-    Sketch(Box<DDSketch>),
+    Sketch(Box<Sketch>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sketch {
+    bins: DDSketch,
+    /// Without any, an estimate is given as a whole number too.
+    has_fractions: bool,
+}
+
+impl Sketch {
+    #[inline]
+    fn add(&mut self, value: f64) {
+        self.bins.add(value);
+        self.has_fractions |= value.fract() != 0.0;
+    }
 }
 
 impl Percentiles {
@@ -27,7 +42,8 @@ impl Percentiles {
             Self::Sketch(sketch) => sketch.add(value),
             Self::Values(values) if values.len() < MOST_EXACT => values.push(value),
             Self::Values(values) => {
-                let mut sketch = DDSketch::new(Config::new(RELATIVE_ERROR, MOST_BINS, SMALLEST));
+                let bins = DDSketch::new(Config::new(RELATIVE_ERROR, MOST_BINS, SMALLEST));
+                let mut sketch = Sketch { bins, has_fractions: false };
                 for value in values.iter().chain([&value]) {
                     sketch.add(*value);
                 }
@@ -38,8 +54,11 @@ impl Percentiles {
 
     pub fn merge(&mut self, other: &Self) {
         match (&mut *self, other) {
-            // This fails only for sketches with different settings.
-            (Self::Sketch(ours), Self::Sketch(theirs)) => drop(ours.merge(theirs)),
+            (Self::Sketch(ours), Self::Sketch(theirs)) => {
+                // This fails only for sketches with different settings.
+                _ = ours.bins.merge(&theirs.bins);
+                ours.has_fractions |= theirs.has_fractions;
+            }
             (Self::Values(_), Self::Sketch(_)) => {
                 let ours = std::mem::replace(self, other.clone());
                 self.merge(&ours);
@@ -59,6 +78,7 @@ impl Percentiles {
                 Number::from_float(*values.clone().select_nth_unstable_by(rank, f64::total_cmp).1)
             }
             Self::Sketch(sketch) => {
+                let Sketch { bins: sketch, has_fractions } = &**sketch;
                 let (rank, last) = (nearest_rank(percent, sketch.count())?, sketch.count() - 1);
                 let (least, most) = (sketch.min()?, sketch.max()?);
                 if rank == 0 || rank == last {
@@ -66,6 +86,7 @@ impl Percentiles {
                 }
                 // The sketch takes the rank `quantile * last`, rounded down.
                 let estimate = sketch.quantile((rank as f64 + 0.5) / last as f64).ok()??;
+                let estimate = if *has_fractions { estimate } else { estimate.round() };
                 Number::from_float(Number::rounded(estimate, SHOWN_DIGITS)?.as_float().clamp(least, most))
             }
         }
@@ -79,7 +100,7 @@ impl Percentiles {
     pub fn heap_size(&self) -> usize {
         match self {
             Self::Values(values) => values.capacity() * size_of::<f64>(),
-            Self::Sketch(sketch) => size_of::<DDSketch>() + sketch.length() * size_of::<u64>() * 3 / 2,
+            Self::Sketch(sketch) => size_of::<Sketch>() + sketch.bins.length() * size_of::<u64>() * 3 / 2,
         }
     }
 }

@@ -69,7 +69,12 @@ impl Reader {
         let is_apart = self.scope.only.as_ref().is_none_or(|only| only.contains(&self.key));
         groups.add(is_apart.then_some(&self.key), is_before, &self.scope, |accumulators| {
             for (accumulator, (metric, measured)) in accumulators.iter_mut().zip(&self.metrics) {
-                accumulator.add(metric, row, measured.and_then(|field| self.numbers[field]));
+                let number = match measured {
+                    Some(field) => self.numbers[*field],
+                    None if metric.is_time() => subject.entry.head.time.map(|time| Number::Integer(time.nanos.into())),
+                    None => None,
+                };
+                accumulator.add(metric, row, number);
             }
         });
     }

@@ -17,7 +17,9 @@ pub struct Table {
     /// How many rows there would be with no limit.
     pub group_count: u64,
     /// The groups past the limit, taken together.
-    pub left_out: Option<LeftOut>,
+    pub left_out: Option<Combined>,
+    /// All the groups taken together, if there are several.
+    pub overall: Option<Combined>,
     /// One for each of the plan's fields.
     pub gaps: Vec<FieldGaps>,
     /// What is not exact, each a whole sentence.
@@ -60,11 +62,18 @@ pub struct Group {
     pub before: Vec<Option<Number>>,
 }
 
+/// Several groups as one.
 #[derive(Debug)]
-pub struct LeftOut {
+pub struct Combined {
     pub entries: u64,
     pub metrics: Vec<Option<Number>>,
     pub before: Vec<Option<Number>>,
+}
+
+impl From<Group> for Combined {
+    fn from(Group { entries, metrics, before, .. }: Group) -> Self {
+        Self { entries, metrics, before }
+    }
 }
 
 /// How many of the matches in the window could not be used, for one field.

@@ -9,7 +9,7 @@ use super::program::{Program, read_number};
 use super::scripts::STATS;
 use super::selection::{Needs, Selection};
 use crate::query::Filter;
-use crate::query::stats::{Column, FieldGaps, Group, LeftOut, Metric, Plan, Sorting, Table};
+use crate::query::stats::{Column, FieldGaps, Group, Metric, Plan, Sorting, Table};
 use crate::sources::Coverage;
 use crate::time::Nanos;
 
@@ -35,6 +35,7 @@ struct Row {
 struct Reduced {
     rows: Vec<Row>,
     rest: Row,
+    overall: Row,
     group_count: u64,
     /// If a shard had to drop groups, the hashes of those to count again.
     leaders: Vec<String>,
@@ -65,9 +66,11 @@ impl OpenSearch {
 
     fn add_up(&self, selection: &Selection, plan: &Plan, params: Value) -> Result<(Table, Vec<String>)> {
         let reply = selection.aggregate(STATS.with(params))?;
-        let Reduced { rows, rest, group_count, leaders, inexact, missing, not_numbers } = self.reduced(&reply)?;
+        let Reduced { rows, rest, overall, group_count, leaders, inexact, missing, not_numbers } =
+            self.reduced(&reply)?;
         let fits = |row: &Row| row.metrics.len() == cell_count(plan);
-        if !fits(&rest) || !rows.iter().all(|row| fits(row) && row.keys.len() == plan.group_by.len()) {
+        if !fits(&rest) || !fits(&overall) || !rows.iter().all(|row| fits(row) && row.keys.len() == plan.group_by.len())
+        {
             return Err(self.client.error("its rows do not have the columns that were asked for."));
         }
         let gaps = plan.fields().into_iter().zip(missing).zip(not_numbers);
@@ -81,8 +84,10 @@ impl OpenSearch {
         };
         table.by_service = self.service_counts(&reply["aggregations"]["own"], &mut table.approximate);
         if rest.entries + rest.entries_before > 0 || group_count > rows.len() as u64 {
-            let Group { entries, metrics, before, .. } = rest.into_group(plan);
-            table.left_out = Some(LeftOut { entries, metrics, before });
+            table.left_out = Some(rest.into_group(plan).into());
+        }
+        if group_count > 1 {
+            table.overall = Some(overall.into_group(plan).into());
         }
         table.rows = rows.into_iter().map(|row| row.into_group(plan)).collect();
         for (_, metric) in plan.metrics.iter().enumerate().filter(|(index, _)| inexact.contains(index)) {
@@ -145,6 +150,8 @@ fn metric(metric: &Metric, program: &mut Program) -> Result<Value> {
         Metric::Average(field) => json!({"kind": "avg", "field": program.slot(field)}),
         Metric::Min(field) => json!({"kind": "min", "field": program.slot(field)}),
         Metric::Max(field) => json!({"kind": "max", "field": program.slot(field)}),
+        Metric::Earliest => json!({"kind": "min", "is_time": true}),
+        Metric::Latest => json!({"kind": "max", "is_time": true}),
         Metric::Percentile(field, percent) => {
             json!({"kind": "percentile", "field": program.slot(field), "percent": percent})
         }
