@@ -211,6 +211,7 @@ fn traffic_does_not_grow_with_the_entries() {
         ("query_logs", json!({"regex": "took \\d+ ms"})),
         ("query_logs", json!({"fields": {"status": 503}})),
         ("query_logs", json!({"service": "chekout"})),
+        ("log_context", json!({"timestamp": "2025-03-12T12:00:00Z", "before": 2, "after": 2})),
         ("log_context", json!({"timestamp": "2025-03-12T12:00:00Z"})),
         ("list_log_services", json!({})),
         ("query_logs", json!({"where": "status >= 500"})),
@@ -233,6 +234,9 @@ fn traffic_does_not_grow_with_the_entries() {
             println!("{count:>8} entries {requests:>2} requests {bytes:>7} bytes {time:>7.1?}  {tool} {arguments}");
             (requests, bytes)
         });
-        assert!(large.0 > 0 && large.0 <= small.0 && large.1 * 10 <= small.1 * 11, "{arguments}: {small:?} {large:?}");
+        // Folding reads a sample of each service, which grows until it is full.
+        let is_folded = tool == "log_context" && arguments["before"].is_null();
+        let most = if is_folded { (150, 4_000_000) } else { (small.0, small.1 * 11 / 10) };
+        assert!(large.0 > 0 && large.0 <= most.0 && large.1 <= most.1, "{arguments}: {small:?} {large:?}");
     }
 }

@@ -73,7 +73,7 @@ fn answer(client: &mut Client, tool: &str, source: &str, query: &Value) -> Value
 /// Takes the cluster's percentiles for the files' where the two are within 1% of each other.
 fn allow_for_percentiles(expected: &Value, actual: &mut Value) {
     let is_percentile =
-        |name: &str| ["p5", "p9"].iter().any(|start| name.trim_start_matches("before:").starts_with(start));
+        |name: &str| ["p0", "p5", "p9"].iter().any(|start| name.trim_start_matches("before:").starts_with(start));
     let columns = expected["columns"].as_array().into_iter().flatten().map(|name| name.as_str().unwrap());
     for (column, name) in columns.enumerate().filter(|(_, name)| is_percentile(name)) {
         let cells = (0..expected["rows"].as_array().unwrap().len()).map(|row| format!("/rows/{row}/{column}"));

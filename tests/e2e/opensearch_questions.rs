@@ -50,6 +50,10 @@ pub fn requests(count: usize) -> Vec<Value> {
                 _ => {}
             }
         }
+        // In a file, but not in a cluster, a request with no level takes one from its status.
+        if entry["level"].is_null() {
+            entry.as_object_mut().unwrap().shift_remove("http");
+        }
         entry
     };
     (0..count).map(entry).collect()

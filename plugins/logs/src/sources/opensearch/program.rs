@@ -184,7 +184,7 @@ fn exactly(number: Number) -> Value {
 
 /// A number that a script gave.
 pub fn read_number(value: &Value) -> Option<Number> {
-    value.as_i64().map(|integer| Number::Integer(integer.into())).or_else(|| Number::from_float(value.as_f64()?))
+    value.as_number()?.as_i128().map(Number::Integer).or_else(|| Number::from_float(value.as_f64()?))
 }
 
 fn automaton(pattern: &LikePattern) -> Result<Automaton> {
