@@ -94,6 +94,22 @@ fn a_deploy_survives_among_the_requests_of_its_own_log_and_long_stack_traces() {
 }
 
 #[test]
+fn changes_outrank_the_noise_that_only_looks_new_because_the_logs_begin() {
+    let noise = |service: usize| -> String {
+        let line = |second| format!("{} WARN {} is deprecated\n", at(second), word(service));
+        (-240..0).map(line).collect()
+    };
+    let changes = format!("{} INFO settings changed\n{} INFO export started\n", at(-60), at(-40));
+    let mut files: Vec<(String, String)> = (0..8).map(|service| (format!("s{service}.log"), noise(service))).collect();
+    files.push(("worker.log".into(), changes));
+    let _folder = grant(&files.iter().map(|(name, text)| (name.as_str(), text.as_bytes())).collect::<Vec<_>>());
+    let (_, messages) = context(json!({}));
+    for expected in ["settings changed", "export started"] {
+        assert!(messages.contains(&expected.into()), "{expected}: {messages:#?}");
+    }
+}
+
+#[test]
 fn quiet_logs_and_small_counts_give_the_nearest_entries() {
     let distinct: String =
         (-30..30).map(|second| format!("{} INFO {}\n", at(second), word((second + 30) as usize))).collect();

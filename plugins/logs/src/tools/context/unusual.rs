@@ -11,6 +11,8 @@ use crate::time::{Nanos, SECOND};
 const MOST_RARE: u64 = 3;
 /// With no window before to compare with, a pattern is new if it begins this long after the first.
 const LATE_START: Nanos = 30 * SECOND;
+/// How many times longer an entry waits if it is no later than that. Where the logs begin, everything looks new.
+const EARLY_PENALTY: u64 = 16;
 
 /// The first entry of a rare or new pattern, or the last of a rare one.
 pub struct Unusual<'a> {
@@ -55,11 +57,12 @@ fn first_word<'a>(entry: &Unusual<'a>) -> &'a str {
 /// entries get more, since an access log has rare paths all day.
 pub fn rank(patterns: &[Pattern<Place>], instant: Nanos) -> Vec<Unusual<'_>> {
     let earliest = patterns.iter().filter_map(|pattern| pattern.span).map(|(first, _)| first).min().unwrap_or(0);
+    let is_late = |time: Nanos| time.abs_diff(earliest) > LATE_START as u64;
     let mut groups: BTreeMap<(&str, Option<Level>), Vec<Unusual>> = BTreeMap::new();
     for pattern in patterns {
         let Some((first, last)) = pattern.span else { continue };
         let group = groups.entry((&pattern.service, pattern.level)).or_default();
-        if is_rare(pattern) || is_new(pattern, first.abs_diff(earliest) > LATE_START as u64) {
+        if is_rare(pattern) || is_new(pattern, is_late(first)) {
             group.push(Unusual { pattern, time: first, is_first: true });
         }
         if is_rare(pattern) && last > first {
@@ -76,7 +79,10 @@ pub fn rank(patterns: &[Pattern<Place>], instant: Nanos) -> Vec<Unusual<'_>> {
         let commonness = |entry: &Unusual| alike[first_word(entry)].max(MOST_RARE as u32).ilog2();
         group.sort_by_key(|entry| (commonness(entry), entry.pattern.before > 0, entry.time.abs_diff(instant)));
         let size = group.len() as u64;
-        ranked.extend((1_u64..).zip(group).map(|(turn, entry)| (turn * turn * size, entry)));
+        for (turn, entry) in (1_u64..).zip(group) {
+            let penalty = if is_late(entry.time) { 1 } else { EARLY_PENALTY };
+            ranked.push((turn * turn * size * penalty, entry));
+        }
     }
     ranked.sort_by_key(|(wait, entry)| (*wait, entry.time.abs_diff(instant)));
     ranked.into_iter().map(|(_, entry)| entry).collect()
