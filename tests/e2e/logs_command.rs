@@ -40,6 +40,7 @@ fn colour_is_the_only_escape_in_the_output() {
     assert!(plain.contains("not named") && !plain.contains(['\u{1b}', '\u{7}']), "{plain:?}");
     let coloured = scratch.run(&["logs", &log, "--color", "always"]).success();
     assert!(coloured.contains("\u{1b}[31mERROR") && !coloured.contains("\u{1b}]"), "{coloured:?}");
+    assert!(!scratch.run(&["logs", "--x\u{1b}[2J", "--color", "always"]).failure().contains('\u{1b}'));
 }
 
 #[test]
@@ -63,6 +64,35 @@ fn a_followed_pipe_is_printed_to_its_end() {
     let (status, lines, _) = running.finish();
     assert_eq!((status, lines.len()), (Some(0), 1), "{lines:?}");
     assert_has(&lines[0], &["/orders/3"]);
+}
+
+#[test]
+fn a_followed_pipe_names_a_field_that_it_lacks() {
+    let scratch = Scratch::new();
+    let mut running = Running::start(&scratch, &["logs", "-", "--follow", "--where", "staus = 200"]);
+    running.send(&request(1, "::1", 200));
+    assert_has(&running.finish().2, &["\"staus\"", "Nearest names: status"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_read_once_beside_its_target_and_its_change_is_reported() {
+    let scratch = with_access_log();
+    let (link, log) = (scratch.arg("logs/current.log"), scratch.arg("logs/access.log"));
+    std::os::unix::fs::symlink("access.log", &link).unwrap();
+    assert_has(&scratch.run(&["logs", &log, &link]).success(), &["60 matches"]);
+
+    let mut running = Running::start(&scratch, &["logs", &link, "--follow", "--limit", "1"]);
+    running.line();
+    fs::remove_file(&link).unwrap();
+    std::os::unix::fs::symlink("other.log", &link).unwrap();
+    // The second is read by a call that began after the change.
+    for second in [1, 2] {
+        fs::File::options().append(true).open(&log).unwrap().write_all(request(second, "::2", 200).as_bytes()).unwrap();
+        running.line();
+    }
+    running.interrupt();
+    assert_has(&running.finish().2, &["current.log now leads elsewhere"]);
 }
 
 #[test]

@@ -212,8 +212,10 @@ fn they_also_agree_when_the_index_stands_in_for_too_many_entries() {
 #[ignore = "needs OpenSearch; .ci/run runs it"]
 fn secrets_stay_masked_in_groups_and_values() {
     let note = format!("password=hunter2hunter2 {}", "x".repeat(9000));
+    let message = "login with password=hunter2hunter2 failed. Cookie: sid=hunter2; csrf=hunter2 \
+        Authorization: Basic hunter2hunter2= secret: hunter2=hunter2";
     let entry = json!({
-        "@timestamp": stamp(START_MILLISECONDS), "message": "login with password=hunter2hunter2 failed",
+        "@timestamp": stamp(START_MILLISECONDS), "message": message,
         "api_key": "hunter2hunter2", "url": "https://ann:hunter2hunter2@example.com/", "note": note,
     });
     create_index("secrets", 1, &json!({}));

@@ -21,7 +21,7 @@ pub fn requests(count: usize) -> Vec<Value> {
             0 => format!("query returned {number} rows"),
             1 => format!("retrying (shard={}, why=\"no route\") soon", number % 5),
             2 => format!("\u{1b}[31mÉCHEC\u{1b}[0m 100% of job_{}\r\n", number % 3),
-            3 => format!("fetched /x?shard=9&page={} shard=first", number % 2),
+            3 => format!("fetched /x?all&shard=9&page={} shard=first größe=1 took=1.5 s", number % 2),
             _ => "request done".into(),
         };
         let paths = [format!("/orders/{number}"), format!("/users/u-{number}/cart?full=1"), "/v1/health".into()];

@@ -172,6 +172,12 @@ fn a_project_cannot_turn_it_on() {
         let text = call_with(&mut client, listing(&[&blog, &open]));
         assert!(text.starts_with("\nNote from Cubby: lines: No root is read"), "{text}");
     }
+
+    let mut serve = scratch.command(&["serve", "--no-bundled", "--plugins", &scratch.arg("user/.cubby/plugins")]);
+    let mut client = Client::spawn(serve.env("CUBBY_HOME", ".cubby").current_dir(&shop));
+    client.initialize(json!({"roots": {}}));
+    client.settle();
+    assert_has(&call_with(&mut client, listing(&[&blog])), &["No root is read"]);
 }
 
 #[test]

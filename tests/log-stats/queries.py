@@ -153,7 +153,11 @@ def predicate(rng: Random) -> Expression:
             return comparison(rng, as_text(textual), values, is_ordered=textual not in NUMBERS)
         case 5:
             values = [Expression(rng.choice([text, quoted(text)]), f"number('{text}')") for text in DURATIONS]
-            return comparison(rng, as_number("rt"), values)
+            if rng.random() < 0.5:
+                return join(as_number("rt"), rng.choice(OPERATORS[3:]), rng.choice(values))
+            # A value that is no number is unequal to every length of time.
+            field = Expression("rt", 'coalesce("#rt", if(rt IS NULL, NULL, -1))')
+            return comparison(rng, field, values, is_ordered=False)
         case 6:
             value = rng.choice(NUMBERS[numeric])
             return join(as_number(numeric), rng.choice(OPERATORS[3:]), Expression(f"'{value}'", str(value)))

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::path_grants::{PathGrant, PathGrants};
 use super::protected::Overlap;
 use super::{Denial, Grants, Network, Protected};
 use crate::model::{AccessKind, AccessRequest};
@@ -13,22 +14,12 @@ use crate::paths;
 pub struct Permissions {
     asked: Vec<AccessRequest>,
     protected: Arc<Protected>,
-    paths: Vec<PathGrant>,
+    paths: PathGrants,
     variables: Vec<String>,
     model: bool,
     roots: bool,
     network: Network,
     refusals: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct PathGrant {
-    /// As the user wrote it.
-    pub path: PathBuf,
-    /// With links resolved, once.
-    pub real: PathBuf,
-    pub is_folder: bool,
-    pub writable: bool,
 }
 
 /// Why a grant of a path has no effect.
@@ -46,21 +37,17 @@ pub enum PathRefusal {
     Io(std::io::Error),
 }
 
-impl PathGrant {
-    /// The part of `path` below this grant, by either of its names. A file has nothing below it.
-    pub fn below<'a>(&self, path: &'a Path) -> Option<&'a Path> {
-        let rest = path.strip_prefix(&self.path).or_else(|_| path.strip_prefix(&self.real)).ok()?;
-        (self.is_folder || rest.as_os_str().is_empty()).then_some(rest)
-    }
-}
-
 impl Permissions {
     pub fn new(asked: &[AccessRequest], granted: &Grants, protected: &Arc<Protected>) -> Self {
         let mut this = Self { asked: asked.to_vec(), protected: protected.clone(), ..Self::default() };
         let reads = granted.read.iter().map(|path| (path, false));
         for (path, write) in reads.chain(granted.write.iter().map(|path| (path, true))) {
             match this.resolve_path(path, write) {
-                Ok(grants) => this.paths.extend(grants),
+                Ok(grants) => {
+                    for grant in grants {
+                        this.paths.push(grant);
+                    }
+                }
                 Err(reason) => this.refuse(&format!("{} {}", verb(write), path.display()), &reason.to_string()),
             }
         }
@@ -89,7 +76,7 @@ impl Permissions {
     /// The grants that have an effect.
     pub fn held(&self) -> Grants {
         let paths =
-            |write| self.paths.iter().filter(move |grant| grant.writable == write).map(|grant| grant.path.clone());
+            |write| self.paths().iter().filter(move |grant| grant.writable == write).map(|grant| grant.path.clone());
         Grants {
             read: paths(false).collect(),
             write: paths(true).collect(),
@@ -116,7 +103,7 @@ impl Permissions {
     }
 
     pub fn paths(&self) -> &[PathGrant] {
-        &self.paths
+        self.paths.all()
     }
 
     pub fn may_read_roots(&self) -> bool {
@@ -145,11 +132,7 @@ impl Permissions {
 
     /// The grant that covers an absolute path with no `..` in it, and the part of it below that.
     pub fn path<'a>(&self, path: &'a Path, write: bool) -> Option<(usize, &'a Path)> {
-        let usable = self.paths.iter().enumerate().filter(|(_, grant)| grant.writable || !write);
-        // The widest, so that a link inside it has the most room.
-        usable
-            .filter_map(|(index, grant)| Some((index, grant.below(path)?)))
-            .max_by_key(|(_, rest)| rest.as_os_str().len())
+        self.paths.covering(path, write)
     }
 
     /// What to tell the user when [`Self::path`] finds no grant.

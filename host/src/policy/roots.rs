@@ -55,7 +55,11 @@ impl Permissions {
 fn project_folder(uri: &str, home: Option<&Path>) -> Result<PathBuf, RootRefusal> {
     // Windows would connect to another host just to look the name up.
     let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file" && url.host().is_none());
-    let root = paths::real(&url.and_then(|url| url.to_file_path().ok()).ok_or(RootRefusal::NotLocal)?);
+    let path = url.and_then(|url| url.to_file_path().ok()).ok_or(RootRefusal::NotLocal)?;
+    as_project(paths::real(&path), home)
+}
+
+fn as_project(root: PathBuf, home: Option<&Path>) -> Result<PathBuf, RootRefusal> {
     if root.parent().is_none() {
         return Err(RootRefusal::Top);
     }
@@ -72,6 +76,8 @@ fn project_holding(cubby_folder: &Path, uris: &[String], home: Option<&Path>) ->
     if is_usual {
         return None;
     }
-    let mut projects = uris.iter().take(MAX_ROOTS).filter_map(|uri| project_folder(uri, home).ok());
-    projects.find(|project| cubby_folder.starts_with(project))
+    let projects = uris.iter().take(MAX_ROOTS).filter_map(|uri| project_folder(uri, home).ok());
+    // A root may be only a part of the project that the editor started Cubby in.
+    let working = std::env::current_dir().ok().and_then(|folder| as_project(paths::real(&folder), home).ok());
+    projects.chain(working).find(|project| cubby_folder.starts_with(project))
 }

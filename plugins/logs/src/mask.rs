@@ -1,6 +1,6 @@
 //! Makes log text safe to show: no control codes, and no obvious credentials.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
 
 use memchr::memmem;
@@ -90,10 +90,22 @@ fn mask_secrets(text: String) -> String {
     }
     let masked = SECRET.replace_all(text.as_bytes(), |found: &Captures| {
         let whole = found.get_match();
-        let secret = found.iter().skip(1).flatten().next().map_or(whole.range(), |secret| secret.range());
+        let secret = secret_of(found);
         [&text.as_bytes()[whole.start()..secret.start], MASK, &text.as_bytes()[secret.end..whole.end()]].concat()
     });
     String::from_utf8_lossy(&masked).into_owned()
+}
+
+fn secret_of(found: &Captures) -> Range<usize> {
+    found.iter().skip(1).flatten().next().unwrap_or(found.get_match()).range()
+}
+
+/// The parts of `text` that would be masked for the words round them, in order.
+pub fn secret_ranges(text: &[u8]) -> Vec<Range<usize>> {
+    if !has_sign(text) {
+        return Vec::new();
+    }
+    SECRET.captures_iter(text).map(|found| secret_of(&found)).collect()
 }
 
 /// A private key that was logged line by line is many entries, and only the first says what it is.

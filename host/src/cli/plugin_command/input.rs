@@ -1,12 +1,13 @@
 //! The paths that the user typed. Guests have no stdin and open only regular files, so a pipe is copied to one.
 
+use std::collections::HashSet;
 #[cfg(unix)]
 use std::fs;
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 use tokio::sync::oneshot;
 
@@ -60,6 +61,7 @@ impl Input {
     pub fn new(typed: &[PathBuf]) -> Result<Self> {
         ensure!(typed.iter().filter(|path| is_stdin(path)).count() <= 1, "standard input can be named only once");
         let mut input = Self::default();
+        let mut real_paths = HashSet::new();
         for path in typed {
             let granted = if is_pipe(path) {
                 input.add_pipe(path).with_context(|| {
@@ -68,8 +70,12 @@ impl Input {
             } else {
                 existing(path)?
             };
-            input.paths.push(granted);
+            // A glob may name both a link and its target.
+            if real_paths.insert(paths::real(&granted)) {
+                input.paths.push(granted);
+            }
         }
+        ensure_some_can_be_read(&input.paths)?;
         Ok(input)
     }
 
@@ -120,6 +126,19 @@ fn existing(typed: &Path) -> Result<PathBuf> {
     let path = paths::from_command_line(typed)?;
     ensure!(path.try_exists().unwrap_or(true), "{} does not exist", path.display());
     Ok(if path.components().any(|part| part == Component::ParentDir) { paths::real(&path) } else { path })
+}
+
+/// Where only some cannot, the plugin says which.
+fn ensure_some_can_be_read(paths: &[PathBuf]) -> Result<()> {
+    let is_forbidden = |path: &PathBuf| {
+        path.is_file() && File::open(path).is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied)
+    };
+    match paths.first() {
+        Some(first) if paths.iter().all(is_forbidden) => {
+            bail!("cannot read {}: permission denied. Run this as a user who can", first.display())
+        }
+        _ => Ok(()),
+    }
 }
 
 impl Pipe {

@@ -15,7 +15,7 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::flags::LocationFlags;
-use super::{Cli, block_on};
+use super::{Cli, block_on, terminal};
 use crate::catalog::{PluginCommand, plugin_commands};
 
 /// Takes over a command line that the host's own commands did not accept. Only here are plugins' commands looked up,
@@ -25,7 +25,7 @@ pub fn run(refusal: clap::Error) -> Result<ExitCode> {
     let first = words.first().and_then(|word| word.to_str());
     let is_for_host = first.is_some_and(|name| Cli::command().find_subcommand(name).is_some());
     if is_for_host || refusal.kind() == ErrorKind::DisplayVersion {
-        refusal.exit();
+        exit(&refusal);
     }
     let commands = find(&location_in(&words), first);
     if let Some(name) = first {
@@ -33,15 +33,25 @@ pub fn run(refusal: clap::Error) -> Result<ExitCode> {
     }
     let enabled = commands.iter().filter(|command| command.is_enabled);
     let mut cli = Cli::command().subcommands(enabled.map(definition::of));
-    let matches = cli.get_matches_mut();
+    let matches = cli.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|error| exit(&error));
     let chosen = matches.subcommand().and_then(|(name, matches)| {
         Some((commands.iter().find(|command| command.name == name)?, cli.find_subcommand_mut(name)?, matches))
     });
-    let Some((command, definition, matches)) = chosen else { refusal.exit() };
+    let Some((command, definition, matches)) = chosen else { exit(&refusal) };
     match arguments::request(command, matches) {
         Ok(request) => block_on(run::run(command, request)),
-        Err(misuse) => definition.error(ErrorKind::ArgumentConflict, misuse).exit(),
+        Err(misuse) => exit(&definition.error(ErrorKind::ArgumentConflict, misuse)),
     }
+}
+
+/// clap repeats a word that it refuses, and a glob can make one of a file's name, escapes and all.
+fn exit(error: &clap::Error) -> ! {
+    let has_codes = std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control));
+    if has_codes && error.use_stderr() {
+        terminal::warn(error.render().to_string().trim_end());
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
 }
 
 /// For a shell's completion script, which must hold none of a plugin's free text.

@@ -16,6 +16,8 @@ use crate::catalog::{Catalog, Plugin, PluginCommand, Tool, Watch};
 use crate::cli::{questions, terminal};
 use crate::config::Options;
 use crate::model::{Caller, Invocation, NextCall, Object, ToolResult};
+use crate::paths;
+use crate::policy::PathGrant;
 
 /// Output that goes to a pipe or a file is still laid out for a person.
 const PIPED_WIDTH: u32 = 100;
@@ -122,6 +124,7 @@ impl Calls<'_> {
         let Some(mut next) = self.call(Object::new()).await? else { return Ok(()) };
         let _repeats = plugin.record_as_one(&self.tool.info.name);
         let mut copied = std::pin::pin!(input.copy(max_input).fuse());
+        let mut links: Vec<_> = plugin.permissions().paths().iter().filter(|grant| grant.path != grant.real).collect();
         let mut pause = POLL;
         let mut ending = None;
         loop {
@@ -136,6 +139,7 @@ impl Calls<'_> {
                     () = tokio::time::sleep(pause) => {}
                 }
             }
+            links.retain(|link| still_leads_there(link));
             let begun = Instant::now();
             let Some(after) = self.call(next.arguments).await? else { return Ok(()) };
             next = after;
@@ -167,6 +171,19 @@ impl Calls<'_> {
     }
 }
 
+/// A grant is resolved once, so the user is told when a link has been pointed elsewhere.
+fn still_leads_there(link: &PathGrant) -> bool {
+    let is_same = !link.path.exists() || paths::real(&link.path) == link.real;
+    if !is_same {
+        terminal::warn(&format!(
+            "{} now leads elsewhere, and only {} is followed. To follow new files too, name their folder.",
+            link.path.display(),
+            link.real.display()
+        ));
+    }
+    is_same
+}
+
 /// Resolves to the status that a shell gives a process that the signal ended. A hangup is heard only if there are
 /// copies to delete, since listening for it undoes `nohup`.
 #[cfg(unix)]
@@ -175,7 +192,7 @@ fn interruption(has_copies: bool) -> Result<impl Future<Output = ExitCode>> {
 
     let mut waits = Vec::new();
     let hangup = has_copies.then(SignalKind::hangup);
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
+    for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::quit()].into_iter().chain(hangup) {
         let mut signals = signal(kind)?;
         waits.push(Box::pin(async move {
             signals.recv().await;

@@ -1,13 +1,17 @@
 //! Walks all the fields of an entry, the surest first. Of two with one name, the first counts.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
 use memchr::{memchr, memmem};
 
 use super::decode::unescape;
 use super::fields::{DEEPEST, is_shown_apart};
 use super::formats::access;
 use super::json::{self, Kind, Member};
-use super::{Format, Head, Layouts, Syntax, logfmt, prose, route};
+use super::{Format, Head, Layouts, Span, Syntax, logfmt, prose, route};
 use crate::bytes::find;
+use crate::mask;
 
 /// A field's value, as it stands in the entry.
 #[derive(Clone, Copy)]
@@ -76,11 +80,9 @@ impl Walker {
             _ => {}
         }
         if syntax == Syntax::Logfmt {
+            let text = Pairs::of(line);
             for pair in logfmt::pairs(line) {
-                visitor.field(
-                    pair.key.of(line),
-                    Value { is_apart: is_shown_apart(head, pair.value), ..pair_value(&pair, line) },
-                );
+                text.visit(&pair, is_shown_apart(head, pair.value), visitor);
             }
         } else if let Some(start) = if syntax == Syntax::Json { Some(0) } else { memmem::find(line, b"{\"") } {
             self.path.clear();
@@ -88,6 +90,14 @@ impl Walker {
             object.walk(start, 0, &mut self.path, visitor);
         }
         if visitor.is_done() {
+            return;
+        }
+        if head.format == Format::Access {
+            // What the server wrote comes before what a client chose.
+            let sent = access::sent_by_client(line, head);
+            for part in [&text[sent.end()..], &text[..sent.start()], sent.of(text)] {
+                walk_prose(part, visitor);
+            }
             return;
         }
         if syntax == Syntax::Text {
@@ -114,25 +124,47 @@ impl Walker {
     }
 }
 
-fn pair_value<'a>(pair: &Member, text: &'a [u8]) -> Value<'a> {
-    Value {
-        form: if pair.kind == Kind::Quoted { Form::Escaped } else { Form::Plain },
-        ..Value::plain(pair.value.of(text))
+/// Text that holds `key=value` pairs.
+struct Pairs<'a> {
+    text: &'a [u8],
+    secrets: OnceCell<Vec<Range<usize>>>,
+}
+
+impl<'a> Pairs<'a> {
+    fn of(text: &'a [u8]) -> Self {
+        Self { text, secrets: OnceCell::new() }
+    }
+
+    /// A pair inside a credential, such as one of a `Cookie` header's, would be shown without what gives it away.
+    fn visit(&self, pair: &Member, is_apart: bool, visitor: &mut impl Visitor) {
+        let key = pair.key.of(self.text);
+        if visitor.wants(key) && !self.is_secret(pair.key) {
+            let form = if pair.kind == Kind::Quoted { Form::Escaped } else { Form::Plain };
+            visitor.field(key, Value { written: pair.value.of(self.text), form, is_apart });
+        }
+    }
+
+    fn is_secret(&self, key: Span) -> bool {
+        let secrets = self.secrets.get_or_init(|| mask::secret_ranges(self.text));
+        let next = secrets.partition_point(|secret| secret.end <= key.start());
+        secrets.get(next).is_some_and(|secret| secret.start < key.end())
     }
 }
 
 /// A URL's parameters come last, since a client chose them.
 fn walk_prose(text: &[u8], visitor: &mut impl Visitor) {
-    let mut parameters = Vec::new();
+    let (pairs, mut parameters) = (Pairs::of(text), Vec::new());
     for prose::Pair { member, is_in_url } in prose::pairs(text) {
-        if !is_in_url {
-            visitor.field(member.key.of(text), pair_value(&member, text));
+        if visitor.is_done() {
+            return;
+        } else if !is_in_url {
+            pairs.visit(&member, false, visitor);
         } else if visitor.wants(member.key.of(text)) {
             parameters.push(member);
         }
     }
     for member in parameters {
-        visitor.field(member.key.of(text), pair_value(&member, text));
+        pairs.visit(&member, false, visitor);
     }
 }
 

@@ -42,16 +42,24 @@ impl Extract {
 
     /// The message is tried first, so that `.*` ends with it and does not run on into a record's other fields.
     pub fn run(&mut self, entry: &RawEntry) {
-        let (head, text) = (entry.head, entry.text);
         let mut buffer = std::mem::take(&mut self.buffer);
         self.matched = None;
-        let _ = self.try_on(row::message(entry, &mut buffer))
-            || self.try_on(decode::decoded(head.format, text, &mut buffer))
-            || self.is_for_shown && head.format.traits().syntax != Syntax::Text && {
-                fields::write_message(head, text, &mut buffer);
-                self.try_on(&buffer)
-            };
+        self.try_each_form(entry, &mut buffer);
         self.buffer = buffer;
+    }
+
+    fn try_each_form(&mut self, entry: &RawEntry, buffer: &mut Vec<u8>) {
+        let (head, text) = (entry.head, entry.text);
+        if self.try_on(row::message(entry, buffer)) {
+            return;
+        }
+        if self.try_on(decode::decoded(head.format, text, buffer)) {
+            return;
+        }
+        if self.is_for_shown && head.format.traits().syntax != Syntax::Text {
+            fields::write_message(head, text, buffer);
+            self.try_on(buffer);
+        }
     }
 
     /// Takes its groups from the first of these texts that matches.

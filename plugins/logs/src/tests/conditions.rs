@@ -151,3 +151,30 @@ fn a_condition_on_a_written_stamp_is_warned_of() {
     assert!(query(json!({"where": "time > '2025-03-12'"}))["warnings"].to_string().contains("use `start` and `end`"));
     assert!(!query(json!({"where": "date > 5"}))["warnings"].to_string().contains("use `start` and `end`"));
 }
+
+#[test]
+fn text_that_looks_like_a_length_of_time_differs_from_any_other_text() {
+    let log = json_lines(
+        ["5m", "300s", "1d", "all", "1h"].map(|window| json!({"window": window})).into_iter().chain([json!({})]),
+    );
+    let _folder = grant(&[("api.log", log.as_bytes())]);
+    for (condition, total) in [("window = '5m'", 2), ("window != '5m'", 3), ("window NOT IN ('5m', '60m')", 2)] {
+        assert_eq!(query(json!({"where": condition}))["total"], total, "{condition}");
+    }
+}
+
+#[test]
+fn a_length_of_time_against_bare_numbers_is_pointed_out() {
+    let log = json_lines([json!({"rt": 0.9, "took": "0.9s"})]);
+    let _folder = grant(&[("api.log", log.as_bytes())]);
+    for answer in [query(json!({"where": "rt > 500ms"})), stats(json!({"metrics": ["share(rt > 500ms)"]}))] {
+        assert!(answer["warnings"][0].as_str().unwrap().starts_with("\"rt\" is logged with no unit"), "{answer}");
+    }
+    assert_eq!(query(json!({"where": "took > 500ms OR rt > 0.5"}))["warnings"], json!([]));
+}
+
+#[test]
+fn a_class_of_statuses_in_a_condition_gets_its_range() {
+    let _folder = grant(&[("orders.log", orders().as_bytes())]);
+    assert_eq!(query(json!({"where": "status = '5xx'"}))["empty"]["where"], "status BETWEEN 500 AND 599");
+}

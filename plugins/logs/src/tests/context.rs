@@ -133,6 +133,9 @@ fn results_show_how_a_spoken_time_was_understood() {
     let (answer, text) = call("log_context", json!({"timestamp": "2025-03-12 6pm", "timezone": "Asia/Shanghai"}));
     assert!(answer["around"]["timestamp"] == at(0) && text.contains(&at(0)), "{text}");
 
+    let (answer, _) = call("query_logs", json!({"start": "2025-07-12 10:00:00 CET"}));
+    assert_eq!(answer["query"]["start"], "2025-07-12T09:00:00Z");
+
     let (answer, text) = call("query_logs", json!({"start": "yesterday 14:00", "end": "today"}));
     let now = answer["query"]["now"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
     let midnight = time::from_timestamp(now) / time::DAY * time::DAY;

@@ -3,7 +3,7 @@
 use cubby_sdk::testing::Host;
 use serde_json::{Value, json};
 
-use super::{grant, json_lines, stats, try_stats};
+use super::{grant, json_lines, list_fields, stats, try_stats};
 use crate::sources::files::run_piece;
 
 /// Four minutes of requests. From the third, `/pay` is slow and one in four of its requests fails.
@@ -156,4 +156,46 @@ fn a_percentile_of_whole_numbers_is_whole() {
     let log = json_lines((0..1000).map(|number| json!({"ms": number % 10 + 1})));
     let _folder = grant(&[("api.log", log.as_bytes())]);
     assert_eq!(stats(json!({"metrics": ["p50(ms)", "p75(ms)"]}))["rows"], json!([[5, 8]]));
+}
+
+#[test]
+fn what_a_client_sent_never_stands_in_for_the_servers_own_field() {
+    let sent =
+        [("/x?ids[]=1&rt=44", "-"), ("/x?flag&rt=66", "-"), ("/x;rt=99", "-"), ("/x", "bot rt=77"), ("/x", "a=")];
+    let line = |(target, agent)| {
+        format!("::1 - - [12/Mar/2025:10:00:00 +0000] \"GET {target} HTTP/1.1\" 200 5 \"-\" \"{agent}\" rt=0.1\n")
+    };
+    let prose = "2025-03-12T10:00:00Z INFO fetched /x?flag&rt=66 for größe=5 rt=0.1\n";
+    let _folder = grant(&[("access.log", sent.map(line).concat().as_bytes()), ("api.log", prose.as_bytes())]);
+    assert_eq!(stats(json!({"group_by": ["rt"], "metrics": ["count", "max(größe)"]}))["rows"], json!([[0.1, 6, 5]]));
+}
+
+#[test]
+fn a_unit_may_stand_apart_from_its_number() {
+    let log =
+        ["took=1.5 s", "took=200 ms, fine", "took=3 s=4"].map(|text| format!("2025-03-12T10:00:00Z INFO {text}\n"));
+    let _folder = grant(&[("api.log", log.concat().as_bytes())]);
+    assert_eq!(stats(json!({"metrics": ["sum(took)"]}))["rows"], json!([[1703]]));
+}
+
+#[test]
+fn a_pair_inside_a_credential_is_no_field() {
+    let secrets =
+        ["Cookie: sid=hunter2; csrf=hunter2", "Authorization: Basic hunter2hunter2=", "password: hunter2=hunter2"];
+    let text = secrets.map(|secret| format!("2025-03-12T10:00:00Z INFO got {secret} user=ann\n")).concat();
+    let logfmt = secrets.map(|secret| format!("level=info msg=got {secret} user=ann\n")).concat();
+    let json = json_lines(secrets.map(|secret| json!({"msg": format!("{secret} user=ann")})));
+    let _folder = grant(&[("a.log", text.as_bytes()), ("b.log", logfmt.as_bytes()), ("c.log", json.as_bytes())]);
+    let fields = list_fields(json!({}));
+    assert!(!fields.to_string().contains("hunter2"), "{fields}");
+    assert_eq!(stats(json!({"group_by": ["user"]}))["rows"], json!([["ann", 9]]));
+}
+
+#[test]
+fn compare_warns_of_a_service_that_began_after_the_others() {
+    let late = "2025-03-12T10:01:50Z INFO up\n2025-03-12T10:02:10Z INFO busy\n";
+    let _folder = grant(&[("api.log", requests().as_bytes()), ("late.log", late.as_bytes())]);
+    let answer =
+        stats(json!({"service": "late", "start": "2025-03-12T10:02:00Z", "time_range": "2m", "compare": true}));
+    assert!(answer["warnings"][0].as_str().unwrap().starts_with("The logs begin at 2025-03-12T10:01:50Z"), "{answer}");
 }

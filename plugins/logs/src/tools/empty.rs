@@ -89,9 +89,13 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
         (_, []) => format!("There are no entries in {}.", granted.join(", ")),
         _ => format!("Nothing in {} could be read.", granted.join(", ")),
     };
-    format!(
-        "{state} The user can grant a folder of logs by starting Cubby with `--logs PATH`, or with `read = [\"PATH\"]` under [plugins.logs] in config.toml. `cubby grant logs --roots` grants whichever project is open."
-    )
+    let mut advice = format!(
+        "{state} The user can grant a folder of logs by starting Cubby with `--logs PATH`, or with `read = [\"PATH\"]` under [plugins.logs] in config.toml."
+    );
+    if granted.is_empty() && cubby_sdk::command::invocation().is_none() {
+        advice.push_str(" `cubby grant logs --roots` grants whichever project is open.");
+    }
+    advice
 }
 
 /// `coverage` is that of the search that found nothing.
@@ -100,7 +104,11 @@ pub fn explain(source: &mut dyn Source, filter: &Filter, coverage: &Coverage) ->
     if let Some(empty) = empty.as_mut().filter(|empty| matches!(empty.reason, "filtered_out" | "unknown_field"))
         && let Some(guess) = guess::from_filter(filter)
     {
-        empty.advice.push_str(&format!(" {} In its place, pass `where`: {}", guess.fault, guess.condition));
+        empty.advice.push_str(&format!(" {}", guess.fault));
+        if guess.condition.contains("message ILIKE") {
+            empty.advice.push_str(" `message` leaves out a record's other fields, which `regex` searches too.");
+        }
+        empty.advice.push_str(&format!(" In its place, pass `where`: {}", guess.condition));
         empty.r#where = Some(guess.condition);
     }
     if let Some(empty) = empty.as_mut().filter(|_| !coverage.not_understood.is_empty()) {

@@ -12,7 +12,7 @@ use super::output::Entry;
 use super::overview::{Overview, Question};
 use super::query::Answer;
 use super::summary::Summary;
-use super::{command, empty};
+use super::{command, empty, unknown_field};
 use crate::mask;
 use crate::query::{Order, Search};
 use crate::sources::Coverage;
@@ -37,6 +37,11 @@ pub fn answer(mut question: Question, mut search: Search) -> Result<Structured<A
     }
     let found = question.source.search(&search)?;
     let mut overview = question.overview(found.total, found.dropped, &found.coverage)?;
+    // A pipe has no earlier entries that a misspelling would have shown in.
+    if command::is_piped() {
+        let unknown = unknown_field::find(question.source.as_mut(), &question.filter, &found.coverage.unseen_fields)?;
+        overview.caveats.warnings.extend(unknown.map(|unknown| unknown.warning()));
+    }
     let token = token(&overview, &found.coverage)?;
 
     let summary = Summary::new(&found, search.filter.window, None);

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::query::{Filter, Number, condition};
+use crate::query::condition::{self, Condition, Literal, Operator};
+use crate::query::{Filter, Number};
 
 /// The longer of two that start alike comes first.
 const OPERATORS: [(&str, &str); 9] = [
@@ -51,9 +52,17 @@ pub fn from_filter(filter: &Filter) -> Option<Guess> {
         }
         (Some(keyword), None) => ("`keyword` is one plain substring.", keyword),
         (None, Some(fields)) => ("`fields` takes only exact values.", fields),
-        (None, None) => return None,
+        (None, None) => ("`=` takes only an exact value.", from_equality(filter.condition.as_ref()?)?),
     };
     valid(condition).map(|condition| Guess { fault, condition })
+}
+
+/// For `status = '5xx'`. A route has a `*` of its own.
+fn from_equality(condition: &Condition) -> Option<String> {
+    match condition {
+        Condition::Compare(field, Operator::Equal, Literal::Text(value)) if field != "route" => operation(field, value),
+        _ => None,
+    }
 }
 
 fn valid(condition: String) -> Option<String> {
@@ -207,7 +216,7 @@ fn literal(value: &str) -> String {
 
 /// As `where` needs it written.
 fn name(field: &str) -> String {
-    let is_plain = condition::parse(&format!("{field} IS NULL")) == Ok(condition::Condition::IsNull(field.into()));
+    let is_plain = condition::parse(&format!("{field} IS NULL")) == Ok(Condition::IsNull(field.into()));
     if is_plain { field.into() } else { format!("\"{}\"", field.replace('"', "\"\"")) }
 }
 

@@ -30,6 +30,7 @@ mod stats_text;
 mod suggest;
 mod summary;
 mod table;
+mod units;
 mod unknown_field;
 mod window;
 

@@ -9,7 +9,7 @@ use super::empty::{self, Empty};
 use super::filter::Filters;
 use super::output::AnyObject;
 use super::sources::Choice;
-use super::{SYNTAX_URI, command, given, unknown_field};
+use super::{SYNTAX_URI, command, given, units, unknown_field};
 use crate::level::Level;
 use crate::query::{Dropped, Filter};
 use crate::sources::{Coverage, Source};
@@ -86,6 +86,9 @@ impl<'a> Question<'a> {
         let mut caveats = Caveats::new(coverage, self.is_default_size);
         caveats.warnings.extend(self.arguments.warnings());
         caveats.warnings.extend(filter.condition.as_ref().and_then(unknown_field::written_time_warning));
+        if self.explains && !coverage.is_partial {
+            caveats.warnings.extend(units::warnings(source, filter, &filter.condition)?);
+        }
         let mut empty = None;
         if total > 0 && self.explains {
             let unknown = unknown_field::find(source, filter, &coverage.unseen_fields)?;

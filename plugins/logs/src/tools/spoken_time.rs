@@ -121,5 +121,6 @@ fn named_zone(text: &str) -> Option<TimeZone> {
         let offset = Offset::from_seconds(((time::DAY - read.nanos) / SECOND).try_into().ok()?).ok()?;
         (!read.assumptions.has(TimeAssumptions::ZONE)).then(|| TimeZone::fixed(offset))
     };
-    cubby_time_zone::parse(text, "").ok().or_else(abbreviated)
+    // `CET` is also the name of a zone with summer time, but in a stamp it is always +01:00.
+    abbreviated().or_else(|| cubby_time_zone::parse(text, "").ok())
 }

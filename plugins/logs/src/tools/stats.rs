@@ -8,11 +8,11 @@ use super::filter::{Filters, tighten_with_bare_filters};
 use super::output::{AnyObject, tighten};
 use super::overview::{Overview, Question};
 use super::stats_plan::{self, HIGHEST_LIMIT, Layout};
-use super::{cell, draw, point_to_syntax, stats_text, summary, unknown_field};
-use crate::query::Number;
+use super::{cell, draw, point_to_syntax, stats_text, summary, units, unknown_field};
 use crate::query::stats::{Column, Combined, FieldGaps, Group, Metric, Table};
+use crate::query::{Filter, Goal, Number, Order, Search, Window};
 use crate::sources::Coverage;
-use crate::time::{self, SECOND};
+use crate::time::{self, Nanos, SECOND};
 
 /// The lengths that values are cut to in turn, while the result is too large.
 const VALUE_ROOMS: [usize; 7] = [2000, 500, 250, 160, 110, 70, 40];
@@ -104,7 +104,11 @@ fn answer(stats: &Stats) -> Result<Structured<Answer>> {
     let lacked_by_all = table.gaps.iter().filter(|gaps| table.total > 0 && gaps.missing == table.total);
     let lacked_by_all: Vec<String> = lacked_by_all.map(|gaps| gaps.field.clone()).collect();
     if let Some(unknown) = unknown_field::find(question.source.as_mut(), &question.filter, &lacked_by_all)? {
-        overview.empty = Some(unknown.into());
+        // A few new entries may well lack a field that older ones have.
+        match question.filter.since {
+            Some(_) => overview.caveats.warnings.push(unknown.warning()),
+            None => overview.empty = Some(unknown.into()),
+        }
     } else if !lacked_by_all.is_empty() {
         overview.caveats.warnings.push(format!(
             "None of the matches has {lacked_by_all:?}. list_log_fields with the same filters shows the fields that they have."
@@ -113,7 +117,17 @@ fn answer(stats: &Stats) -> Result<Structured<Answer>> {
     if overview.has_unknown_field() {
         table = Table { total: table.total, gaps: table.gaps, ..Table::default() };
     }
-    overview.caveats.warnings.extend(comparison_warning(&layout, &table, &coverage));
+    if !coverage.is_partial {
+        let conditions = layout.plan.metrics.iter().filter_map(Metric::condition);
+        for warning in units::warnings(question.source.as_mut(), &question.filter, conditions)? {
+            if !overview.caveats.warnings.contains(&warning) {
+                overview.caveats.warnings.push(warning);
+            }
+        }
+    }
+    if let Some(first) = first_time(&mut question, &layout, &coverage)? {
+        overview.caveats.warnings.extend(comparison_warning(&layout, &table, first));
+    }
     if table.left_out.is_some() {
         overview.caveats.advice.push(advice_on_more(&layout));
     }
@@ -208,10 +222,21 @@ fn mixed_services(layout: &Layout, table: &Table) -> AnyObject {
     summary::by_service(&table.by_service)
 }
 
+/// When the logs that are compared begin. One service's may begin after the others'.
+fn first_time(question: &mut Question, layout: &Layout, coverage: &Coverage) -> Result<Option<Nanos>> {
+    let Some((first, _)) = coverage.span.filter(|_| layout.plan.before.is_some()) else { return Ok(None) };
+    let Some(service) = question.filter.service.clone() else { return Ok(Some(first)) };
+    // The window leaves out the entries with no time.
+    let filter =
+        Filter { service: Some(service), window: Window { start: Some(first), end: None }, ..Filter::default() };
+    let search = Search { filter, goal: Goal::Page, order: Order::Oldest, limit: 1, ..Search::default() };
+    let found = question.source.search(&search)?;
+    Ok(found.entries.first().and_then(|entry| entry.time).filter(|_| !found.coverage.is_partial))
+}
+
 /// Counts and sums of two windows can be compared only if the logs cover both.
-fn comparison_warning(layout: &Layout, table: &Table, coverage: &Coverage) -> Option<String> {
+fn comparison_warning(layout: &Layout, table: &Table, first: Nanos) -> Option<String> {
     let (start, end) = layout.plan.before.and_then(|before| before.start.zip(before.end))?;
-    let (first, _) = coverage.span?;
     let slack = layout.plan.shift() / 20;
     let extent = match first {
         _ if first >= end && table.total_before == 0 => "so there is nothing to compare with",

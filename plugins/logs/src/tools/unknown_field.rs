@@ -99,7 +99,8 @@ impl UnknownFields {
         };
         let first = self.names.first().map_or("", String::as_str);
         let remedy = if self.is_extracted {
-            "The regex in `extract` matched nothing. Look at an entry, and loosen it.".into()
+            "The regex in `extract` matched nothing, or only text that is masked. Look at an entry, and loosen it."
+                .into()
         } else if self.may_be_text {
             format!("If it is text, put it in single quotes: '{}'.", crate::mask::one_line(first))
         } else if is_name_of_time(first) {

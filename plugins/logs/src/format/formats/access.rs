@@ -54,23 +54,32 @@ pub fn walk(line: &[u8], head: &Head, visitor: &mut impl Visitor) {
     field(b"method", request.method.of(line));
     field(b"path", &target[..find(target, 0, b'?')]);
     field(b"client", client.unwrap_or_default());
-    // Only the common format is sure to have the size next, and the combined one two headers after it.
-    let is_common = line.get(request.status.start().wrapping_sub(2)) == Some(&b'"');
-    let Some(size) = word_after(line, request.status.end()).filter(|_| is_common) else { return };
+    let Some((size, headers)) = size_and_headers(line, &request) else { return };
     if size.of(line).iter().all(u8::is_ascii_digit) {
         field(b"bytes", size.of(line));
     }
-    let mut at = size.end();
-    for name in [&b"referer"[..], b"user_agent"] {
-        if !line.get(at..).is_some_and(|rest| rest.starts_with(b" \"")) {
-            return;
-        }
-        let header = Span::new(at + 2, string_end(line, at + 2));
+    for (name, header) in [&b"referer"[..], b"user_agent"].into_iter().zip(headers) {
         if header.of(line) != b"-" {
             field(name, header.of(line));
         }
-        at = header.end() + 1;
     }
+}
+
+/// The part of the line from the request's target to the end of its headers.
+pub fn sent_by_client(line: &[u8], head: &Head) -> Span {
+    let Some(request) = find_request(line, head.time_at.end()) else { return Span::default() };
+    let last = size_and_headers(line, &request).and_then(|(_, headers)| headers.last()).unwrap_or(request.target);
+    Span::new(request.target.start(), last.end())
+}
+
+/// Only the common format is sure to have the size next, and the combined one two headers after it.
+fn size_and_headers(line: &[u8], request: &Request) -> Option<(Span, impl Iterator<Item = Span>)> {
+    let is_common = line.get(request.status.start().wrapping_sub(2)) == Some(&b'"');
+    let size = word_after(line, request.status.end()).filter(|_| is_common)?;
+    let quoted_at =
+        move |at: usize| line.get(at..)?.starts_with(b" \"").then(|| Span::new(at + 2, string_end(line, at + 2)));
+    let headers = std::iter::successors(quoted_at(size.end()), move |header| quoted_at(header.end() + 1));
+    Some((size, headers.take(2)))
 }
 
 /// The first address in the line, without its port, or else the first word.

@@ -13,7 +13,7 @@ impl Condition<Slot> {
             Self::Not(inside) => inside.evaluate(row).map(|holds| !holds),
             Self::IsTrue(inside) => Some(inside.evaluate(row) == Some(true)),
             Self::IsNull(field) => Some(row.text(*field).is_none()),
-            Self::Compare(field, operator, Literal::Number(number)) => {
+            Self::Compare(field, operator, Literal::Number(number) | Literal::Duration(number)) => {
                 Some(operator.accepts(row.number(*field)?.compare(*number)))
             }
             Self::Compare(field, operator, Literal::Text(text)) => {

@@ -46,6 +46,8 @@ pub enum Operator {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Literal {
     Number(Number),
+    /// A number of milliseconds, written with a unit.
+    Duration(Number),
     /// Compared byte by byte.
     Text(String),
 }
@@ -131,6 +133,14 @@ impl Condition {
         match self {
             Self::Compare(field, operator, Literal::Text(_)) if !operator.is_equality() => vec![field],
             _ => self.parts().iter().flat_map(Self::ordered_by_text).collect(),
+        }
+    }
+
+    /// The fields that are compared with a length of time.
+    pub fn timed_fields(&self) -> Vec<&str> {
+        match self {
+            Self::Compare(field, _, Literal::Duration(_)) => vec![field],
+            _ => self.parts().iter().flat_map(Self::timed_fields).collect(),
         }
     }
 

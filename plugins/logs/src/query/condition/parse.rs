@@ -221,13 +221,25 @@ fn compare_field(field: String, operator: Operator, value: Operand, written: &Ex
         Operand::Boolean(value) if operator.is_equality() => in_any_case(field, &value.to_string()),
         Operand::Boolean(_) => return Err(fault("TRUE and FALSE go with = or !=.", written)),
         Operand::Number(number) => Condition::Compare(field, operator, Literal::Number(number)),
-        Operand::Text(text) => {
-            // `version = '1.10'` is about the text, while `status >= '500'` and `rt = '1s'` are about numbers.
-            let is_quantity = !operator.is_equality() || text.ends_with(char::is_alphabetic);
-            let number = Number::parse(text.as_bytes()).filter(|_| is_quantity);
-            Condition::Compare(field, operator, number.map_or(Literal::Text(text), Literal::Number))
-        }
+        Operand::Text(text) => compare_text(field, operator, text),
     })
+}
+
+/// `version = '1.10'` is about the text, while `status >= '500'` and `rt = '1s'` are about numbers.
+fn compare_text(field: String, operator: Operator, text: String) -> Condition {
+    let has_unit = text.ends_with(char::is_alphabetic);
+    match (Number::parse(text.as_bytes()), operator.is_equality()) {
+        (Some(length), true) if has_unit => {
+            // `window != '5m'` is also true of the value `all`.
+            let as_length = Condition::Compare(field.clone(), Operator::Equal, Literal::Duration(length));
+            let is_equal =
+                Condition::Any(vec![Condition::IsTrue(Box::new(as_length)), Condition::equals(&field, &text)]);
+            negated_if(operator == Operator::NotEqual, is_equal)
+        }
+        (Some(length), false) if has_unit => Condition::Compare(field, operator, Literal::Duration(length)),
+        (Some(number), false) => Condition::Compare(field, operator, Literal::Number(number)),
+        _ => Condition::Compare(field, operator, Literal::Text(text)),
+    }
 }
 
 /// Levels are ordered by severity, and may have any of their usual spellings.

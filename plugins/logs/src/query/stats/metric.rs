@@ -94,6 +94,13 @@ impl<Field> Metric<Field> {
         }
     }
 
+    pub fn condition(&self) -> Option<&Condition<Field>> {
+        match self {
+            Self::CountIf(condition) | Self::Share(condition) => Some(condition),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn is_time(&self) -> bool {
         matches!(self, Self::Earliest | Self::Latest)

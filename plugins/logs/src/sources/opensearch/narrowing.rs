@@ -35,7 +35,7 @@ impl Reading<'_> {
             (Condition::All(parts), false) | (Condition::Any(parts), true) => Some(any(each(parts))),
             (Condition::Not(inside), _) => Some(self.narrowing(inside, !outcome)),
             (Condition::IsTrue(inside), true) => Some(self.narrowing(inside, true)),
-            (Condition::Compare(field, operator, Literal::Number(number)), _) => {
+            (Condition::Compare(field, operator, Literal::Number(number) | Literal::Duration(number)), _) => {
                 self.in_range(field, accepted(*operator).map(|holds| holds == outcome), *number)
             }
             (Condition::Compare(field, Operator::Equal, Literal::Text(text)), true)

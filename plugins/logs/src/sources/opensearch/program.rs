@@ -136,7 +136,7 @@ impl Program<'_> {
             Condition::Compare(field, operator, Literal::Text(text)) => {
                 json!({"kind": "text", "field": self.slot(field), "accepted": accepted(*operator), "text": text})
             }
-            Condition::Compare(field, operator, Literal::Number(number)) => {
+            Condition::Compare(field, operator, Literal::Number(number) | Literal::Duration(number)) => {
                 let number = exactly(*number);
                 json!({"kind": "number", "field": self.slot(field), "accepted": accepted(*operator), "number": number})
             }

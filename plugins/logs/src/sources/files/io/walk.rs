@@ -29,6 +29,7 @@ pub struct Candidate {
 }
 
 pub struct Walk<'a> {
+    /// Sorted.
     grants: &'a [String],
     /// The newest first.
     pub candidates: Vec<Candidate>,
@@ -96,7 +97,7 @@ impl<'a> Walk<'a> {
     }
 
     fn is_grant(&self, path: &str) -> bool {
-        self.grants.iter().any(|grant| grant == path)
+        self.grants.binary_search_by(|grant| grant.as_str().cmp(path)).is_ok()
     }
 
     fn visit(&mut self, step: &Step, waiting: &mut Vec<Step>) -> Result<(), Omission> {

@@ -30,7 +30,8 @@ impl Note {
         match self {
             Self::Lost => format!(
                 "Truncated, rewritten or removed after `since`, with no copy among the logs: {files}. There is no telling \
-                 what was written there just before that. All that is under such a name now counts as new."
+                 what was written there just before that. All that is under such a name now counts as new. If it \
+                 was rotated, grant its folder and not the file alone."
             ),
             Self::LostWhilePaging => {
                 format!(
