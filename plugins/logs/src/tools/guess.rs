@@ -155,7 +155,7 @@ impl Translation {
             let (field, plain) = (&comparison[1], value.trim_start_matches('='));
             let operand = plain.trim_start_matches(['<', '>', '!', '=']);
             let has_odd_operator = operand != plain && operation(field, plain).is_none();
-            self.is_malformed |= has_odd_operator || matches!(operand, "AND" | "OR");
+            self.is_malformed |= has_odd_operator || matches!(operand, "" | "AND" | "OR");
             self.push(operation(field, plain).unwrap_or_else(|| equality(field, plain)));
         } else if matches!(word, "AND" | "OR" | "NOT" | "(" | ")") {
             self.push(word.into());
@@ -260,6 +260,7 @@ mod tests {
             ("\"disk full\"", Some("message ILIKE '%disk full%'")),
             ("conn*refused", Some("message ILIKE '%conn%refused%'")),
             ("status >> 5", None),
+            ("status >=", None),
             ("rock and roll", None),
             ("connect() failed", None),
             ("https://example.com/a", None),
