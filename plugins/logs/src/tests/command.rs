@@ -147,3 +147,15 @@ fn a_person_gets_aligned_rows_with_bars_and_advice_that_names_flags() {
     let page = query_logs(Default::default()).unwrap().text.unwrap();
     assert!(page.ends_with("For more, raise --limit.\n"), "{page}");
 }
+
+#[test]
+fn a_long_value_is_wrapped_so_that_the_table_stays_aligned() {
+    let log = json_lines([json!({"job": "very long ".repeat(30)}), json!({"job": "short"}), json!({"job": "short"})]);
+    let folder = grant(&[("api.log", log.as_bytes())]);
+    Host::new().read(folder.path()).command("logs", false).install();
+    let table = log_stats(serde_json::from_value(json!({"group_by": ["job"]})).unwrap()).unwrap().text.unwrap();
+    let rows: Vec<&str> = table.lines().filter(|line| line.starts_with('│')).collect();
+    let ends = [0, 1].map(|row| (rows[row].chars().count(), rows[row].chars().last().unwrap()));
+    assert_eq!(ends, [(100, '2'), (100, '1')], "{table}");
+    assert_eq!(rows.concat().matches("very").count(), 30, "{table}");
+}

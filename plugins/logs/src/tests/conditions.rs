@@ -178,3 +178,9 @@ fn a_class_of_statuses_in_a_condition_gets_its_range() {
     let _folder = grant(&[("orders.log", orders().as_bytes())]);
     assert_eq!(query(json!({"where": "status = '5xx'"}))["empty"]["where"], "status BETWEEN 500 AND 599");
 }
+
+#[test]
+fn a_level_with_a_plus_takes_in_the_worse_ones() {
+    let _folder = grant(&[("orders.log", orders().as_bytes())]);
+    assert_eq!(query(json!({"log_levels": ["warn+"]}))["query"]["log_levels"], json!(["warn", "error", "fatal"]));
+}

@@ -199,3 +199,13 @@ fn compare_warns_of_a_service_that_began_after_the_others() {
         stats(json!({"service": "late", "start": "2025-03-12T10:02:00Z", "time_range": "2m", "compare": true}));
     assert!(answer["warnings"][0].as_str().unwrap().starts_with("The logs begin at 2025-03-12T10:01:50Z"), "{answer}");
 }
+
+#[test]
+fn metrics_may_share_an_item_and_the_text_gives_the_change() {
+    let _folder = grant(&[("api.log", requests().as_bytes())]);
+    let arguments = json!({
+        "metrics": ["max(rt), count(route IN ('a,)', '/pay'))"], "start": "2025-03-12T10:02:00Z", "time_range": "2m", "compare": true,
+    });
+    let text = crate::tools::stats::log_stats(serde_json::from_value(arguments).unwrap()).unwrap().text.unwrap();
+    assert!(text.contains("│ 2,000 | 60 | 10 | 60 | ×200\n"), "{text}");
+}

@@ -6,21 +6,28 @@ use cubby_sdk::command::{self, Command, Flag};
 /// A flag's name, its argument, what its value is called, and its help.
 type Declared = (&'static str, &'static str, &'static str, &'static str);
 
-const FLAGS: [Declared; 16] = [
-    ("level", "log_levels", "LEVEL", "trace, debug, info, warn, error or fatal. error includes fatal"),
+const FLAGS: [Declared; 18] = [
+    (
+        "level",
+        "log_levels",
+        "LEVEL",
+        "trace, debug, info, warn, error or fatal. error includes fatal, and warn+ all that is worse",
+    ),
     ("last", "time_range", "LENGTH", "Only the last 30m, 1h30m or '2 days', or a day such as yesterday"),
     ("service", "service", "NAME", "Only this service"),
-    ("start", "start", "TIME", "From this time, such as 06:40, 'yesterday 14:00' or 2025-03-12T10:00:00Z"),
+    ("start", "start", "TIME", "From this local time, such as 06:40, 'yesterday 14:00' or '06:40 UTC'"),
     ("end", "end", "TIME", "Until just before this time"),
+    ("until", "end", "TIME", "The same as --end"),
     ("keyword", "keyword", "TEXT", "Entries that hold this text, in any case"),
     ("regex", "regex", "REGEX", "Entries that match this regular expression"),
+    ("grep", "regex", "REGEX", "The same as --regex"),
     ("field", "fields", "KEY=VALUE", "Entries whose field has exactly this value"),
     ("where", "where", "SQL", "Entries that meet a condition, such as \"status >= 500 AND method = 'POST'\""),
     ("extract", "extract", "REGEX", "Make fields of this regular expression's named groups"),
     ("since", "since", "TOKEN", "Only what arrived after the answer that printed this token"),
     ("timezone", "timezone", "ZONE", "The zone of times that name none, such as Asia/Shanghai"),
     ("source", "source", "NAME", "A cluster from the setting `sources`, or `files`"),
-    ("limit", "limit", "N", "How many entries or rows to print [default: 20]"),
+    ("limit", "limit", "N", "How many entries (up to 500) or rows (up to 2000) to print [default: 20]"),
     ("order", "order", "ORDER", "Which entries come first"),
     ("cursor", "cursor", "CURSOR", "The next page of an earlier answer, with the same filters"),
 ];
@@ -57,7 +64,7 @@ const PHRASES: [(&str, &str); 17] = [
     ("log_context ", "`cubby call log_context` "),
     ("ask the user to describe", "describe"),
     ("The user can ", "You can "),
-    ("by starting Cubby with `--logs PATH`", "by naming it, as in `cubby logs PATH`"),
+    ("by starting Cubby with `--logs PATH`", "by naming it, as in `cubby logs PATH` (`-` for a pipe)"),
 ];
 
 /// A person who follows gave no `since`.
@@ -72,6 +79,7 @@ pub fn logs() -> Command {
         .example("cubby logs access.log --where 'status >= 500' --by client")
         .example("cubby logs access.log --by route --metric 'p95(rt)' --last 15m --compare")
         .example("cubby logs access.log --where 'status >= 500' --list-fields")
+        .example("cubby logs api.log --where \"level >= 'warn' AND message NOT ILIKE '%retrying%'\"")
         .example("kubectl logs -f api | cubby logs - --follow");
     for declared in FLAGS {
         command = command.flag(flag(declared));
@@ -79,6 +87,7 @@ pub fn logs() -> Command {
     for declared in STATS_FLAGS {
         command = command.flag(flag(declared).selects("log_stats"));
     }
+    command = command.flag(Flag::switch("count", "log_stats").help("Print only how many entries match"));
     let help = "List the fields and their commonest values, and what sets the matches apart";
     command.flag(Flag::switch("list-fields", "list_log_fields").help(help))
 }

@@ -89,6 +89,9 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
         (_, []) => format!("There are no entries in {}.", granted.join(", ")),
         _ => format!("Nothing in {} could be read.", granted.join(", ")),
     };
+    if !granted.is_empty() && cubby_sdk::command::invocation().is_some() {
+        return state;
+    }
     let mut advice = format!(
         "{state} The user can grant a folder of logs by starting Cubby with `--logs PATH`, or with `read = [\"PATH\"]` under [plugins.logs] in config.toml."
     );

@@ -96,7 +96,7 @@ impl Filters {
 
 fn parse_condition(text: &str) -> Result<Condition> {
     condition::parse(text).map_err(|error| {
-        let remedy = match guess::from_search_syntax(text) {
+        let remedy = match guess::from_condition(text) {
             Some(meant) => format!("In SQL, that is: {meant}"),
             None => format!("A valid one: {VALID_CONDITION}"),
         };
@@ -121,8 +121,8 @@ fn levels(names: &[String]) -> Result<Vec<Level>> {
                 "log_levels: {name:?} is not a level. The levels are trace, debug, info, warn, error and fatal, as in [\"warn\", \"error\"]."
             ))
         })?;
-        levels.push(level);
-        levels.extend((level == Level::Error).then_some(Level::Fatal));
+        let takes_worse = level == Level::Error || name.ends_with('+');
+        levels.extend(Level::ALL.into_iter().filter(|other| *other == level || (takes_worse && *other > level)));
     }
     levels.sort();
     levels.dedup();

@@ -30,6 +30,7 @@ static WORDS: LazyLock<Regex> = LazyLock::new(|| regex(r#"[()]|(?:"[^"]*"|'[^']*
 static COMPARISON: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^([A-Za-z_@][A-Za-z0-9_.@-]*)(?::([^:/].*|/[^/].*)|([<>=].+|!=.+))$"));
 static SPACED_OPERATOR: LazyLock<Regex> = LazyLock::new(|| regex(r" *([<>=!]=|[<>=]) *"));
+static CONTAINS: LazyLock<Regex> = LazyLock::new(|| regex(r#"(?i-u:contains) +['"]([^'"]*)['"]"#));
 static RANGE: LazyLock<Regex> = LazyLock::new(|| regex(r"^\[?([0-9]+) *(?:-|\.\.|TO) *([0-9]+)\]?$"));
 static CLASS: LazyLock<Regex> = LazyLock::new(|| regex(r"^([1-5][0-9]?)(?:[xX*?]{1,2})$"));
 
@@ -125,8 +126,16 @@ fn from_keyword(keyword: &str) -> Option<String> {
     as_sql.map(|_| keyword.trim().to_owned()).or_else(|| from_search_syntax(keyword))
 }
 
+/// For a `where` that does not parse. Single quotes show that it was meant as SQL.
+pub fn from_condition(text: &str) -> Option<String> {
+    if CONTAINS.is_match(text) {
+        return valid(CONTAINS.replace_all(text, "ILIKE '%$1%'").into());
+    }
+    from_search_syntax(text).filter(|meant| !(text.contains('\'') && meant.contains("message ILIKE")))
+}
+
 /// Reads the search syntax of Kibana, Datadog and the like. Plain words alone are not a query.
-pub fn from_search_syntax(text: &str) -> Option<String> {
+fn from_search_syntax(text: &str) -> Option<String> {
     let text =
         SPACED_OPERATOR.replace_all(text, "$1").replace("||", " OR ").replace('|', " OR ").replace("&&", " AND ");
     let mut translation = Translation::default();
@@ -244,6 +253,12 @@ mod tests {
             let filter = Filter { fields: vec![(path.into(), value.into())], ..Filter::default() };
             assert_eq!(from_filter(&filter).map(|guess| guess.condition).as_deref(), meant, "{path} {value}");
         }
+    }
+
+    #[test]
+    fn a_condition_in_another_language_is_translated_only_if_it_is_understood() {
+        assert_eq!(from_condition("agent NOT contains '5.2'").unwrap(), "agent NOT ILIKE '%5.2%'");
+        assert_eq!(from_condition("agent matches '5.2'"), None);
     }
 
     #[test]

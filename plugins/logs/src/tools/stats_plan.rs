@@ -26,7 +26,8 @@ pub struct Layout {
 
 pub fn read(stats: &Stats, filter: &Filter, now: Nanos) -> Result<Layout> {
     let group_by = group_by(stats.group_by.as_deref().unwrap_or_default())?;
-    let mut metric_names = items("metrics", stats.metrics.iter().flatten().map(String::as_str), MOST_METRICS)?;
+    let mut metric_names =
+        items("metrics", stats.metrics.iter().flatten().flat_map(|item| split_metrics(item)), MOST_METRICS)?;
     if metric_names.is_empty() {
         metric_names.push("count".into());
     }
@@ -66,6 +67,22 @@ fn group_by(written: &[String]) -> Result<Vec<String>> {
         None => item.split(',').collect(),
     });
     items("group_by", names, MOST_GROUP_FIELDS)
+}
+
+/// `count, p95(rt)` is two, but a comma in brackets or quotes parts nothing.
+fn split_metrics(written: &str) -> impl Iterator<Item = &str> {
+    let (mut depth, mut quote) = (0_i32, None);
+    written.split(move |character| {
+        match (character, quote) {
+            (_, Some(open)) if character == open => quote = None,
+            (_, Some(_)) => {}
+            ('\'' | '"', _) => quote = Some(character),
+            ('(', _) => depth += 1,
+            (')', _) => depth -= 1,
+            _ => {}
+        }
+        character == ',' && depth == 0 && quote.is_none()
+    })
 }
 
 fn metric(written: &str) -> Result<Metric> {

@@ -10,6 +10,7 @@ use super::stats::{Answer, Notes};
 use super::stats_plan::Layout;
 use super::table::{self, Align};
 use crate::mask;
+use crate::query::Number;
 use crate::query::stats::Column;
 use crate::sources::Coverage;
 use crate::time::SECOND;
@@ -49,12 +50,25 @@ fn write_rows(canvas: &mut Canvas, answer: &Answer, layout: &Layout) {
         (Column::Metric(_) | Column::Before(_), Value::String(time)) => canvas.time(Some(time), 3),
         (Column::Metric(_) | Column::Before(_), _) => show_metric(value),
     };
-    let rows: Vec<Vec<String>> =
+    let mut rows: Vec<Vec<String>> =
         answer.rows.iter().map(|row| row.iter().zip(&layout.columns).map(show).collect()).collect();
     let align =
         |column: &Column| if matches!(column, Column::Time | Column::Field(_)) { Align::Left } else { Align::Right };
-    let columns: Vec<_> = layout.columns.iter().map(|(name, column)| (name.as_str(), align(column))).collect();
+    let mut columns: Vec<_> = layout.columns.iter().map(|(name, column)| (name.as_str(), align(column))).collect();
+    let position = |wanted| layout.columns.iter().position(|(_, column)| *column == wanted);
+    if let Some((now, before)) = position(Column::Metric(0)).zip(position(Column::Before(0))) {
+        columns.push(("change", Align::Right));
+        for (shown, row) in rows.iter_mut().zip(&answer.rows) {
+            shown.push(change(&row[now], &row[before]));
+        }
+    }
     table::write_with_bars(canvas, &columns, &rows, &bar_sizes(answer, layout));
+}
+
+/// Of the first metric. The largest figure is often not the one that rose.
+fn change(now: &Value, before: &Value) -> String {
+    let ratio = now.as_f64().zip(before.as_f64()).map(|(now, before)| now / before);
+    ratio.and_then(|ratio| Number::rounded(ratio, 2)).map_or("-".into(), |ratio| format!("×{ratio}"))
 }
 
 /// One series over time is drawn as a histogram of its first metric.

@@ -89,11 +89,14 @@ pub fn instant(argument: &str, text: &str, zone: &TimeZone, now: Nanos) -> Resul
     };
     let relative = || match text.to_lowercase().as_str() {
         "now" => Some(now),
-        text => Some(now.saturating_sub(length(text.strip_suffix("ago").or(text.strip_prefix("now-"))?)?)),
+        text => {
+            let ago = text.strip_suffix("ago").or(text.strip_prefix("now-"))?;
+            Some(now.saturating_sub(length(ago.strip_prefix("an ").or(ago.strip_prefix("a ")).unwrap_or(ago))?))
+        }
     };
     read(text).or_else(|| read(&format!("{text} 00:00:00"))).or_else(relative).ok_or_else(|| {
         Error::invalid_input(format!(
-            "{argument}: {text:?} is not a time from 1700 to 2249. Give one such as \"2025-03-12T10:00:00Z\", \"2025-03-12\", \"06:40\" or \"yesterday 14:00\"."
+            "{argument}: {text:?} is not a time from 1700 to 2249. Give one such as \"2025-03-12T10:00:00Z\", \"2025-03-12\", \"06:40\", \"yesterday 14:00\" or \"25 minutes ago\". For a length of time, use `time_range`."
         ))
     })
 }
@@ -150,6 +153,7 @@ mod tests {
             ("|6:40:15|", "03-12T05:40:15Z|"),
             ("|11:00|", "03-12T10:00|"),
             ("|11:01|", "03-11T10:01|"),
+            ("|an hour ago|a minute ago", "03-12T09:00|03-12T09:59"),
             ("|2pm|", "03-11T13:00|"),
             ("|12 AM|2:30 p.m.", "03-11T23:00|03-12T13:30"),
             ("|Yesterday|today", "03-10T23:00|03-11T23:00"),

@@ -227,6 +227,7 @@ impl Files {
                     .find(|skipped| skipped.file == path || skipped.file.ends_with(&ending))
                 {
                     Some(skipped) => format!("file: {} is skipped: {}", skipped.file, skipped.reason),
+                    None if files.is_empty() => "file: no logs are granted. Start Cubby with `--logs PATH`.".into(),
                     None => format!(
                         "file: {path:?} is not among the granted logs. Give an entry's `file`, such as: {}",
                         names(&mut files.iter())
