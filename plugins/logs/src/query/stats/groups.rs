@@ -179,21 +179,18 @@ impl Groups {
 
     #[cold]
     fn make_room(&mut self, memory: usize, plan: &Plan) {
-        let kept = (self.table.len() / 2).max(plan.limit + SPARE_LEADERS);
+        let kept = (self.table.len() / 4).max(plan.limit + SPARE_LEADERS);
         if kept < self.table.len() {
-            let mut ranks: Vec<(f64, &ByteBuf)> =
-                self.table.iter().map(|(key, tally)| (tally.rank(key, plan), key)).collect();
-            let order =
-                |left: &(f64, &ByteBuf), right: &(f64, &ByteBuf)| left.0.total_cmp(&right.0).then(left.1.cmp(right.1));
-            let (rank, first_dropped) = *ranks.select_nth_unstable_by(kept, order).1;
-            let first_dropped = first_dropped.clone();
-            let is_dropped = |key: &ByteBuf, tally: &mut Tally| {
-                order(&(tally.rank(key, plan), key), &(rank, &first_dropped)).is_ge()
-            };
-            for (key, tally) in self.table.extract_if(is_dropped) {
+            let mut ranked: Vec<_> =
+                self.table.drain().map(|(key, tally)| (tally.rank(&key, plan), key, tally)).collect();
+            ranked.select_nth_unstable_by(kept, |left, right| {
+                left.0.total_cmp(&right.0).then_with(|| left.1.cmp(&right.1))
+            });
+            for (_, key, tally) in ranked.drain(kept..) {
                 self.rest.merge(&tally, plan);
                 self.rest_keys.add(&key);
             }
+            self.table.extend(ranked.into_iter().map(|(_, key, tally)| (key, tally)));
             self.has_overflowed = true;
         }
         if self.measure() > memory / 4 * 3 {

@@ -41,6 +41,7 @@ impl Table {
 
     /// `rows` says how far the rows that are shown can be trusted.
     pub fn note_overflow(&mut self, rows: &str) {
+        self.group_count = self.group_count.min(self.total + self.total_before);
         self.approximate.push(format!(
             "There were too many groups to keep, so their number is an estimate. {rows}, and a group that is not shown \
              could rank above one that is. Narrow the filter for an exact order."

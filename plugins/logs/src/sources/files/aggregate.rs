@@ -3,6 +3,7 @@
 use cubby_sdk::{Error, Result, parallel};
 
 use super::Files;
+use super::deadline::Deadline;
 use crate::query::aggregation::{Aggregate, Aggregation};
 use crate::query::census::{Detail, FieldList};
 use crate::query::results::Results;
@@ -45,7 +46,12 @@ impl Files {
     pub(super) fn table(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {
         let memory = (PIECES_MEMORY / parallel::width().max(1)).clamp(PIECE_MEMORY.0, PIECE_MEMORY.1);
         let scope = |only| Scope { plan: plan.clone(), memory, only };
+        let usual_deadline = self.scheduler.deadline;
+        if !plan.group_by.is_empty() || plan.interval.is_some() {
+            self.scheduler.deadline = Deadline::for_groups();
+        }
         let (first, leaders, coverage) = self.count_groups(filter, scope(None))?;
+        self.scheduler.deadline = usual_deadline;
         let Some(Leaders { keys, group_count }) = leaders else { return Ok((first, coverage)) };
 
         let (second, _, second_coverage) = self.count_groups(filter, scope(Some(keys)))?;

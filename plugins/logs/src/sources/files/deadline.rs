@@ -14,6 +14,11 @@ impl Deadline {
         Self((call::time_left() / 5).min(Duration::from_secs(2)))
     }
 
+    /// Merging hundreds of thousands of groups takes seconds, after the reading has stopped.
+    pub fn for_groups() -> Self {
+        Self((call::time_left() / 3).min(Duration::from_secs(5)))
+    }
+
     pub fn has_passed(self) -> bool {
         call::time_left() <= self.0
     }
