@@ -30,11 +30,22 @@ pub fn report(text: &str) {
 
 /// A reader that has left, as `head` does, is no error: the command goes on, and its status is that of its work.
 pub fn write(bytes: &[u8]) -> io::Result<()> {
+    write_to_reader(bytes).map(drop)
+}
+
+#[derive(PartialEq)]
+pub enum Reader {
+    Present,
+    Gone,
+}
+
+/// For a command that has nothing more to do once its reader has left.
+pub fn write_to_reader(bytes: &[u8]) -> io::Result<Reader> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
         Err(error) => Err(io::Error::new(error.kind(), format!("cannot write to standard output: {error}"))),
-        Ok(()) => Ok(()),
+        Ok(()) => Ok(Reader::Present),
     }
 }
 

@@ -27,25 +27,25 @@ impl Permissions {
     /// These permissions and the reading of each root that passes, with a sentence on each that does not.
     /// `cubby_folder` holds the config that allows it.
     pub fn with_roots(&self, uris: &[String], cubby_folder: &Path) -> (Self, Vec<String>) {
-        let mut permissions = self.clone();
-        let mut refusals = Vec::new();
         let home = std::env::home_dir().map(|home| paths::real(&home));
-        if uris.len() > MAX_ROOTS {
-            refusals.push(format!("The client has {} roots, and only the first {MAX_ROOTS} are read.", uris.len()));
-        }
-        for uri in uris.iter().take(MAX_ROOTS) {
-            let added = project_folder(uri, home.as_deref()).and_then(|root| Ok(permissions.add_read(&root)?));
-            if let Err(reason) = added {
-                refusals.push(format!("The client's root {} is not read: {reason}.", one_line(&shorten(uri, 300))));
-            }
-        }
-        if let Some(project) = project_holding(cubby_folder, uris, home.as_deref()) {
+        let roots: Vec<_> = uris.iter().take(MAX_ROOTS).map(|uri| project_folder(uri, home.as_deref())).collect();
+        if let Some(project) = project_holding(cubby_folder, roots.iter().flatten(), home.as_deref()) {
             let (project, folder) = (project.display(), cubby_folder.display());
             let refusal = format!(
                 "No root is read: Cubby's folder ({folder}) is inside the open project {project}, and a project cannot \
                  grant itself anything. Keep CUBBY_HOME outside it."
             );
             return (self.clone(), vec![refusal]);
+        }
+        let mut permissions = self.clone();
+        let mut refusals = Vec::new();
+        if uris.len() > MAX_ROOTS {
+            refusals.push(format!("The client has {} roots, and only the first {MAX_ROOTS} are read.", uris.len()));
+        }
+        for (uri, root) in uris.iter().zip(roots) {
+            if let Err(reason) = root.and_then(|root| Ok(permissions.add_read(&root)?)) {
+                refusals.push(format!("The client's root {} is not read: {reason}.", one_line(&shorten(uri, 300))));
+            }
         }
         (permissions, refusals)
     }
@@ -70,14 +70,17 @@ fn as_project(root: PathBuf, home: Option<&Path>) -> Result<PathBuf, RootRefusal
 }
 
 /// A project's own entry for Cubby can point `CUBBY_HOME` at a config that came with the project.
-fn project_holding(cubby_folder: &Path, uris: &[String], home: Option<&Path>) -> Option<PathBuf> {
+fn project_holding<'a>(
+    cubby_folder: &Path,
+    roots: impl Iterator<Item = &'a PathBuf>,
+    home: Option<&Path>,
+) -> Option<PathBuf> {
     let cubby_folder = paths::real(cubby_folder);
     let is_usual = home.is_some_and(|home| paths::real(&home.join(".cubby")) == cubby_folder);
     if is_usual {
         return None;
     }
-    let projects = uris.iter().take(MAX_ROOTS).filter_map(|uri| project_folder(uri, home).ok());
     // A root may be only a part of the project that the editor started Cubby in.
     let working = std::env::current_dir().ok().and_then(|folder| as_project(paths::real(&folder), home).ok());
-    projects.chain(working).find(|project| cubby_folder.starts_with(project))
+    roots.cloned().chain(working).find(|project| cubby_folder.starts_with(project))
 }

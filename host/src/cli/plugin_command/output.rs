@@ -1,24 +1,19 @@
 //! Prints the results of a plugin's command.
 
 use std::collections::HashSet;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::Value;
 
-use crate::cli::{styles, terminal};
+use crate::cli::styles;
+use crate::cli::terminal::{self, Reader};
 use crate::model::{Content, ToolResult};
 use crate::protocol::tool_result_json;
 use crate::text::printable;
 
 /// Past this, the notes that were shown are forgotten, so that a long run's memory is bounded.
 const MAX_NOTES: usize = 1000;
-
-#[derive(PartialEq)]
-pub enum Reader {
-    Present,
-    Gone,
-}
 
 pub struct Printer {
     json: bool,
@@ -38,14 +33,7 @@ impl Printer {
         }
         let bytes = self.render(result);
         // Off this thread, so that Ctrl-C is heard while a pager is not reading.
-        let written = tokio::task::spawn_blocking(move || {
-            let mut stdout = io::stdout().lock();
-            stdout.write_all(&bytes).and_then(|()| stdout.flush())
-        });
-        match written.await? {
-            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(Reader::Gone),
-            written => written.map(|()| Reader::Present).context("cannot write to standard output"),
-        }
+        Ok(tokio::task::spawn_blocking(move || terminal::write_to_reader(&bytes)).await??)
     }
 
     fn show_once(&mut self, note: String) {

@@ -11,9 +11,10 @@ use serde::Deserialize;
 
 use super::arguments::{Request, name_flags};
 use super::input::{self, Input};
-use super::output::{self, Printer, Reader};
+use super::output::{self, Printer};
 use crate::catalog::{Catalog, Plugin, PluginCommand, Tool, Watch};
-use crate::cli::{questions, terminal};
+use crate::cli::questions;
+use crate::cli::terminal::{self, Reader};
 use crate::config::Options;
 use crate::model::{Caller, Invocation, NextCall, Object, ToolResult};
 use crate::paths;
