@@ -15,7 +15,7 @@
 use std::cell::RefCell;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 /// A command that the plugin adds to `cubby`.
 #[derive(Clone, Debug, Serialize)]
@@ -168,10 +168,4 @@ impl Next {
     pub fn pending(arguments: Value) -> Self {
         Self { arguments, wait: true, pending: true }
     }
-}
-
-/// The manifest's `extra`.
-#[doc(hidden)]
-pub fn describe_commands(commands: &[Command]) -> String {
-    json!({ "commands": commands }).to_string()
 }

@@ -36,6 +36,7 @@ mod host;
 pub mod http;
 pub mod parallel;
 mod prompt;
+pub mod recipe;
 mod resources;
 mod schema;
 pub mod store;
@@ -68,11 +69,15 @@ pub mod __private {
     pub use crate::bindings::resources::exports::cubby::plugin::resources::ReadOutcome;
     pub use crate::bindings::tools::exports::cubby::plugin::tools::ToolOutcome;
     pub use crate::bindings::types::Round;
-    pub use crate::command::describe_commands;
     pub use crate::error::Reply;
     pub use crate::function::{Function, NoArguments};
     pub use crate::prompt::{describe_prompt, get_prompt};
     pub use crate::resources::read_resource;
     pub use crate::schema::input_schema;
     pub use crate::tool::{call_tool, describe_tool};
+
+    /// The manifest's `extra`.
+    pub fn describe_extra(commands: &[crate::command::Command], recipes: &[crate::recipe::Recipe]) -> String {
+        serde_json::json!({ "commands": commands, "recipes": recipes }).to_string()
+    }
 }

@@ -16,6 +16,7 @@ pub struct Exports {
     settings: Option<Type>,
     access: Vec<Expr>,
     commands: Vec<Expr>,
+    recipes: Vec<Expr>,
 }
 
 impl Parse for Exports {
@@ -34,8 +35,10 @@ impl Parse for Exports {
                 "settings" => exports.settings = Some(input.parse()?),
                 "access" => exports.access.extend(list::<Expr>(input)?),
                 "commands" => exports.commands.extend(list::<Expr>(input)?),
+                "recipes" => exports.recipes.extend(list::<Expr>(input)?),
                 _ => {
-                    let known = "tools, prompts, resources, completions, pieces, settings, access, commands or name";
+                    let known =
+                        "tools, prompts, resources, completions, pieces, settings, access, commands, recipes or name";
                     return Err(Error::new_spanned(key, format!("expected {known}")));
                 }
             }
@@ -54,11 +57,14 @@ fn list<T: Parse>(input: ParseStream) -> Result<impl Iterator<Item = T> + use<T>
 }
 
 pub fn expand(exports: Exports) -> TokenStream {
-    let Exports { name, tools, prompts, resources, completions, pieces, settings, access, commands } = exports;
+    let Exports { name, tools, prompts, resources, completions, pieces, settings, access, commands, recipes } = exports;
     let name = name.map_or(quote!(env!("CARGO_PKG_NAME").trim_start_matches("cubby-plugin-")), |name| quote!(#name));
     let settings_schema = settings.map_or(quote!(None), |ty| quote!(Some(__sdk::input_schema::<#ty>())));
-    let extra =
-        if commands.is_empty() { quote!(None) } else { quote!(Some(__sdk::describe_commands(&[#(#commands),*]))) };
+    let extra = if commands.is_empty() && recipes.is_empty() {
+        quote!(None)
+    } else {
+        quote!(Some(__sdk::describe_extra(&[#(#commands),*], &[#(#recipes),*])))
+    };
 
     let mut interfaces = vec![interface(
         "about",

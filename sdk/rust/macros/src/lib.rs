@@ -57,6 +57,7 @@ pub fn output(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | `settings` | An `#[arguments]` struct |
 /// | `access` | A list of `Access` requests |
 /// | `commands` | A list of `command::Command`s |
+/// | `recipes` | A list of `recipe::Recipe`s, for `cubby connect` |
 /// | `name` | By default the crate's name, less any leading `cubby-plugin-` |
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {

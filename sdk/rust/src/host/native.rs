@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::SystemTime;
+use std::time::{Instant, SystemTime};
 
 use crate::http::{Request, Response};
 use crate::testing::HOST;
@@ -105,10 +105,29 @@ pub mod parallel {
     }
 }
 
-pub fn send(request: &Request) -> Result<Response> {
+pub fn start(request: &Request) -> Result<Sent> {
     match HOST.with_borrow(|host| host.http.clone()) {
-        Some(answer) => answer(request),
+        Some(answer) => Ok(Sent(answer(request))),
         None => Err(Error::failed("a native test has no network: answer requests with testing::Host::http")),
+    }
+}
+
+pub struct Sent(Result<Response>);
+
+impl Sent {
+    /// The response without its body, and the body.
+    pub fn wait(self, _deadline: Option<Instant>) -> Result<(Response, Incoming)> {
+        let mut response = self.0?;
+        let body = std::mem::take(&mut response.body);
+        Ok((response, Incoming(Some(body))))
+    }
+}
+
+pub struct Incoming(Option<Vec<u8>>);
+
+impl Incoming {
+    pub fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
+        Ok(self.0.take())
     }
 }
 

@@ -1,11 +1,16 @@
+use std::time::Instant;
+
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use wasip2::clocks::monotonic_clock;
 use wasip2::http::outgoing_handler;
 use wasip2::http::types::{
-    ErrorCode, Fields, IncomingResponse, Method, OutgoingBody, OutgoingRequest, RequestOptions, Scheme,
+    ErrorCode, Fields, FutureIncomingResponse, IncomingBody, Method, OutgoingBody, OutgoingRequest, RequestOptions,
+    Scheme,
 };
-use wasip2::io::streams::StreamError;
+use wasip2::io::poll::{Pollable, poll};
+use wasip2::io::streams::{InputStream, StreamError};
 
-use crate::http::{Request, Response};
+use crate::http::{Request, Response, SOCKET_DOMAIN};
 use crate::{Error, Result};
 
 /// The most that `blocking-write-and-flush` takes.
@@ -13,7 +18,7 @@ const WRITE_CHUNK: usize = 4096;
 const READ_CHUNK: u64 = 64 * 1024;
 const NEVER_IN_URL: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
-pub fn send(request: &Request) -> Result<Response> {
+pub fn start(request: &Request) -> Result<Sent> {
     let (outgoing, authority) = head(request)?;
     let failed = |code: ErrorCode| explain(authority, code);
     let body = outgoing.body().map_err(|()| Error::failed("the request's body is taken"))?;
@@ -24,16 +29,68 @@ pub fn send(request: &Request) -> Result<Response> {
         options.set_between_bytes_timeout(nanoseconds).ok();
     }
     let pending = outgoing_handler::handle(outgoing, Some(options)).map_err(failed)?;
-    // A refusal can come before the body is sent, and says more than the broken write does.
-    let written = write_body(body, &request.body);
-    pending.subscribe().block();
-    let Some(Ok(response)) = pending.get() else {
-        return Err(Error::failed(format!("{authority} gave no response")));
+    let write_fault = write_body(body, &request.body).err().flatten();
+    Ok(Sent { pending, authority: authority.into(), write_fault })
+}
+
+pub struct Sent {
+    pending: FutureIncomingResponse,
+    authority: String,
+    write_fault: Option<ErrorCode>,
+}
+
+impl Sent {
+    /// The response without its body, and the body.
+    pub fn wait(self, deadline: Option<Instant>) -> Result<(Response, Incoming)> {
+        let Self { pending, authority, write_fault } = self;
+        wait_for(&pending.subscribe(), deadline).map_err(|code| explain(&authority, code))?;
+        let Some(Ok(response)) = pending.get() else {
+            return Err(Error::failed(format!("{} gave no response", server_name(&authority))));
+        };
+        // A refusal can come before the body is sent, and says more than the broken write does.
+        let response = response.map_err(|code| explain(&authority, write_fault.unwrap_or(code)))?;
+        let headers = response.headers().entries().into_iter();
+        let headers = headers.map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned())).collect();
+        let cut_short = |()| explain(&authority, ErrorCode::HttpResponseIncomplete);
+        let body = response.consume().map_err(cut_short)?;
+        let stream = body.stream().map_err(cut_short)?;
+        let head = Response { status: response.status(), headers, body: Vec::new() };
+        Ok((head, Incoming { stream, _body: body, authority, deadline }))
+    }
+}
+
+pub struct Incoming {
+    /// It must be dropped before the body that it came from.
+    stream: InputStream,
+    _body: IncomingBody,
+    authority: String,
+    deadline: Option<Instant>,
+}
+
+impl Incoming {
+    pub fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
+        if self.deadline.is_some() {
+            wait_for(&self.stream.subscribe(), self.deadline).map_err(|code| explain(&self.authority, code))?;
+        }
+        match self.stream.blocking_read(READ_CHUNK) {
+            Ok(chunk) => Ok(Some(chunk)),
+            Err(StreamError::Closed) => Ok(None),
+            Err(StreamError::LastOperationFailed(error)) => {
+                let code = wasip2::http::types::http_error_code(&error);
+                Err(explain(&self.authority, code.unwrap_or(ErrorCode::HttpResponseIncomplete)))
+            }
+        }
+    }
+}
+
+fn wait_for(ready: &Pollable, deadline: Option<Instant>) -> Result<(), ErrorCode> {
+    let Some(deadline) = deadline else {
+        ready.block();
+        return Ok(());
     };
-    let response = response.map_err(|code| failed(written.err().flatten().unwrap_or(code)))?;
-    let headers = response.headers().entries().into_iter();
-    let headers = headers.map(|(name, value)| (name, String::from_utf8_lossy(&value).into_owned())).collect();
-    Ok(Response { status: response.status(), headers, body: read_body(&response).map_err(failed)? })
+    let left = deadline.checked_duration_since(Instant::now()).ok_or(ErrorCode::HttpResponseTimeout)?;
+    let timer = monotonic_clock::subscribe_duration(left.as_nanos().try_into().unwrap_or(u64::MAX));
+    if poll(&[ready, &timer]).contains(&0) { Ok(()) } else { Err(ErrorCode::HttpResponseTimeout) }
 }
 
 fn head(request: &Request) -> Result<(OutgoingRequest, &str)> {
@@ -72,23 +129,15 @@ fn write_body(body: OutgoingBody, bytes: &[u8]) -> Result<(), Option<ErrorCode>>
     OutgoingBody::finish(body, None).map_err(Some)
 }
 
-fn read_body(response: &IncomingResponse) -> Result<Vec<u8>, ErrorCode> {
-    let body = response.consume().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
-    let stream = body.stream().map_err(|()| ErrorCode::HttpResponseIncomplete)?;
-    // Joined at the end, since a buffer that doubles can take four times the body from the memory limit.
-    let mut chunks = Vec::new();
-    loop {
-        match stream.blocking_read(READ_CHUNK) {
-            Ok(chunk) => chunks.push(chunk),
-            Err(StreamError::Closed) => return Ok(chunks.concat()),
-            Err(StreamError::LastOperationFailed(error)) => {
-                return Err(wasip2::http::types::http_error_code(&error).unwrap_or(ErrorCode::HttpResponseIncomplete));
-            }
-        }
-    }
+/// A socket is known by its path.
+fn server_name(authority: &str) -> String {
+    let Some(digits) = authority.strip_suffix(SOCKET_DOMAIN) else { return authority.into() };
+    let byte = |at: usize| u8::from_str_radix(digits.get(at..at + 2)?, 16).ok();
+    let path: Vec<u8> = (0..digits.len()).step_by(2).map_while(byte).collect();
+    String::from_utf8_lossy(&path).into_owned()
 }
 
-fn explain(host: &str, code: ErrorCode) -> Error {
+fn explain(authority: &str, code: ErrorCode) -> Error {
     let cause = match code {
         ErrorCode::HttpRequestDenied | ErrorCode::DestinationIpProhibited => "Cubby did not allow it".into(),
         ErrorCode::ConnectionTimeout | ErrorCode::ConnectionReadTimeout | ErrorCode::HttpResponseTimeout => {
@@ -107,5 +156,5 @@ fn explain(host: &str, code: ErrorCode) -> Error {
         ErrorCode::InternalError(Some(message)) => message,
         other => other.to_string(),
     };
-    Error::failed(format!("The request to {host} failed: {cause}."))
+    Error::failed(format!("The request to {} failed: {cause}.", server_name(authority)))
 }

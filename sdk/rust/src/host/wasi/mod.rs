@@ -4,6 +4,6 @@ mod files;
 mod http;
 
 pub use files::Descriptor;
-pub use http::send;
+pub use http::{Incoming, Sent, start};
 
 pub use crate::bindings::imports::cubby::plugin::{call, parallel, store};

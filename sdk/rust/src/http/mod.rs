@@ -7,6 +7,8 @@
 //! # Ok(()) }
 //! ```
 
+mod streaming;
+
 use std::borrow::Cow;
 use std::time::Duration;
 
@@ -14,9 +16,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use self::streaming::{Pending, Streaming};
 use crate::{Error, Result, host};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub(crate) const SOCKET_DOMAIN: &str = ".socket.invalid";
 const MAX_REDIRECTS: usize = 5;
 const QUOTED_CHARACTERS: usize = 300;
 
@@ -33,6 +37,12 @@ pub fn post(url: impl Into<String>) -> Request {
 /// Escapes text for use as one segment of a URL's path.
 pub fn escape(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// The start of the URLs that reach the Unix socket at this absolute path. Add a request's path to it.
+pub fn socket(path: &str) -> String {
+    let digits: String = path.bytes().map(|byte| format!("{byte:02x}")).collect();
+    format!("http://{digits}{SOCKET_DOMAIN}")
 }
 
 /// A request that has not been sent.
@@ -100,7 +110,7 @@ impl Request {
     /// A GET follows up to five redirects. Each host on the way needs its own grant.
     pub fn send(mut self) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
-            let response = host::send(&self)?;
+            let response = self.start()?.wait()?.into_response()?;
             let redirected = self.method == "GET" && matches!(response.status, 301..=303 | 307 | 308);
             match response.header("location").filter(|_| redirected) {
                 Some(location) => self.redirect(location),
@@ -108,6 +118,11 @@ impl Request {
             }
         }
         Err(Error::failed(format!("{} redirects more than {MAX_REDIRECTS} times.", self.url)))
+    }
+
+    /// Sends the request without waiting, so that several can be under way. It follows no redirect.
+    pub fn start(&self) -> Result<Pending> {
+        host::start(self).map(Pending)
     }
 
     fn redirect(&mut self, location: &str) {
@@ -136,6 +151,10 @@ fn origin(url: &str) -> &str {
     &url[..url[host_start..].find(['/', '?', '#']).map_or(url.len(), |at| host_start + at)]
 }
 
+fn find_header<'a>(headers: &'a [(String, String)], name: &str) -> Option<&'a str> {
+    headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+}
+
 /// A whole response.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -156,7 +175,7 @@ impl Response {
 
     /// The first header with this name, in any letter case.
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+        find_header(&self.headers, name)
     }
 
     /// The response if its status is 2xx, else an error that quotes the start of its body.
