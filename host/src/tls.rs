@@ -18,11 +18,18 @@ pub type Cause<'a> = &'a (dyn Error + 'static);
 
 /// An HTTP client on rustls that trusts the system's roots and the user's own, and heeds the proxy variables.
 pub fn client() -> Result<ClientBuilder> {
-    let mut roots = Vec::new();
-    for root in prepare()? {
-        roots.push(Certificate::from_der(&root)?);
-    }
-    Ok(reqwest::Client::builder().tls_certs_merge(roots))
+    Ok(reqwest::Client::builder().tls_certs_merge(certificates(prepare()?)?))
+}
+
+/// The same, but it trusts only the CAs in this PEM text.
+pub fn client_trusting(pem: &[u8]) -> Result<ClientBuilder> {
+    prepare()?;
+    let roots = parse_roots(&String::from_utf8_lossy(pem)).context("cannot use its CA")?;
+    Ok(reqwest::Client::builder().tls_certs_only(certificates(roots)?))
+}
+
+fn certificates(roots: Vec<CertificateDer>) -> reqwest::Result<Vec<Certificate>> {
+    roots.iter().map(|root| Certificate::from_der(root)).collect()
 }
 
 /// Installs the crypto provider and returns the user's own CAs, for a library that builds its own client.
@@ -35,8 +42,11 @@ pub fn prepare() -> Result<Vec<CertificateDer<'static>>> {
     read_roots(file).with_context(|| format!("cannot use {CA_FILE_VARIABLE}, {}", file.display()))
 }
 
-fn read_roots(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let pem = std::fs::read_to_string(paths::from_command_line(file)?)?;
+pub fn read_roots(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
+    parse_roots(&std::fs::read_to_string(paths::from_command_line(file)?)?)
+}
+
+fn parse_roots(pem: &str) -> Result<Vec<CertificateDer<'static>>> {
     let pem = pem.trim_start_matches('\u{feff}');
     let roots = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
     ensure!(!roots.is_empty(), "it holds no PEM certificate");

@@ -1,4 +1,4 @@
-//! The commands that bundled and pinned plugins declare, and who gets which name.
+//! The commands and the recipes that bundled and pinned plugins declare, and who gets which name.
 //!
 //! This reads only descriptions, and starts no catalog, so that `cubby --help` stays quick and leaves no record.
 
@@ -9,20 +9,25 @@ use super::naming::winner;
 use crate::config::{Config, Options};
 use crate::install::bundled::BUNDLED;
 use crate::install::{Trust, is_pinned};
-use crate::model::{CommandInfo, Manifest};
+use crate::model::{CommandInfo, Manifest, Recipe};
 use crate::sandbox::{LoadLimits, Sandbox};
 
-pub struct PluginCommand {
+pub type PluginCommand = Declared<CommandInfo>;
+
+pub struct Declared<T> {
     /// What the user types: the declared name, or `PLUGIN_NAME` if the plugin does not get that.
     pub name: String,
-    pub info: CommandInfo,
+    pub info: T,
     pub plugin: String,
     pub digest: String,
     pub manifest: Arc<Manifest>,
-    /// The command of a bundled plugin that is switched off still keeps its name from others.
+    /// A bundled plugin that is switched off still keeps its names from others.
     pub is_enabled: bool,
     trust: Trust,
 }
+
+/// Gives one kind of a manifest's declarations, each with its name.
+type Select<T> = fn(&Manifest) -> Vec<(String, T)>;
 
 /// In order of name. No plugin gets a name that `is_reserved`. Pinned files are not read if a bundled plugin has the
 /// command that is `wanted`.
@@ -31,6 +36,22 @@ pub async fn plugin_commands(
     wanted: Option<&str>,
     is_reserved: impl Fn(&str) -> bool,
 ) -> Vec<PluginCommand> {
+    let select: Select<_> = |manifest| manifest.commands.iter().map(|info| (info.name.clone(), info.clone())).collect();
+    find(options, wanted, is_reserved, select).await
+}
+
+/// In order of name.
+pub async fn plugin_recipes(options: &Options) -> Vec<Declared<Recipe>> {
+    let select: Select<_> = |manifest| manifest.recipes.iter().map(|info| (info.name.clone(), info.clone())).collect();
+    find(options, None, |_| false, select).await
+}
+
+async fn find<T>(
+    options: &Options,
+    wanted: Option<&str>,
+    is_reserved: impl Fn(&str) -> bool,
+    select: Select<T>,
+) -> Vec<Declared<T>> {
     // Help must work with a broken config. Running a command reports it.
     let config = options.load_config().unwrap_or_default();
     let candidates = discovery::scan(options, &config).candidates;
@@ -39,7 +60,7 @@ pub async fn plugin_commands(
         let origin = candidates.get(bundled.name).map(|candidate| &candidate.origin);
         let is_replaced = matches!(origin, Some(Location::File(_)));
         if !is_replaced && let Some(manifest) = bundled.recorded_manifest() {
-            claims.extend(declared(bundled.name, bundled.digest, manifest, &config));
+            claims.extend(declared(bundled.name, bundled.digest, manifest, &config, select));
         }
     }
     if !claims.iter().any(|claim| Some(claim.name.as_str()) == wanted) {
@@ -48,7 +69,7 @@ pub async fn plugin_commands(
             if let Some(file) = candidate.origin.file()
                 && let Ok(code) = sandbox.load(file, &LoadLimits::new(name, &config)).await
             {
-                claims.extend(declared(name, &code.digest, code.manifest.clone(), &config));
+                claims.extend(declared(name, &code.digest, code.manifest.clone(), &config, select));
             }
         }
     }
@@ -59,31 +80,31 @@ pub async fn plugin_commands(
     claims
 }
 
-fn declared(plugin: &str, digest: &str, manifest: Manifest, config: &Config) -> Vec<PluginCommand> {
+fn declared<T>(plugin: &str, digest: &str, manifest: Manifest, config: &Config, select: Select<T>) -> Vec<Declared<T>> {
     let manifest = Arc::new(manifest);
-    let command = |info: &CommandInfo| PluginCommand {
-        name: info.name.clone(),
-        info: info.clone(),
+    let claim = |(name, info)| Declared {
+        name,
+        info,
         plugin: plugin.into(),
         digest: digest.into(),
         manifest: manifest.clone(),
         is_enabled: config.plugin(plugin).enabled != Some(false),
         trust: Trust::of(plugin, digest, config.plugin(plugin)),
     };
-    manifest.commands.iter().map(command).collect()
+    select(&manifest).into_iter().map(claim).collect()
 }
 
 /// A declared name has no `_`, so the new names are free.
-fn assign_names(claims: &mut [PluginCommand], is_reserved: impl Fn(&str) -> bool) {
-    let keeps_its_name = |claim: &PluginCommand| {
-        let rivals: Vec<_> = claims.iter().filter(|other| other.info.name == claim.info.name).collect();
+fn assign_names<T>(claims: &mut [Declared<T>], is_reserved: impl Fn(&str) -> bool) {
+    let keeps_its_name = |claim: &Declared<T>| {
+        let rivals: Vec<_> = claims.iter().filter(|other| other.name == claim.name).collect();
         let best = winner(&rivals, |rival| (rival.trust, ()));
-        !is_reserved(&claim.info.name) && best.is_some_and(|index| rivals[index].plugin == claim.plugin)
+        !is_reserved(&claim.name) && best.is_some_and(|index| rivals[index].plugin == claim.plugin)
     };
     let kept: Vec<bool> = claims.iter().map(keeps_its_name).collect();
     for (claim, is_kept) in claims.iter_mut().zip(kept) {
         if !is_kept {
-            claim.name = format!("{}_{}", claim.plugin, claim.info.name);
+            claim.name = format!("{}_{}", claim.plugin, claim.name);
         }
     }
 }

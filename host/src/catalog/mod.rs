@@ -26,7 +26,7 @@ use tokio::sync::broadcast;
 use tokio::time::{timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
-pub use commands::{PluginCommand, plugin_commands};
+pub use commands::{Declared, PluginCommand, plugin_commands, plugin_recipes};
 pub use discovery::Location;
 pub use naming::MAX_NAME;
 pub use path_watcher::Subscription;

@@ -52,11 +52,14 @@ impl Plugin {
                 hub.options.command(&["grant", &name, "--approve"], origin.file())
             ));
         }
-        if table.roots && !hub.options.uses_own_config() {
-            warnings.push(format!(
-                "The grant to {} has no effect: it counts only in Cubby's own config, and not in one that --config names.",
-                Grants::ROOTS
-            ));
+        if !hub.options.uses_own_config() {
+            let commands = table.secrets.values().filter_map(|grant| grant.source.command());
+            let roots = table.roots.then(|| Grants::ROOTS.to_owned());
+            for action in commands.map(|command| format!("run `{command}` for a secret")).chain(roots) {
+                warnings.push(format!(
+                    "The grant to {action} has no effect: it counts only in Cubby's own config, and not in one that --config names."
+                ));
+            }
         }
 
         let settings = Value::Object(granted.settings.clone());

@@ -16,6 +16,10 @@ pub fn protected_paths(options: &Options, config: &Config) -> Protected {
     for source in config.secret_sources() {
         protected.guard_secret(source);
     }
+    let hosts = config.plugins.values().flat_map(|plugin| &plugin.hosts);
+    for file in hosts.filter_map(|grant| grant.ca_file.as_ref()) {
+        protected.guard_ca(file);
+    }
     for file in &options.secret_files {
         protected.guard(file, "a secret's file");
     }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::{block_on, terminal};
+use super::flags::LocationFlags;
+use super::{block_on, connect, terminal};
 use crate::editors::clients::Client;
 use crate::editors::config::{project_file, project_root};
 use crate::editors::doctor::{Check, Report};
@@ -58,6 +59,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
             }
             problems += report.problems();
         }
+    }
+    let recipes = LocationFlags::default().resolve().map(|options| connect::recipes(&options)).unwrap_or_default();
+    if !recipes.is_empty() {
+        let commands: Vec<String> = recipes.iter().map(|recipe| format!("`cubby connect {}`", recipe.name)).collect();
+        terminal::print(&format!("To add a source, or to check one, run {}.", commands.join(", ")))?;
     }
     terminal::print(&match (is_set_up, problems) {
         (false, _) => format!(

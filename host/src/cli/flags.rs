@@ -1,5 +1,6 @@
 //! The flags that several commands share.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -40,8 +41,21 @@ pub struct LocationFlags {
 }
 
 impl LocationFlags {
-    pub fn new(config: Option<PathBuf>, plugins: Vec<PathBuf>) -> Self {
-        Self { config: ConfigFlag { config }, plugins }
+    /// These flags say where plugins' declarations are, so they are needed before the line can be parsed.
+    pub fn among(words: &[OsString]) -> Self {
+        let words: Vec<&OsString> = words.iter().take_while(|word| *word != "--").collect();
+        let values = |flag: &str| {
+            let mut found = Vec::new();
+            for (index, word) in words.iter().enumerate() {
+                match word.to_str().and_then(|word| word.strip_prefix(flag)) {
+                    Some("") => found.extend(words.get(index + 1).map(PathBuf::from)),
+                    Some(rest) => found.extend(rest.strip_prefix('=').map(PathBuf::from)),
+                    None => {}
+                }
+            }
+            found
+        };
+        Self { config: ConfigFlag { config: values("--config").pop() }, plugins: values("--plugins") }
     }
 
     pub fn resolve(&self) -> Result<Options> {

@@ -8,6 +8,7 @@ mod call_arguments;
 mod check;
 mod client_target;
 mod completions;
+mod connect;
 mod dev;
 mod doctor;
 mod flags;
@@ -43,6 +44,7 @@ const EXAMPLES: &str = "\
 Examples:
   cubby install cursor -- --logs ~/shop/logs
   cubby call query_logs --logs ~/shop/logs log_levels=error time_range=1h
+  cubby connect docker
   cubby list
 
 Cubby keeps its config, plugins and data in $CUBBY_HOME, or else ~/.cubby.";
@@ -64,6 +66,7 @@ enum Command {
 
     // Access
     Inspect(inspect::Args),
+    Connect(connect::Args),
     Grant(grant::Args),
     Revoke(revoke::Args),
     Audit(audit::Args),
@@ -99,6 +102,7 @@ impl Command {
 
             // Access
             Self::Inspect(args) => inspect::run(args),
+            Self::Connect(args) => connect::run(args),
             Self::Grant(args) => grant::run(args),
             Self::Revoke(args) => revoke::run(args),
             Self::Audit(args) => audit::run(args),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::model::{AccessRequest, CommandInfo, Manifest, ToolInfo, diff};
+use crate::model::{AccessRequest, CommandInfo, Manifest, Recipe, ToolInfo, diff};
 use crate::text::{one_line, visible};
 
 /// A title and its items, or nothing if there are none. An item's later lines are indented further, so that a
@@ -34,6 +34,7 @@ pub fn offers(manifest: &Manifest) -> String {
         section("Tools", manifest.tools.iter().map(tool)),
         section("Prompts", prompts),
         section("Commands, offered while it is bundled or pinned", manifest.commands.iter().map(command)),
+        section("Recipes, offered likewise", manifest.recipes.iter().map(recipe)),
         section("Also serves", also.into_iter().filter(|(has, _)| *has).map(|(_, what)| what.to_owned())),
         section("Left out", manifest.skipped.iter().map(|item| format!("{}: {}", item.name, item.reason))),
         section("Settings", manifest.settings_schema.iter().flat_map(fields).map(|field| field.describe())),
@@ -87,6 +88,16 @@ fn command(command: &CommandInfo) -> String {
         let sets = flag.argument.iter().map(|argument| format!("sets {argument}"));
         let effects: Vec<String> = sets.chain(flag.selects.iter().map(|tool| format!("calls {tool}"))).collect();
         _ = write!(text, "\n--{} {}", flag.name, one_line(&effects.join(" and ")));
+    }
+    text
+}
+
+fn recipe(recipe: &Recipe) -> String {
+    let mut text = format!("cubby connect {}\n{}", recipe.name, one_line(&recipe.description));
+    for (verb, items) in [("Looks in", &recipe.places), ("Grants", &recipe.allow)] {
+        if !items.is_empty() {
+            _ = write!(text, "\n{verb} {}", one_line(&items.join(", ")));
+        }
     }
     text
 }

@@ -116,7 +116,7 @@ impl GrantFlags {
         }
         for host in &self.host {
             let host: HostPattern = host.parse()?;
-            let found = pick(&held.hosts, &mut gone.hosts, |held| held.covers(&host) && host.covers(held));
+            let found = pick(&held.hosts, &mut gone.hosts, |held| held.host.covers(&host) && host.covers(&held.host));
             ensure!(found, not_held(&format!("--host {host}")));
         }
         for name in &self.env {

@@ -14,7 +14,8 @@ pub fn overview(name: &str, plugin: &FetchedPlugin) -> String {
     lines.push(provenance(plugin));
     let tools: Vec<_> = manifest.tools.iter().map(|tool| one_line(&tool.name)).collect();
     let prompts: Vec<_> = manifest.prompts.iter().map(|prompt| one_line(&prompt.name)).collect();
-    let commands: Vec<_> = manifest.commands.iter().map(|command| format!("cubby {}", command.name)).collect();
+    let mut commands: Vec<_> = manifest.commands.iter().map(|command| format!("cubby {}", command.name)).collect();
+    commands.extend(manifest.recipes.iter().map(|recipe| format!("cubby connect {}", recipe.name)));
     for (heading, names) in [("Tools", tools), ("Prompts", prompts), ("Commands", commands)] {
         if !names.is_empty() {
             lines.push(format!("{heading}: {}", names.join(", ")));

@@ -69,6 +69,16 @@ pub fn approve(question: &str, yes: bool) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// clap repeats a word that it refuses, and a glob can make one of a file's name, escapes and all.
+pub fn exit(error: &clap::Error) -> ! {
+    let has_codes = std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control));
+    if has_codes && error.use_stderr() {
+        warn(error.render().to_string().trim_end());
+        std::process::exit(error.exit_code());
+    }
+    error.exit()
+}
+
 /// Prints a line to stderr.
 pub fn warn(text: &str) {
     _ = writeln!(io::stderr(), "{}", printable(text));

@@ -12,7 +12,7 @@ use serde_json::{Map, Value};
 
 use super::{Limits, ModelEndpoint, units};
 use crate::paths;
-use crate::policy::{Grants, HostPattern, SecretGrant, SecretSource};
+use crate::policy::{Grants, HostGrant, SecretGrant, SecretSource};
 
 /// The format that this release writes. A file with no `version` is version 1.
 pub const VERSION: i64 = 1;
@@ -77,7 +77,7 @@ pub struct PluginConfig {
 
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
-    pub hosts: Vec<HostPattern>,
+    pub hosts: Vec<HostGrant>,
     pub env: Vec<String>,
     pub secrets: BTreeMap<String, SecretGrant>,
     pub model: bool,
@@ -139,10 +139,7 @@ impl Config {
     }
 
     pub fn secret_files(&self) -> impl Iterator<Item = &Path> {
-        self.secret_sources().filter_map(|source| match source {
-            SecretSource::File(file) => Some(file.as_path()),
-            SecretSource::Env(_) => None,
-        })
+        self.secret_sources().flat_map(SecretSource::files).map(PathBuf::as_path)
     }
 }
 
@@ -154,12 +151,12 @@ impl PluginConfig {
 
     /// An error comes with the key at fault.
     fn resolve(&mut self, folder: &Path) -> Result<(), (&'static str, anyhow::Error)> {
-        let secret_files = self.secrets.values_mut().filter_map(|grant| match &mut grant.source {
-            SecretSource::File(file) => Some(("secrets", file)),
-            SecretSource::Env(_) => None,
-        });
+        let secret_files = self.secrets.values_mut().flat_map(|grant| grant.source.files_mut());
+        let ca_files = self.hosts.iter_mut().filter_map(|grant| grant.ca_file.as_mut());
         let read = self.read.iter_mut().map(|path| ("read", path));
-        for (key, path) in read.chain(self.write.iter_mut().map(|path| ("write", path))).chain(secret_files) {
+        let write = self.write.iter_mut().map(|path| ("write", path));
+        let others = secret_files.map(|file| ("secrets", file)).chain(ca_files.map(|file| ("hosts", file)));
+        for (key, path) in read.chain(write).chain(others) {
             *path = paths::from_file(path, folder).map_err(|error| (key, error))?;
         }
         if let Some(pin) = &mut self.sha256 {

@@ -7,7 +7,8 @@ use serde::Serialize;
 use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
 
 use super::PluginConfig;
-use crate::policy::{Grants, HostPattern, SecretGrant, SecretSource};
+use crate::model::Object;
+use crate::policy::{Allowed, Grants, HostGrant, SecretGrant, SecretSource};
 
 /// Adds the grants and settings of `new` that `held`, the table as it is, lacks.
 pub fn add(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, new: &Grants) -> Result<()> {
@@ -17,8 +18,8 @@ pub fn add(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, new: &
             push(list(table, key)?, path_text(path)?);
         }
     }
-    for host in new.hosts.iter().filter(|host| !held.hosts.iter().any(|held| includes(held, host))) {
-        push(list(table, "hosts")?, &host.to_string());
+    for grant in new.hosts.iter().filter(|grant| !held.hosts.iter().any(|held| held.includes(grant))) {
+        push(list(table, "hosts")?, host(grant)?);
     }
     for name in new.env.iter().filter(|name| !held.env.contains(name)) {
         push(list(table, "env")?, name);
@@ -38,9 +39,14 @@ pub fn add(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, new: &
     Ok(())
 }
 
-/// Whether granting `other` as well would add nothing.
-pub fn includes(held: &HostPattern, other: &HostPattern) -> bool {
-    held.covers(other) && (held.allows_private() || !other.allows_private())
+/// Sets some keys of one entry in a setting that is a table of entries. Its other keys stay.
+pub fn set_entry(document: &mut DocumentMut, plugin: &str, setting: &str, name: &str, keys: &Object) -> Result<()> {
+    let settings = child(plugin_table(document, plugin)?, "settings", implicit_table())?;
+    let entry = child(child(settings, setting, implicit_table())?, name, Table::new())?;
+    for (key, value) in keys {
+        set(entry, key, value.serialize(toml_edit::ser::ValueSerializer::new())?);
+    }
+    Ok(())
 }
 
 /// Takes the grants of `gone` out of the table, which is `held`. The pin and the settings stay.
@@ -71,10 +77,14 @@ fn remove_from<T: PartialEq>(table: &mut dyn TableLike, key: &str, held: &[T], g
 
 /// Makes the table if it is not there.
 pub fn plugin_table<'a>(document: &'a mut DocumentMut, plugin: &str) -> Result<&'a mut dyn TableLike> {
+    let plugins = child(document.as_table_mut(), "plugins", implicit_table())?;
+    child(plugins, plugin, Table::new())
+}
+
+fn implicit_table() -> Table {
     let mut implicit = Table::new();
     implicit.set_implicit(true);
-    let plugins = child(document.as_table_mut(), "plugins", implicit)?;
-    child(plugins, plugin, Table::new())
+    implicit
 }
 
 fn dotted_table<'a>(table: &'a mut dyn TableLike, key: &str) -> Result<&'a mut dyn TableLike> {
@@ -93,6 +103,10 @@ fn child<'a>(table: &'a mut dyn TableLike, key: &str, new: Table) -> Result<&'a 
 fn list<'a>(table: &'a mut dyn TableLike, key: &str) -> Result<&'a mut Array> {
     if !table.contains_key(key) {
         table.insert(key, toml_edit::value(Array::new()));
+    }
+    // `[[plugins.NAME.hosts]]` is a list too, but cannot take a plain host.
+    if let Some(item) = table.get_mut(key).filter(|item| item.is_array_of_tables()) {
+        item.make_value();
     }
     table.get_mut(key).and_then(Item::as_array_mut).with_context(|| format!("`{key}` is not a list"))
 }
@@ -113,7 +127,7 @@ fn text(raw: Option<&RawString>) -> String {
 }
 
 /// In a list of several lines, the item gets a line of its own, below any comment on the last.
-fn push(list: &mut Array, item: &str) {
+fn push(list: &mut Array, item: impl Into<Value>) {
     let last = list.iter().last().map(|last| last.decor().clone()).unwrap_or_default();
     let end = text(last.suffix()) + &text(Some(list.trailing()));
     let Some((comment, closing)) = end.rsplit_once('\n') else { return list.push(item) };
@@ -121,7 +135,7 @@ fn push(list: &mut Array, item: &str) {
     if let Some(last) = list.iter_mut().last() {
         last.decor_mut().set_suffix("");
     }
-    list.push_formatted(Value::from(item).decorated(format!("{comment}\n{indent}"), ""));
+    list.push_formatted(item.into().decorated(format!("{comment}\n{indent}"), ""));
     list.set_trailing(format!("\n{closing}"));
     list.set_trailing_comma(true);
 }
@@ -148,6 +162,20 @@ fn take_out(list: &mut Array, index: usize) {
     }
 }
 
+fn host(grant: &HostGrant) -> Result<Value> {
+    if *grant == grant.host.clone().into() {
+        return Ok(grant.host.to_string().into());
+    }
+    let mut fields = InlineTable::from_iter([("host", grant.host.to_string())]);
+    if let Some(name) = &grant.connection {
+        fields.insert("connection", name.into());
+    }
+    if let Some(file) = &grant.ca_file {
+        fields.insert("ca_file", path_text(file)?.into());
+    }
+    Ok(with_allow(fields, &grant.allow))
+}
+
 fn secret(grant: &SecretGrant) -> Result<Value> {
     let (scheme, key) = grant.placement.parts();
     let mut fields = InlineTable::from_iter([("host", grant.host.to_string()), ("scheme", scheme.into())]);
@@ -155,10 +183,35 @@ fn secret(grant: &SecretGrant) -> Result<Value> {
         fields.insert("key", key.into());
     }
     match &grant.source {
-        SecretSource::Env(name) => fields.insert("env", name.into()),
-        SecretSource::File(path) => fields.insert("file", path_text(path)?.into()),
-    };
-    Ok(fields.into())
+        SecretSource::Env(name) => _ = fields.insert("env", name.into()),
+        SecretSource::File(path) => _ = fields.insert("file", path_text(path)?.into()),
+        SecretSource::Kubeconfig(login) => {
+            fields.insert("kubeconfig", login.files.iter().map(|file| path_text(file)).collect::<Result<_>>()?);
+            fields.insert("context", (&login.context).into());
+        }
+        SecretSource::Command(_) | SecretSource::AwsVariables => {}
+    }
+    if let Some(command) = grant.source.command() {
+        let arguments = command.arguments.iter().map(String::as_str);
+        fields.insert("command", [path_text(&command.program)?].into_iter().chain(arguments).collect());
+        if !command.variables.is_empty() {
+            fields.insert("command_env", InlineTable::from_iter(&command.variables).into());
+        }
+    }
+    Ok(with_allow(fields, &grant.allow))
+}
+
+/// Each request gets a line of its own.
+fn with_allow(mut fields: InlineTable, allow: &Allowed) -> Value {
+    if allow.is_limited() {
+        let mut requests = Array::new();
+        requests.set_trailing("\n");
+        for pattern in allow.patterns() {
+            push(&mut requests, pattern.to_string());
+        }
+        fields.insert("allow", requests.into());
+    }
+    fields.into()
 }
 
 fn path_text(path: &Path) -> Result<&str> {
@@ -203,7 +256,10 @@ mod tests {
 
     #[test]
     fn any_spelling_of_a_table_takes_grants() {
-        let grants = "hosts = ['a.example']\nsettings.size = 3\n\
+        let grants = "hosts = ['a.example', { host = 'unix:/a.sock', allow = ['GET /a/*'], ca_file = '/ca' }]\n\
+                      secrets.kube = { host = 'a.example', scheme = 'kubeconfig', kubeconfig = ['/k'], context = 'c', \
+                      command = ['/aws', 'x'], command_env = { A = 'b' }, allow = ['GET /'] }\n\
+                      settings.size = 3\n\
                       secrets.key = { host = 'a.example', scheme = 'query', key = 'k', env = 'K' }";
         let expected: PluginConfig = toml_edit::de::from_str(grants).unwrap();
         for before in

@@ -51,7 +51,10 @@ impl Entitlement {
         let trust = Trust::of(name, digest, table);
         let is_approved = trust != Trust::Unapproved;
         let mut grants = if is_approved { table.grants() } else { Grants::default() };
-        grants.roots = grants.roots && options.uses_own_config();
+        if !options.uses_own_config() {
+            grants.roots = false;
+            grants.secrets.retain(|_, grant| grant.source.command().is_none());
+        }
         if options.only_reads {
             grants.read.clear();
             grants.write.clear();

@@ -146,7 +146,7 @@ impl FlagInfo {
 }
 
 /// Names go into shells' completion scripts.
-fn check_name(name: &str) -> Result<(), BadCommand> {
+pub(super) fn check_name(name: &str) -> Result<(), BadCommand> {
     let is_plain = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-');
     if is_plain && name.len() <= MAX_NAME && name.starts_with(|first: char| first.is_ascii_lowercase()) {
         Ok(())

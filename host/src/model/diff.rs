@@ -39,9 +39,12 @@ pub fn between(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     compare_items(&mut found, items("tool", &old.tools), items("tool", &new.tools));
     compare_items(&mut found, items("prompt", &old.prompts), items("prompt", &new.prompts));
     compare_items(&mut found, items("command", &old.commands), items("command", &new.commands));
+    compare_items(&mut found, items("recipe", &old.recipes), items("recipe", &new.recipes));
     let rest = |manifest| {
         let mut fields = fields_of(manifest);
-        fields.retain(|key, _| !matches!(key.as_str(), "access" | "tools" | "prompts" | "commands" | "version"));
+        fields.retain(|key, _| {
+            !matches!(key.as_str(), "access" | "tools" | "prompts" | "commands" | "recipes" | "version")
+        });
         fields
     };
     compare_fields(&mut found, "the plugin", &[], &rest(old), &rest(new));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{AccessRequest, CommandInfo, Extra};
+use super::{AccessRequest, CommandInfo, Extra, Recipe};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -15,11 +15,13 @@ pub struct Manifest {
     /// The first release's stored manifests lack it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub commands: Vec<CommandInfo>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recipes: Vec<Recipe>,
     pub settings_schema: Option<Value>,
     pub access: Vec<AccessRequest>,
     pub has_resources: bool,
     pub has_completions: bool,
-    /// Each tool, prompt or command that was left out, and why.
+    /// Each tool, prompt, command or recipe that was left out, and why.
     pub skipped: Vec<Skipped>,
 }
 

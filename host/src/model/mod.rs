@@ -7,6 +7,7 @@ mod dialogue;
 pub mod diff;
 mod manifest;
 mod placement;
+mod recipe;
 mod request;
 mod status;
 
@@ -16,6 +17,7 @@ pub use content::*;
 pub use dialogue::*;
 pub use manifest::*;
 pub use placement::*;
+pub use recipe::*;
 pub use request::*;
 pub use status::*;
 

@@ -1,6 +1,7 @@
 //! Where in a request a secret goes.
 
 use std::fmt;
+use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use http::HeaderName;
@@ -15,6 +16,37 @@ pub enum Placement {
     Basic,
     Header(HeaderName),
     Query(String),
+    /// The secret is a TLS client's certificate and key, as PEM.
+    Certificate,
+    /// The secret is an AWS key, with which each request is signed.
+    Aws(AwsScope),
+    /// Whatever a kubeconfig's context says. Neither a manifest nor `--scheme` can name it.
+    Kubeconfig,
+}
+
+/// Written `REGION/SERVICE`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AwsScope {
+    pub region: String,
+    pub service: String,
+}
+
+impl FromStr for AwsScope {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let names = text.split_once('/').filter(|(region, service)| is_name(region) && is_name(service));
+        let (region, service) =
+            names.context("the scheme \"aws\" needs a `key` of REGION/SERVICE, as in eu-west-1/es")?;
+        Ok(Self { region: region.into(), service: service.into() })
+    }
+}
+
+impl fmt::Display for AwsScope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.region, self.service)
+    }
 }
 
 impl Placement {
@@ -27,19 +59,24 @@ impl Placement {
                 Self::Header(name.with_context(|| format!("{key:?} is not a header that can carry a secret"))?)
             }
             ("query", Some(key)) => Self::Query(key.into()),
-            ("bearer" | "basic", Some(_)) => bail!("the scheme {scheme:?} takes no `key`"),
+            ("certificate", None) => Self::Certificate,
+            ("aws", key) => Self::Aws(key.unwrap_or_default().parse()?),
+            ("bearer" | "basic" | "certificate", Some(_)) => bail!("the scheme {scheme:?} takes no `key`"),
             ("header" | "query", None) => bail!("the scheme {scheme:?} needs a `key`, the name to send it under"),
-            _ => bail!("{scheme:?} is not a scheme: use bearer, basic, header or query"),
+            _ => bail!("{scheme:?} is not a scheme: use bearer, basic, header or query, or else certificate or aws"),
         })
     }
 
     /// The config's `scheme` and `key`.
-    pub fn parts(&self) -> (&'static str, Option<&str>) {
+    pub fn parts(&self) -> (&'static str, Option<String>) {
         match self {
             Self::Bearer => ("bearer", None),
             Self::Basic => ("basic", None),
-            Self::Header(name) => ("header", Some(name.as_str())),
-            Self::Query(key) => ("query", Some(key)),
+            Self::Header(name) => ("header", Some(name.to_string())),
+            Self::Query(key) => ("query", Some(key.clone())),
+            Self::Certificate => ("certificate", None),
+            Self::Aws(scope) => ("aws", Some(scope.to_string())),
+            Self::Kubeconfig => ("kubeconfig", None),
         }
     }
 }
@@ -51,6 +88,9 @@ impl fmt::Display for Placement {
             Self::Basic => f.write_str("a Basic login"),
             Self::Header(name) => write!(f, "the header {name}"),
             Self::Query(key) => write!(f, "the query key {key}"),
+            Self::Certificate => f.write_str("a client certificate"),
+            Self::Aws(scope) => write!(f, "an AWS signature for {scope}"),
+            Self::Kubeconfig => f.write_str("kubectl would send it"),
         }
     }
 }

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{HostPattern, SecretGrant};
+use super::{HostGrant, SecretGrant};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(test, derive(serde::Deserialize), serde(default))]
 pub struct Grants {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
-    pub hosts: Vec<HostPattern>,
+    pub hosts: Vec<HostGrant>,
     pub env: Vec<String>,
     pub secrets: BTreeMap<String, SecretGrant>,
     pub model: bool,

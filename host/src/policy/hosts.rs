@@ -7,6 +7,8 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Deserializer};
 use url::{Host, Url};
 
+use super::sockets;
+
 /// Ends a pattern whose names may resolve to loopback, private or link-local addresses.
 const PRIVATE: &str = "+private";
 const MAX_NAME_BYTES: usize = 253;
@@ -30,7 +32,18 @@ impl Origin {
         };
         let host = without_root_dot(url.host()?.to_owned());
         let port = url.port_or_known_default().filter(|port| *port != 0)?;
-        is_plain(&host).then_some(Self { tls, host, port })
+        let is_socket = !tls && port == default_port(tls) && sockets::path_of(&host).is_some();
+        let is_valid = if sockets::is_reserved(&host) { is_socket } else { is_plain(&host) };
+        is_valid.then_some(Self { tls, host, port })
+    }
+
+    pub fn of_socket(path: &str) -> Result<Self> {
+        Ok(Self { tls: false, host: sockets::host_of(path)?, port: default_port(false) })
+    }
+
+    /// Its path, if it is a Unix socket.
+    pub fn socket(&self) -> Option<String> {
+        sockets::path_of(&self.host)
     }
 
     pub fn host(&self) -> &Host {
@@ -44,7 +57,7 @@ impl Origin {
     /// Whether it is this machine by its very spelling.
     pub fn is_loopback(&self) -> bool {
         match &self.host {
-            Host::Domain(name) => is_localhost(name),
+            Host::Domain(name) => is_localhost(name) || sockets::is_reserved(&self.host),
             Host::Ipv4(address) => address.is_loopback(),
             Host::Ipv6(address) => address.is_loopback(),
         }
@@ -57,7 +70,7 @@ impl fmt::Display for Origin {
     }
 }
 
-/// One entry of `hosts`: `[http://]HOST[:PORT][+private]`.
+/// `[http://]HOST[:PORT][+private]`, or `unix:PATH`.
 ///
 /// `HOST` is a name, an address, `*.name` or `*`. `PORT` is a number or `*`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -115,18 +128,20 @@ impl HostPattern {
 impl Hosts {
     fn include(&self, host: &Host) -> bool {
         match (self, host) {
+            (Self::One(one), _) => one == host,
+            // A socket often gives root, so only a grant that names it reaches it.
+            _ if sockets::is_reserved(host) => false,
             (Self::Any, _) => true,
             (Self::Below(suffix), Host::Domain(name)) => name.ends_with(suffix),
             (Self::Below(_), _) => false,
-            (Self::One(one), _) => one == host,
         }
     }
 
     fn cover(&self, other: &Self) -> bool {
         match (self, other) {
+            (_, Self::One(host)) => self.include(host),
             (Self::Any, _) => true,
             (Self::Below(outer), Self::Below(inner)) => inner.ends_with(outer),
-            (_, Self::One(host)) => self.include(host),
             _ => false,
         }
     }
@@ -134,6 +149,7 @@ impl Hosts {
     fn name_their_address(&self) -> bool {
         match self {
             Self::Any => false,
+            Self::One(host) if sockets::is_reserved(host) => true,
             Self::Below(name) | Self::One(Host::Domain(name)) => is_localhost(name),
             Self::One(_) => true,
         }
@@ -147,6 +163,7 @@ impl Hosts {
         let host = without_root_dot(Host::parse(below.unwrap_or(text))?);
         ensure!(!below.unwrap_or(text).contains('*'), "a wildcard is a whole first label");
         ensure!(is_plain(&host), "invalid name");
+        ensure!(!sockets::is_reserved(&host), "a socket is written unix:PATH");
         match (below, host) {
             (None, host) => Ok(Self::One(host)),
             (Some(_), Host::Domain(name)) => Ok(Self::Below(format!(".{name}"))),
@@ -165,6 +182,9 @@ impl FromStr for HostPattern {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some(path) = sockets::written_path(text.trim()) {
+            return Origin::of_socket(path).map(Self::from);
+        }
         // The text is not quoted here, as it holds a password.
         ensure!(!text.contains('@'), "a host cannot hold a login: grant that as a secret");
         parse(&text.trim().to_lowercase())
@@ -181,7 +201,7 @@ fn parse(text: &str) -> Result<HostPattern> {
         Some(_) => bail!("the scheme is https or http"),
     };
     let authority = authority.strip_suffix('/').unwrap_or(authority);
-    ensure!(!authority.contains(['/', '?', '#']), "a grant covers a whole host, so it has no path");
+    ensure!(!authority.contains(['/', '?', '#']), "a host has no path; `allow` limits a grant to some");
     let (host, port) = match authority.rsplit_once(':').filter(|_| !authority.ends_with(']')) {
         None => (authority, Some(default_port(tls))),
         Some((host, _)) if host.contains(':') && !host.starts_with('[') => bail!("an IPv6 address goes in brackets"),
@@ -196,6 +216,9 @@ fn parse(text: &str) -> Result<HostPattern> {
 
 impl fmt::Display for HostPattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(path) = self.origin().and_then(|origin| origin.socket()) {
+            return write!(f, "unix:{path}");
+        }
         f.write_str(if self.tls { "" } else { "http://" })?;
         match &self.hosts {
             Hosts::Any => f.write_str("*")?,

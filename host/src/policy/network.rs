@@ -1,12 +1,19 @@
 //! The part of [`Permissions`](super::Permissions) that decides on hosts and secrets.
 
 use std::net::IpAddr;
+use std::path::PathBuf;
 
+use http::{HeaderMap, Method};
 use serde_json::{Map, Value};
 use url::{Host, Url};
 
-use super::{Denial, Grants, HostPattern, Origin, SecretGrant, addresses};
+use super::{Denial, Grants, HostGrant, HostPattern, Origin, RequestPattern, SecretGrant};
+use super::{addresses, requests, sockets};
 use crate::model::{AccessKind, AccessRequest};
+use crate::text::shorten;
+
+/// A longer request is not offered as a grant.
+const MAX_SHOWN: usize = 300;
 
 /// The hosts that a request for `http` or for a `secret` speaks of.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,6 +40,9 @@ impl Scope {
     }
 
     pub fn host_in_setting(text: &str) -> Option<Origin> {
+        if let Some(path) = sockets::written_path(text) {
+            return Origin::of_socket(path).ok();
+        }
         let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
         Origin::of(&url.ok()?)
     }
@@ -67,12 +77,19 @@ pub struct Reach {
     pub exact: bool,
 }
 
+/// What a request that may be sent goes with.
+pub struct Admission {
+    pub reach: Reach,
+    pub ca_file: Option<PathBuf>,
+    pub secrets: Vec<(String, SecretGrant)>,
+}
+
 /// The default allows nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Network {
     asked_hosts: Vec<Scope>,
     asked_secrets: Vec<(AccessRequest, Scope)>,
-    hosts: Vec<HostPattern>,
+    hosts: Vec<HostGrant>,
     secrets: Vec<(String, SecretGrant)>,
 }
 
@@ -86,18 +103,18 @@ impl Network {
             asked_secrets: of_kind(AccessKind::Secret).map(|request| (request.clone(), scope(request))).collect(),
             ..Self::default()
         };
-        for host in &granted.hosts {
-            if this.asked_hosts.iter().any(|scope| scope.overlaps(host)) {
-                this.hosts.push(host.clone());
+        for grant in &granted.hosts {
+            if this.asked_hosts.iter().any(|scope| scope.overlaps(&grant.host)) {
+                this.hosts.push(grant.clone());
             } else {
-                refuse(&format!("reach {host}"), &this.unasked_reason());
+                refuse(&format!("reach {}", grant.host), &this.unasked_reason());
             }
         }
         for (name, grant) in &granted.secrets {
             let action = format!("send the secret {name} to {}", grant.host);
             if !this.asked_secrets.iter().any(|(asked, scope)| asked.names(name) && scope.includes(&grant.host)) {
                 refuse(&action, "the plugin does not ask for that secret at that host");
-            } else if this.reach(&grant.host).is_err() {
+            } else if !this.may_reach(&grant.host) {
                 refuse(&action, "the plugin may not reach that host; add it to `hosts`");
             } else {
                 this.secrets.push((name.clone(), grant.clone()));
@@ -106,7 +123,7 @@ impl Network {
         this
     }
 
-    pub fn hosts(&self) -> &[HostPattern] {
+    pub fn hosts(&self) -> &[HostGrant] {
         &self.hosts
     }
 
@@ -114,25 +131,46 @@ impl Network {
         &self.secrets
     }
 
-    /// A name that passes must still be checked for where it leads, unless the answer says `private`.
-    pub fn reach(&self, origin: &Origin) -> Result<Reach, Denial> {
-        let action = || format!("reach {origin}");
+    /// Decides on one request. Its host's name must still be checked for where it leads, unless the answer says
+    /// `private`.
+    pub fn admit(&self, origin: &Origin, method: &Method, url: &Url, headers: &HeaderMap) -> Result<Admission, Denial> {
+        let mut grants = self.grants_of(origin)?;
+        let request = RequestPattern::exactly(method, url);
+        // The remedy must not turn a few paths into the whole server.
+        let is_narrow = !grants.is_empty() || origin.socket().is_some();
+        grants.retain(|grant| grant.allow.admits(request.as_ref()));
+        if grants.is_empty() && is_narrow {
+            return Err(path_denial(origin, method, url, request));
+        }
+        let reach = reach(origin, &grants)?;
+
+        let secrets = self.secrets_for(origin).filter(|(_, grant)| grant.allow.admits(request.as_ref()));
+        let secrets: Vec<_> = secrets.cloned().collect();
+        let has_limited_secret = secrets.iter().any(|(_, grant)| grant.allow.is_limited());
+        let is_limited = has_limited_secret || grants.iter().all(|grant| grant.allow.is_limited());
+        if is_limited && let Some(part) = requests::overriding_part(url, headers) {
+            let action = format!("send {} to {origin}", shorten(&part, MAX_SHOWN));
+            return Err(Denial::absolute(
+                action,
+                "its grant is limited to some requests, and that could make it another",
+            ));
+        }
+        Ok(Admission { reach, ca_file: grants.iter().find_map(|grant| grant.ca_file.clone()), secrets })
+    }
+
+    fn may_reach(&self, origin: &Origin) -> bool {
+        self.grants_of(origin).is_ok_and(|grants| reach(origin, &grants).is_ok())
+    }
+
+    /// It is an error if the plugin does not ask for the origin.
+    fn grants_of(&self, origin: &Origin) -> Result<Vec<&HostGrant>, Denial> {
         if self.asked_hosts.is_empty() {
-            return Err(Denial::unasked(action()));
+            return Err(Denial::unasked(format!("reach {origin}")));
         }
         if !self.asked_hosts.iter().any(|scope| scope.includes(origin)) {
-            return Err(Denial::absolute(action(), self.unasked_reason()));
+            return Err(Denial::absolute(format!("reach {origin}"), self.unasked_reason()));
         }
-        let grants = || self.hosts.iter().filter(|host| host.matches(origin));
-        if grants().next().is_none() {
-            return Err(Denial::grantable(action(), &["--host", &origin.to_string()]));
-        }
-        let private = grants().any(HostPattern::allows_private);
-        let public = address_of(origin).is_none_or(addresses::is_public);
-        if !public && !private {
-            return Err(Self::private_denial(origin));
-        }
-        Ok(Reach { private, exact: grants().any(|host| host.origin().is_some()) })
+        Ok(self.hosts.iter().filter(|grant| grant.host.matches(origin)).collect())
     }
 
     /// Whether another program may be told to reach all of these hosts. Cubby never sees where their names lead, so
@@ -146,19 +184,19 @@ impl Network {
         }
         let is_public_address = hosts.origin().and_then(|origin| address_of(&origin)).is_some_and(addresses::is_public);
         let is_private = hosts.allows_private() && !is_public_address;
-        let mut grants = self.hosts.iter().filter(|grant| grant.covers(hosts));
-        if !grants.any(|grant| grant.allows_private() || !is_private) {
+        // Nothing holds that program to some paths.
+        let mut grants = self.hosts.iter().filter(|grant| grant.host.covers(hosts) && !grant.allow.is_limited());
+        if !grants.any(|grant| grant.host.allows_private() || !is_private) {
             return Err(Denial::grantable(action, &["--host", &hosts.to_string()]));
         }
         Ok(())
     }
 
-    pub fn private_denial(origin: &Origin) -> Denial {
-        let pattern = HostPattern::from(origin.clone()).with_private();
-        Denial::grantable(format!("reach {origin}, which is at a private address"), &["--host", &pattern.to_string()])
+    pub fn private_denial(&self, origin: &Origin) -> Denial {
+        private_denial(origin, self.hosts.iter().filter(|grant| grant.host.matches(origin)))
     }
 
-    pub fn secrets_for<'a>(&'a self, origin: &'a Origin) -> impl Iterator<Item = &'a (String, SecretGrant)> {
+    fn secrets_for<'a>(&'a self, origin: &'a Origin) -> impl Iterator<Item = &'a (String, SecretGrant)> {
         self.secrets.iter().filter(move |(_, grant)| grant.host == *origin)
     }
 
@@ -196,6 +234,40 @@ impl Network {
     }
 }
 
+/// `grants` are those that admit the request.
+fn reach(origin: &Origin, grants: &[&HostGrant]) -> Result<Reach, Denial> {
+    if grants.is_empty() {
+        return Err(Denial::grantable(format!("reach {origin}"), &["--host", &origin.to_string()]));
+    }
+    let private = grants.iter().any(|grant| grant.host.allows_private());
+    let public = address_of(origin).is_none_or(addresses::is_public);
+    if !public && !private {
+        return Err(private_denial(origin, grants.iter().copied()));
+    }
+    Ok(Reach { private, exact: grants.iter().any(|grant| grant.host.origin().is_some()) })
+}
+
+/// The remedy keeps the limits of the origin's grants.
+fn private_denial<'a>(origin: &Origin, mut grants: impl Iterator<Item = &'a HostGrant> + Clone) -> Denial {
+    let mut words = vec!["--host".to_owned(), HostPattern::from(origin.clone()).with_private().to_string()];
+    let patterns = grants.clone().flat_map(|grant| grant.allow.patterns());
+    if grants.all(|grant| grant.allow.is_limited()) {
+        words.extend(patterns.flat_map(|pattern| ["--allow".into(), pattern.to_string()]));
+    }
+    let words: Vec<&str> = words.iter().map(String::as_str).collect();
+    Denial::grantable(format!("reach {origin}, which is at a private address"), &words)
+}
+
+fn path_denial(origin: &Origin, method: &Method, url: &Url, request: Option<RequestPattern>) -> Denial {
+    let action = format!("send {method} {} to {origin}", shorten(url.path(), MAX_SHOWN));
+    // Only what a pattern can spell is offered.
+    let pattern = request.map(|request| request.to_string()).filter(|text| text.parse::<RequestPattern>().is_ok());
+    match pattern.filter(|text| text.len() <= MAX_SHOWN) {
+        Some(pattern) => Denial::grantable(action, &["--host", &origin.to_string(), "--allow", &pattern]),
+        None => Denial::absolute(action, "its grant is limited to some paths, and a server could misread this one"),
+    }
+}
+
 fn address_of(origin: &Origin) -> Option<IpAddr> {
     match origin.host() {
         Host::Domain(_) => None,
@@ -214,8 +286,9 @@ mod tests {
         let details = asked.as_object().unwrap().clone();
         let asked = [AccessRequest { kind: AccessKind::Http, reason: String::new(), details }];
         let network = Network::new(&asked, &toml_edit::de::from_str(config).unwrap(), |_, _| {});
-        let reach = network.reach(&Origin::of(&url.parse().unwrap()).unwrap());
-        reach.map(|reach| reach.private)
+        let url = url.parse().unwrap();
+        let admission = network.admit(&Origin::of(&url).unwrap(), &Method::GET, &url, &HeaderMap::new());
+        admission.map(|admission| admission.reach.private)
     }
 
     #[test]
@@ -235,6 +308,25 @@ mod tests {
         let config = "hosts = ['*']\nsettings.url = 'https://a.example/api'";
         assert_eq!(decide(json!({"setting": "url"}), config, "https://a.example"), Ok(false));
         assert!(decide(json!({"setting": "url"}), config, "https://b.example").is_err());
+    }
+
+    #[test]
+    fn only_a_grant_that_names_a_socket_reaches_it() {
+        let url = format!("http://{}/info", Origin::of_socket("/run/App.sock").unwrap().host());
+        for host in ["http://*:*+private", "http://*.invalid", "http://*.socket.invalid", "unix:/run/app.sock"] {
+            let denial = decide(json!({}), &format!("hosts = ['{host}']"), &url).unwrap_err().explain("p", &[]);
+            assert!(denial.contains("--host unix:/run/App.sock --allow "), "{denial}");
+        }
+        let granted = "hosts = ['unix:///run/App.sock']";
+        assert!(decide(json!({}), granted, &url).is_ok());
+        assert!(decide(json!({"host": "http://*:*"}), granted, &url).is_err());
+    }
+
+    #[test]
+    fn a_limited_grant_lends_nothing_to_a_wider_one() {
+        let config = "hosts = ['*', { host = 'db.example+private', allow = ['GET /status'] }]";
+        assert_eq!(decide(json!({}), config, "https://db.example/status"), Ok(true));
+        assert_eq!(decide(json!({}), config, "https://db.example/admin"), Ok(false));
     }
 
     #[test]

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::SecretSource;
 use super::client_files::{ClientFiles, Relation, relation_to};
+use super::{KubeContext, SecretSource};
 use crate::paths;
 
 /// A plugin can nest folders thousands deep, and looking for links in each takes time.
@@ -68,10 +68,33 @@ impl Protected {
     }
 
     pub fn guard_secret(&mut self, source: &SecretSource) {
-        match source {
-            SecretSource::File(file) => self.guard(file, "a secret's file"),
-            SecretSource::Env(name) => self.secret_variables.push(name.clone()),
+        self.secret_variables.extend(source.variables().into_iter().map(String::from));
+        for file in source.files() {
+            self.guard(file, "a secret's file");
         }
+        if let Some(command) = source.command() {
+            // An argument may be a script.
+            let arguments = command.arguments.iter().map(Path::new);
+            let words = arguments.chain([command.program.as_path()]);
+            for file in words.filter(|word| word.is_absolute() && word.is_file()) {
+                self.guard_writes(file, "a command that gives a secret");
+            }
+        }
+        if let SecretSource::Kubeconfig(login) = source
+            && let Ok(context) = KubeContext::read(&login.files, Some(&login.context))
+        {
+            for file in context.secret_files() {
+                self.guard(file, "a secret's file");
+            }
+            if let Some(file) = context.ca_file() {
+                self.guard_ca(file);
+            }
+        }
+    }
+
+    /// Whoever can write it can pass for the server.
+    pub fn guard_ca(&mut self, file: &Path) {
+        self.guard_writes(file, "a CA's file");
     }
 
     /// Guards both where the path leads and, if it is a link, the link: replacing either would do.

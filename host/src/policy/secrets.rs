@@ -1,5 +1,6 @@
 //! Secrets that the host adds to a plugin's requests, and where their values are kept.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
 use std::io::Read;
@@ -8,10 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 
-use super::hosts::{HostPattern, Origin};
+use super::{Allowed, HostPattern, Origin, TokenCommand};
 use crate::model::Placement;
 
 const MAX_SECRET_BYTES: u64 = 16 * 1024;
+/// The last is set only for a temporary key.
+const AWS_VARIABLES: [&str; 3] = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"];
 
 /// One entry of `secrets`.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -21,23 +24,33 @@ pub struct SecretGrant {
     pub host: Origin,
     pub placement: Placement,
     pub source: SecretSource,
+    /// The requests that carry it, of those that the plugin may send there.
+    pub allow: Allowed,
 }
 
 impl SecretGrant {
     pub fn value(&self) -> Result<String> {
-        self.accept(&self.source.read()?, &self.source)
+        self.accept(&self.source.text()?, &self.source)
     }
 
     /// The secret in `text`, if it can be sent this way. An error names `source`, and never quotes the text.
     pub fn accept(&self, text: &str, source: &dyn fmt::Display) -> Result<String> {
         ensure!(self.placement != Placement::Basic || text.contains(':'), "{source} must have the form user:password");
-        tidy(text, source)
+        match self.placement {
+            Placement::Certificate => {
+                let is_whole = text.contains("BEGIN CERTIFICATE") && text.contains("PRIVATE KEY");
+                ensure!(is_whole, "{source} must hold both a certificate and its key, as PEM");
+                trim(text, source)
+            }
+            Placement::Aws(_) => trim(text, source),
+            _ => tidy(text, source),
+        }
     }
 }
 
 impl fmt::Display for SecretGrant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "sent to {} as {}, from {}", self.host, self.placement, self.source)
+        write!(f, "sent to {} as {}, from {}{}", self.host, self.placement, self.source, self.allow)
     }
 }
 
@@ -49,6 +62,13 @@ struct Written {
     key: Option<String>,
     env: Option<String>,
     file: Option<PathBuf>,
+    command: Option<Vec<String>>,
+    #[serde(default)]
+    command_env: BTreeMap<String, String>,
+    kubeconfig: Option<Vec<PathBuf>>,
+    context: Option<String>,
+    #[serde(default)]
+    allow: Allowed,
 }
 
 impl TryFrom<Written> for SecretGrant {
@@ -56,12 +76,27 @@ impl TryFrom<Written> for SecretGrant {
 
     fn try_from(written: Written) -> Result<Self> {
         let host = written.host.origin().context("a secret goes to exactly one host and port, with no wildcard")?;
-        let source = match (written.env, written.file) {
-            (Some(name), None) => SecretSource::variable(&name)?,
-            (None, Some(path)) => SecretSource::File(path),
-            _ => bail!("a secret takes either `env`, the name of a variable, or `file`, the path of a private file"),
+        let command = written.command.map(|words| TokenCommand::new(words, written.command_env)).transpose()?;
+        let has_kubeconfig_keys = written.kubeconfig.is_some() || written.context.is_some();
+        if written.scheme == Placement::Kubeconfig.parts().0 {
+            let login =
+                written.kubeconfig.zip(written.context).filter(|_| written.env.is_none() && written.file.is_none());
+            let (files, context) = login.context("the scheme \"kubeconfig\" takes `kubeconfig` and `context`")?;
+            let source = SecretSource::Kubeconfig(KubeconfigLogin { files, context, command });
+            return Ok(Self { host, placement: Placement::Kubeconfig, source, allow: written.allow });
+        }
+        ensure!(!has_kubeconfig_keys, "`kubeconfig` and `context` need the scheme \"kubeconfig\"");
+        let placement = Placement::new(&written.scheme, written.key.as_deref())?;
+        let source = match (written.env, written.file, command) {
+            (Some(name), None, None) => SecretSource::variable(&name)?,
+            (None, Some(path), None) => SecretSource::File(path),
+            (None, None, Some(command)) => SecretSource::Command(command),
+            (None, None, None) if matches!(placement, Placement::Aws(_)) => SecretSource::AwsVariables,
+            _ => bail!(
+                "a secret takes either `env`, the name of a variable, `file`, the path of a private file, or `command`"
+            ),
         };
-        Ok(Self { host, placement: Placement::new(&written.scheme, written.key.as_deref())?, source })
+        Ok(Self { host, placement, source, allow: written.allow })
     }
 }
 
@@ -70,6 +105,17 @@ impl TryFrom<Written> for SecretGrant {
 pub enum SecretSource {
     Env(String),
     File(PathBuf),
+    Command(TokenCommand),
+    AwsVariables,
+    Kubeconfig(KubeconfigLogin),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KubeconfigLogin {
+    pub files: Vec<PathBuf>,
+    pub context: String,
+    /// The context's token command, as the user approved it.
+    pub command: Option<TokenCommand>,
 }
 
 impl SecretSource {
@@ -82,14 +128,54 @@ impl SecretSource {
 
     /// The value, without the white space around it. No error quotes it.
     pub fn read(&self) -> Result<String> {
-        let text = match self {
+        tidy(&self.text()?, self)
+    }
+
+    fn text(&self) -> Result<String> {
+        match self {
             Self::Env(name) => std::env::var_os(name)
                 .with_context(|| format!("{self} is not set in Cubby's environment"))?
                 .into_string()
-                .map_err(|_| anyhow!("{self} is not UTF-8 text"))?,
-            Self::File(path) => read_private(path).map_err(|cause| anyhow!("cannot use {self}: {cause}"))?,
-        };
-        tidy(&text, self)
+                .map_err(|_| anyhow!("{self} is not UTF-8 text")),
+            Self::File(path) => read_private(path).map_err(|cause| anyhow!("cannot use {self}: {cause}")),
+            Self::AwsVariables => {
+                let [id, key, token] = AWS_VARIABLES.map(|name| Self::Env(name.into()).read());
+                Ok(format!("{}:{}:{}", id?, key?, token.unwrap_or_default()))
+            }
+            Self::Command(_) | Self::Kubeconfig(_) => bail!("{self} is read only for a request"),
+        }
+    }
+
+    pub fn variables(&self) -> Vec<&str> {
+        match self {
+            Self::Env(name) => vec![name],
+            Self::AwsVariables => AWS_VARIABLES.into(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn files(&self) -> &[PathBuf] {
+        match self {
+            Self::File(file) => std::slice::from_ref(file),
+            Self::Kubeconfig(login) => &login.files,
+            _ => &[],
+        }
+    }
+
+    pub fn files_mut(&mut self) -> &mut [PathBuf] {
+        match self {
+            Self::File(file) => std::slice::from_mut(file),
+            Self::Kubeconfig(login) => &mut login.files,
+            _ => &mut [],
+        }
+    }
+
+    pub fn command(&self) -> Option<&TokenCommand> {
+        match self {
+            Self::Command(command) => Some(command),
+            Self::Kubeconfig(login) => login.command.as_ref(),
+            _ => None,
+        }
     }
 }
 
@@ -98,15 +184,27 @@ impl fmt::Display for SecretSource {
         match self {
             Self::Env(name) => write!(f, "the variable {name}"),
             Self::File(path) => write!(f, "the file {}", path.display()),
+            Self::Command(command) => write!(f, "the output of `{command}`"),
+            Self::AwsVariables => write!(f, "the variables {}", AWS_VARIABLES.join(", ")),
+            Self::Kubeconfig(KubeconfigLogin { files, context, command }) => {
+                let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+                write!(f, "the context {context} in {}", files.join(", "))?;
+                command.as_ref().map_or(Ok(()), |command| write!(f, " by running `{command}`"))
+            }
         }
     }
 }
 
 fn tidy(text: &str, source: &dyn fmt::Display) -> Result<String> {
+    let value = trim(text, source)?;
+    ensure!(!value.contains(char::is_control), "{source} must hold the secret alone, on one line");
+    Ok(value)
+}
+
+fn trim(text: &str, source: &dyn fmt::Display) -> Result<String> {
     let value = text.trim_start_matches('\u{feff}').trim();
     ensure!(!value.is_empty(), "{source} is empty");
     ensure!(value.len() as u64 <= MAX_SECRET_BYTES, "{source} holds more than {MAX_SECRET_BYTES} bytes");
-    ensure!(!value.contains(char::is_control), "{source} must hold the secret alone, on one line");
     Ok(value.into())
 }
 

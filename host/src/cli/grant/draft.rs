@@ -11,20 +11,50 @@ use crate::cli::installed::Installed;
 use crate::cli::offer;
 use crate::config::{Config, ConfigEdit, grants};
 use crate::files::{create_private, write_atomically};
-use crate::model::AccessRequest;
+use crate::model::{AccessRequest, Object};
 use crate::paths;
-use crate::policy::{Grants, HostPattern, Permissions, Scope, SecretGrant};
+use crate::policy::{Allowed, Grants, HostGrant, HostPattern, Origin, Permissions, Scope, SecretGrant};
 
 pub struct Draft<'a> {
     pub installed: &'a Installed,
     new: Grants,
+    /// The grants that these take the place of.
+    replaced: Grants,
+    entry: Option<Entry>,
     /// Secrets that were typed, and the files that will hold them.
     typed: Vec<(PathBuf, String)>,
 }
 
+/// Some keys of one entry, in a setting that is a table of entries.
+struct Entry {
+    setting: String,
+    name: String,
+    keys: Object,
+}
+
 impl<'a> Draft<'a> {
     pub fn new(installed: &'a Installed) -> Self {
-        Self { installed, new: Grants::default(), typed: Vec::new() }
+        Self { installed, new: Grants::default(), replaced: Grants::default(), entry: None, typed: Vec::new() }
+    }
+
+    pub fn replace(&mut self, old: Grants) {
+        self.replaced = old;
+    }
+
+    pub fn new_grants(&self) -> &Grants {
+        &self.new
+    }
+
+    /// What it gains and loses, for a person who has yet to agree.
+    pub fn describe(&self) -> String {
+        let gained = self.new.describe();
+        let lost = self.replaced.describe().into_iter().filter(|line| !gained.contains(line));
+        // Each request gets a line of its own.
+        let listed = |line: String| match line.split_once(", only for ") {
+            Some((grant, requests)) => format!("{grant}, only for\n{}", requests.replace(", ", "\n")),
+            None => line,
+        };
+        offer::section("It may", gained.iter().cloned().map(listed)) + &offer::section("It may no longer", lost)
     }
 
     pub fn add_path(&mut self, path: &Path, write: bool) -> Result<()> {
@@ -43,8 +73,8 @@ impl<'a> Draft<'a> {
         self.add(|new| new.roots = true)
     }
 
-    pub fn add_host(&mut self, host: HostPattern) -> Result<()> {
-        self.add(|new| push_host(new, host))
+    pub fn add_host(&mut self, grant: HostGrant) -> Result<()> {
+        self.add(|new| push_host(new, grant))
     }
 
     pub fn add_variable(&mut self, name: &str) -> Result<()> {
@@ -59,10 +89,16 @@ impl<'a> Draft<'a> {
         self.add(|new| new.model = true)
     }
 
-    /// Grants the secret's host too.
+    /// Grants the secret's host too, but lifts no limits that the host has.
     pub fn add_secret(&mut self, name: &str, grant: SecretGrant) -> Result<()> {
+        ensure!(
+            grant.source.command().is_none() || self.installed.options.uses_own_config(),
+            "a command counts only in Cubby's own config, since another may have come with a project. Leave out --config"
+        );
+        let limited = self.hosts().filter(|held| held.host.matches(&grant.host) && held.allow.is_limited());
+        let host = limited.last().cloned().unwrap_or_else(|| HostPattern::from(grant.host.clone()).into());
         self.add(|new| {
-            push_host(new, grant.host.clone().into());
+            push_host(new, host);
             new.secrets.insert(name.into(), grant);
         })
     }
@@ -75,14 +111,36 @@ impl<'a> Draft<'a> {
         self.new.settings.insert(setting.into(), value);
     }
 
+    pub fn set_entry(&mut self, setting: &str, name: &str, keys: Object) {
+        self.entry = Some(Entry { setting: setting.into(), name: name.into(), keys });
+    }
+
     /// The settings as they will be.
     pub fn settings(&self) -> Map<String, Value> {
-        self.installed.config().settings.clone().into_iter().chain(self.new.settings.clone()).collect()
+        let mut settings = self.installed.config().settings.clone();
+        settings.extend(self.new.settings.clone());
+        if let Some(Entry { setting, name, keys }) = &self.entry
+            && let Value::Object(entries) = settings.entry(setting).or_insert(Object::new().into())
+            && let Value::Object(entry) = entries.entry(name).or_insert(Object::new().into())
+        {
+            entry.extend(keys.clone());
+        }
+        settings
     }
 
     /// The hosts as they will be.
-    pub fn hosts(&self) -> impl Iterator<Item = &HostPattern> {
-        self.installed.config().hosts.iter().chain(&self.new.hosts)
+    pub fn hosts(&self) -> impl Iterator<Item = &HostGrant> {
+        let kept = self.installed.config().hosts.iter().filter(|grant| !self.replaced.hosts.contains(grant));
+        kept.chain(&self.new.hosts)
+    }
+
+    /// The requests that it will be allowed to send there.
+    pub fn allowed_at(&self, origin: &Origin) -> Allowed {
+        let grants: Vec<_> = self.hosts().filter(|grant| grant.host.matches(origin)).collect();
+        if grants.iter().any(|grant| !grant.allow.is_limited()) {
+            return Allowed::default();
+        }
+        Allowed::new(grants.iter().flat_map(|grant| grant.allow.patterns()).cloned())
     }
 
     /// The hosts that a request speaks of, where a setting that is not set has its default.
@@ -118,7 +176,14 @@ impl<'a> Draft<'a> {
         let mut edit = ConfigEdit::begin(&options.config_file)?;
         let is_newly_pinned = self.installed.approval().record(&mut edit)?;
         let before = edit.before.plugin(name).clone();
-        grants::add(&mut edit.document, name, &before, &self.new)?;
+        grants::remove(&mut edit.document, name, &before, &self.replaced)?;
+        let mut kept = before.clone();
+        kept.hosts.retain(|grant| !self.replaced.hosts.contains(grant));
+        kept.read.retain(|path| !self.replaced.read.contains(path));
+        grants::add(&mut edit.document, name, &kept, &self.new)?;
+        if let Some(entry) = &self.entry {
+            grants::set_entry(&mut edit.document, name, &entry.setting, &entry.name, &entry.keys)?;
+        }
         let saved = self.write_typed_secrets().and_then(|()| edit.save());
         if saved.is_err() {
             for (file, _) in &self.typed {
@@ -128,10 +193,7 @@ impl<'a> Draft<'a> {
         let after = saved?;
         options.delete_unused_secrets(&before.grants(), &after);
 
-        let mut report = match offer::section(&format!("{name} may now"), self.new.describe()) {
-            granted if granted.is_empty() => "No grant was added.\n".into(),
-            granted => granted.trim_start().to_owned(),
-        };
+        let mut report = String::new();
         if is_newly_pinned {
             report += &format!("Pinned {name} to SHA-256 {}.\n", self.installed.plugin.digest());
         }
@@ -156,8 +218,8 @@ fn push<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-fn push_host(new: &mut Grants, host: HostPattern) {
-    if !new.hosts.iter().any(|held| grants::includes(held, &host)) {
-        new.hosts.push(host);
+fn push_host(new: &mut Grants, grant: HostGrant) {
+    if !new.hosts.iter().any(|held| held.includes(&grant)) {
+        new.hosts.push(grant);
     }
 }

@@ -6,19 +6,20 @@ mod secret;
 mod walk;
 
 use std::io::{IsTerminal, stdin};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use self::draft::Draft;
-use self::secret::SecretFlags;
+pub use self::draft::Draft;
+pub use self::secret::LoginFlags;
 use super::flags::LocationFlags;
 use super::installed::Installed;
 use super::{offer, terminal};
 use crate::install::Trust;
-use crate::policy::HostPattern;
+use crate::policy::{Allowed, HostGrant, HostPattern, RequestPattern};
 use crate::text::shell_word;
+use crate::{paths, tls};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,6 +27,7 @@ Examples:
   cubby grant logs --read ~/shop/logs
   cubby grant logs --roots                  read whichever project an editor has open
   cubby grant tracker --host api.example.com
+  cubby grant tracker --host api.example.com --allow 'GET /issues/*'
   cubby grant tracker --secret token        type it, unseen, or pipe it in
   cubby grant logs --secret login --host logs.corp:9200+private --scheme basic --from-env LOGS_LOGIN
   cubby grant tracker --approve             accept a new version of its file";
@@ -49,9 +51,18 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
 
-    /// Let it reach [http://]HOST[:PORT]. Takes * wildcards, and +private for a name on a private network (repeatable)
+    /// Let it reach [http://]HOST[:PORT] or unix:PATH. Takes * wildcards, and +private for a name on a private network
+    /// (repeatable)
     #[arg(long, value_name = "HOST")]
     host: Vec<String>,
+
+    /// Limit those hosts, and the secret, to this request. A * is one segment of the path (repeatable)
+    #[arg(long, value_name = "'METHOD PATH'", requires = "host")]
+    allow: Vec<RequestPattern>,
+
+    /// Trust the CA in this PEM file for those hosts, and no other
+    #[arg(long, value_name = "FILE", requires = "host")]
+    ca_file: Option<PathBuf>,
 
     /// Let it see an environment variable (repeatable)
     #[arg(long, value_name = "NAME")]
@@ -65,8 +76,13 @@ pub struct Args {
     #[arg(long)]
     approve: bool,
 
+    /// Add this secret to its requests to one host. The value is asked for, or read from stdin, and kept in a
+    /// private file
+    #[arg(long, value_name = "NAME", help_heading = "Secrets")]
+    secret: Option<String>,
+
     #[command(flatten)]
-    secret: SecretFlags,
+    login: LoginFlags,
 
     #[command(flatten)]
     location: LocationFlags,
@@ -75,6 +91,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<ExitCode> {
     // Not left to clap, whose error would repeat a password in a URL.
     let hosts = args.host.iter().map(|host| host.parse()).collect::<Result<Vec<HostPattern>>>()?;
+    ensure!(args.secret.is_some() || !args.login.is_given(), "name the secret that those flags are for, with --secret");
     let installed = Installed::load(args.location.resolve()?, &args.plugin)?;
     let mut draft = Draft::new(&installed);
     let name = shell_word(&args.plugin);
@@ -98,8 +115,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         for path in &args.write {
             draft.add_path(path, true)?;
         }
+        let allow = Allowed::new(args.allow.clone());
+        let ca_file = args.ca_file.as_deref().map(ca_file).transpose()?;
+        // Beside --secret, a bare --host only says where that goes, and must not lift a grant's limits.
+        let only_names = args.secret.is_some() && !allow.is_limited() && ca_file.is_none();
         for host in &hosts {
-            draft.add_host(host.clone())?;
+            if !only_names || !draft.hosts().any(|held| held.host.covers(host) && held.allow.is_limited()) {
+                let (host, allow, ca_file) = (host.clone(), allow.clone(), ca_file.clone());
+                draft.add_host(HostGrant { host, allow, ca_file, connection: None })?;
+            }
         }
         for name in &args.env {
             draft.add_variable(name)?;
@@ -107,7 +131,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         if args.model {
             draft.add_model()?;
         }
-        args.secret.add_to(&mut draft, &hosts)?;
+        if let Some(secret) = &args.secret {
+            args.login.add_named(&mut draft, secret, &hosts, allow)?;
+        }
     } else if !stdin().is_terminal() {
         let requests = offer::requests(installed.plugin.manifest());
         bail!("there is no terminal to ask on, so say what to grant; see `cubby grant --help`.\n{requests}");
@@ -115,13 +141,23 @@ pub fn run(args: Args) -> Result<ExitCode> {
         terminal::print("Nothing was changed.")?;
         return Ok(ExitCode::FAILURE);
     }
-    terminal::report(&draft.save()?);
+    let granted = match offer::section(&format!("{} may now", args.plugin), draft.new_grants().describe()) {
+        granted if granted.is_empty() => "No grant was added.\n".into(),
+        granted => granted.trim_start().to_owned(),
+    };
+    terminal::report(&(granted + &draft.save()?));
     Ok(ExitCode::SUCCESS)
+}
+
+/// The full path of a file that holds a CA.
+pub fn ca_file(file: &Path) -> Result<PathBuf> {
+    tls::read_roots(file).with_context(|| format!("cannot use the CA in {}", file.display()))?;
+    paths::from_command_line(file)
 }
 
 impl Args {
     fn has_flags(&self) -> bool {
         let listed = self.read.len() + self.write.len() + self.host.len() + self.env.len();
-        listed > 0 || self.roots || self.model || self.approve || self.secret.is_given()
+        listed > 0 || self.roots || self.model || self.approve || self.secret.is_some()
     }
 }

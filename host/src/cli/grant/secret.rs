@@ -1,5 +1,6 @@
 //! Works out where a secret goes and where its value comes from. A value is never an argument, as shells keep those.
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, Read, stdin};
 use std::path::PathBuf;
 
@@ -10,45 +11,41 @@ use super::prompt;
 use crate::cli::{offer, terminal};
 use crate::model::{AccessKind, AccessRequest, Placement};
 use crate::paths;
-use crate::policy::{HostPattern, Origin, Scope, SecretGrant, SecretSource};
+use crate::policy::{Allowed, HostPattern, Origin, Scope, SecretGrant, SecretSource, TokenCommand};
 use crate::text::one_line;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Secrets")]
-pub struct SecretFlags {
-    /// Add this secret to its requests to one host. The value is asked for, or read from stdin, and kept in a
-    /// private file
-    #[arg(long, value_name = "NAME")]
-    secret: Option<String>,
-
+pub struct LoginFlags {
     /// Take the value from this variable of the server's
-    #[arg(long, value_name = "VARIABLE", requires = "secret", conflicts_with = "from_file")]
+    #[arg(long, value_name = "VARIABLE", conflicts_with_all = ["from_file", "from_command"])]
     from_env: Option<String>,
 
     /// Take the value from this private file
-    #[arg(long, value_name = "FILE", requires = "secret")]
+    #[arg(long, value_name = "FILE", conflicts_with = "from_command")]
     from_file: Option<PathBuf>,
 
-    /// How to send it, if not as the plugin says
-    #[arg(long, requires = "secret", value_parser = ["bearer", "basic", "header", "query"])]
+    /// Take the value from what this command prints. No shell runs it
+    #[arg(long, value_name = "COMMAND")]
+    from_command: Option<String>,
+
+    /// How to send it, if not as the plugin says. With no --from flag, aws takes AWS's usual variables, and the
+    /// others ask for the value
+    #[arg(long, value_parser = ["bearer", "basic", "header", "query", "certificate", "aws"])]
     scheme: Option<String>,
 
-    /// The header or query key to send it under
+    /// The header or query key to send it under, or REGION/SERVICE for aws
     #[arg(long, requires = "scheme")]
     key: Option<String>,
 }
 
-impl SecretFlags {
+impl LoginFlags {
     pub fn is_given(&self) -> bool {
-        self.secret.is_some()
+        self.scheme.is_some() || self.from_env.is_some() || self.from_file.is_some() || self.from_command.is_some()
     }
 
-    /// `hosts` are those on the same command line.
-    pub fn add_to(&self, draft: &mut Draft, hosts: &[HostPattern]) -> Result<()> {
-        self.secret.as_ref().map_or(Ok(()), |name| self.add_named(draft, name, hosts))
-    }
-
-    pub fn add_named(&self, draft: &mut Draft, name: &str, hosts: &[HostPattern]) -> Result<()> {
+    /// `hosts` and `allow` are those on the same command line.
+    pub fn add_named(&self, draft: &mut Draft, name: &str, hosts: &[HostPattern], mut allow: Allowed) -> Result<()> {
         ensure!(!name.is_empty() && !name.contains('='), "give a secret's name alone; Cubby then asks for its value");
         let installed = draft.installed;
         let mut secrets =
@@ -60,17 +57,27 @@ impl SecretFlags {
         let host = host(draft, request, hosts, earlier)?;
         let placement = self.placement(request, earlier)?;
         let typed_file = installed.options.home.new_secret_file()?;
-        let source = match (&self.from_env, &self.from_file) {
-            (Some(variable), _) => SecretSource::variable(variable)?,
-            (_, Some(file)) => SecretSource::File(paths::from_command_line(file)?),
+        let source = match (&self.from_env, &self.from_file, &self.from_command) {
+            (Some(variable), ..) => SecretSource::variable(variable)?,
+            (_, Some(file), _) => SecretSource::File(paths::from_command_line(file)?),
+            (.., Some(line)) => {
+                let words = shlex::split(line).context("--from-command has a quote that is not closed")?;
+                SecretSource::Command(TokenCommand::new(words, BTreeMap::new())?.located()?)
+            }
+            // Only the user's own --scheme picks those variables, and never a manifest's.
+            _ if self.scheme.as_deref() == Some("aws") => SecretSource::AwsVariables,
             _ => SecretSource::File(typed_file.clone()),
         };
-        let grant = SecretGrant { host, placement, source };
+        if !allow.is_limited() {
+            allow = earlier.map_or_else(|| draft.allowed_at(&host), |earlier| earlier.allow.clone());
+        }
+        let grant = SecretGrant { host, placement, source, allow };
         let value = match &grant.source {
             SecretSource::File(file) if *file == typed_file => Some(ask_value(name, &grant)?),
             SecretSource::File(_) => grant.value().map(|_| None)?,
+            SecretSource::Command(_) | SecretSource::Kubeconfig(_) => None,
             // The server may well have another environment than this shell.
-            SecretSource::Env(_) => {
+            SecretSource::Env(_) | SecretSource::AwsVariables => {
                 if let Err(cause) = grant.value() {
                     terminal::warn(&format!("Note: here, {cause}."));
                 }
@@ -85,6 +92,7 @@ impl SecretFlags {
     }
 
     fn placement(&self, request: &AccessRequest, earlier: Option<&SecretGrant>) -> Result<Placement> {
+        let earlier = earlier.filter(|earlier| earlier.placement != Placement::Kubeconfig);
         match (&self.scheme, earlier, request.detail("scheme")) {
             (Some(scheme), ..) => Placement::new(scheme, self.key.as_deref()),
             (None, Some(earlier), _) => Ok(earlier.placement.clone()),
@@ -107,7 +115,8 @@ fn host(
 ) -> Result<Origin> {
     let scope = draft.scope(request);
     let asked = if let Scope::Only(host) = &scope { host.origin() } else { None };
-    let mut granted: Vec<_> = draft.hosts().filter(|host| scope.overlaps(host)).map(HostPattern::origin).collect();
+    let mut granted: Vec<_> =
+        draft.hosts().map(|grant| &grant.host).filter(|host| scope.overlaps(host)).map(HostPattern::origin).collect();
     granted.dedup();
     let only = if let [host] = &granted[..] { host.clone() } else { None };
     let known = match given {

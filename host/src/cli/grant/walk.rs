@@ -7,16 +7,15 @@ use serde_json::Value;
 
 use super::draft::Draft;
 use super::prompt;
-use super::secret::SecretFlags;
+use super::secret::LoginFlags;
 use crate::catalog::schema::Schema;
 use crate::cli::installed::Installed;
 use crate::cli::offer::{self, Field};
 use crate::cli::terminal::warn;
-use crate::config::grants;
 use crate::install::Trust;
 use crate::model::{AccessKind, AccessRequest};
 use crate::paths;
-use crate::policy::Scope;
+use crate::policy::{Allowed, HostPattern, Scope};
 
 /// Gives false if the person turned the file down.
 pub fn walk(draft: &mut Draft) -> Result<bool> {
@@ -98,12 +97,12 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
         (AccessKind::Read | AccessKind::Write, _) => ask_path(draft, request),
         (AccessKind::Http, _) => match draft.scope(request) {
             Scope::Only(host) => {
-                let is_held = draft.hosts().any(|held| grants::includes(held, &host));
-                offer_one(is_held, &format!("Let it reach {host}?"), || draft.add_host(host.clone()))
+                let is_held = draft.hosts().any(|held| held.includes(&host.clone().into()));
+                offer_one(is_held, &format!("Let it reach {host}?"), || draft.add_host(host.clone().into()))
             }
             Scope::Picked => {
                 list_held(held.hosts.iter().map(ToString::to_string));
-                prompt::each("A host", |host| draft.add_host(host.parse()?))
+                prompt::each("A host", |host| draft.add_host(host.parse::<HostPattern>()?.into()))
             }
             Scope::Invalid(what) => skip(&format!("It cannot be granted, as that is {what}.")),
         },
@@ -113,14 +112,18 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
         (AccessKind::Env, None) => prompt::each("A variable", |name| draft.add_variable(name)),
         (AccessKind::Model, _) => offer_one(held.model, "Allow? It may cost money.", || draft.add_model()),
         (AccessKind::Secret, Some(name)) if !name.ends_with('*') => {
-            offer_one(held.secrets.contains_key(name), "Allow?", || SecretFlags::default().add_named(draft, name, &[]))
+            offer_one(held.secrets.contains_key(name), "Allow?", || add_secret(draft, name))
         }
         (AccessKind::Secret, Some(_)) => {
             list_held(held.secrets.keys().filter(|name| request.names(name)).cloned());
-            prompt::each("A name for a secret", |name| SecretFlags::default().add_named(draft, name, &[]))
+            prompt::each("A name for a secret", |name| add_secret(draft, name))
         }
         _ => skip("This Cubby cannot grant that."),
     }
+}
+
+fn add_secret(draft: &mut Draft, name: &str) -> Result<()> {
+    LoginFlags::default().add_named(draft, name, &[], Allowed::default())
 }
 
 fn ask_path(draft: &mut Draft, request: &AccessRequest) -> Result<()> {

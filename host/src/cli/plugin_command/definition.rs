@@ -56,7 +56,7 @@ pub struct CommonFlags {
 
 pub fn of(command: &PluginCommand) -> clap::Command {
     let info = &command.info;
-    let mut definition = clap::Command::new(lasting(&command.name));
+    let mut definition = clap::Command::new(&command.name);
     definition = definition.args(info.flags.iter().map(|flag| flag_of(flag, command)));
     if let Some(help) = &info.follow {
         let follow = Arg::new("follow").long("follow").short('f').action(ArgAction::SetTrue);
@@ -83,7 +83,7 @@ pub fn without_text(command: &PluginCommand) -> clap::Command {
 }
 
 fn flag_of(flag: &FlagInfo, command: &PluginCommand) -> Arg {
-    let name = lasting(&flag.name);
+    let name = &flag.name;
     let schema = command.info.schema_of(flag, &command.manifest).unwrap_or(&Value::Null);
     let shape = Shape::of(flag, command);
     let arg = Arg::new(name).long(name).help(help(flag, schema, shape));
@@ -94,7 +94,7 @@ fn flag_of(flag: &FlagInfo, command: &PluginCommand) -> Arg {
         Shape::Pairs => (ArgAction::Append, "KEY=VALUE"),
     };
     let value_name = one_line(flag.value_name.as_deref().unwrap_or(usual_name));
-    arg.action(action).value_name(lasting(&value_name)).allow_negative_numbers(true)
+    arg.action(action).value_name(&value_name).allow_negative_numbers(true)
 }
 
 fn help(flag: &FlagInfo, schema: &Value, shape: Shape) -> String {
@@ -121,9 +121,4 @@ fn closing(command: &PluginCommand) -> String {
         text += "\n";
     }
     text + &format!("This command comes from the plugin {}.", command.plugin)
-}
-
-/// clap keeps names for the life of the program, which runs one command.
-fn lasting(name: &str) -> &'static str {
-    name.to_owned().leak()
 }

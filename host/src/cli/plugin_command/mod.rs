@@ -7,7 +7,6 @@ mod output;
 mod run;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
@@ -15,7 +14,8 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::flags::LocationFlags;
-use super::{Cli, block_on, terminal};
+use super::terminal::exit;
+use super::{Cli, block_on};
 use crate::catalog::{PluginCommand, plugin_commands};
 
 /// Takes over a command line that the host's own commands did not accept. Only here are plugins' commands looked up,
@@ -27,7 +27,7 @@ pub fn run(refusal: clap::Error) -> Result<ExitCode> {
     if is_for_host || refusal.kind() == ErrorKind::DisplayVersion {
         exit(&refusal);
     }
-    let commands = find(&location_in(&words), first);
+    let commands = find(&LocationFlags::among(&words), first);
     if let Some(name) = first {
         ensure_usable(name, &commands)?;
     }
@@ -44,16 +44,6 @@ pub fn run(refusal: clap::Error) -> Result<ExitCode> {
     }
 }
 
-/// clap repeats a word that it refuses, and a glob can make one of a file's name, escapes and all.
-fn exit(error: &clap::Error) -> ! {
-    let has_codes = std::env::args_os().any(|word| word.to_string_lossy().contains(char::is_control));
-    if has_codes && error.use_stderr() {
-        terminal::warn(error.render().to_string().trim_end());
-        std::process::exit(error.exit_code());
-    }
-    error.exit()
-}
-
 /// For a shell's completion script, which must hold none of a plugin's free text.
 pub fn for_completion() -> Vec<clap::Command> {
     let commands = find(&LocationFlags::default(), None);
@@ -66,23 +56,6 @@ fn find(location: &LocationFlags, wanted: Option<&str>) -> Vec<PluginCommand> {
     let host = Cli::command();
     let is_reserved = |name: &str| name == "help" || host.find_subcommand(name).is_some();
     block_on(async { Ok(plugin_commands(&options, wanted, is_reserved).await) }).unwrap_or_default()
-}
-
-/// These flags say where the declarations are, so they are needed before the line can be parsed.
-fn location_in(words: &[OsString]) -> LocationFlags {
-    let words: Vec<&OsString> = words.iter().take_while(|word| *word != "--").collect();
-    let values = |flag: &str| {
-        let mut found = Vec::new();
-        for (index, word) in words.iter().enumerate() {
-            match word.to_str().and_then(|word| word.strip_prefix(flag)) {
-                Some("") => found.extend(words.get(index + 1).map(PathBuf::from)),
-                Some(rest) => found.extend(rest.strip_prefix('=').map(PathBuf::from)),
-                None => {}
-            }
-        }
-        found
-    };
-    LocationFlags::new(values("--config").pop(), values("--plugins"))
 }
 
 /// Explains a name that some plugin declares and that cannot be run.

@@ -1,11 +1,11 @@
-//! What a plugin says of itself. A tool, prompt or command that is malformed is left out alone.
+//! What a plugin says of itself. A tool, prompt, command or recipe that is malformed is left out alone.
 
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasmtime::Result;
 
 use super::Lift;
-use crate::model::{AccessRequest, CommandInfo, Manifest, PromptArgument, PromptInfo, Skipped, ToolInfo};
+use crate::model::{AccessRequest, CommandInfo, Manifest, PromptArgument, PromptInfo, Recipe, Skipped, ToolInfo};
 use crate::sandbox::bindings::about as wit;
 use crate::sandbox::faults::Malformed;
 use crate::text::{shorten, size};
@@ -14,7 +14,8 @@ use crate::text::{shorten, size};
 const MAX_ITEM_BYTES: u64 = 128 << 10;
 const MAX_ITEMS: usize = 512;
 const MAX_ACCESS_REQUESTS: usize = 64;
-const MAX_COMMANDS: usize = 8;
+/// Of commands, and of recipes.
+const MAX_DECLARED: usize = 8;
 
 impl Lift {
     pub fn manifest(&mut self, manifest: wit::Manifest) -> Result<Manifest> {
@@ -35,10 +36,17 @@ impl Lift {
             ..Manifest::default()
         };
         // The first release ignored `extra`, so nothing in it may keep a plugin from loading.
-        if let Ok(extra) = self.extra(manifest.extra)
-            && let Some(commands) = extra.get("commands")
-        {
-            add_commands(&mut lifted, commands);
+        if let Ok(extra) = self.extra(manifest.extra) {
+            add_declared(&mut lifted, "command", extra.get("commands"), |manifest, command: CommandInfo| {
+                command.check(manifest)?;
+                manifest.commands.push(command);
+                Ok(())
+            });
+            add_declared(&mut lifted, "recipe", extra.get("recipes"), |manifest, recipe: Recipe| {
+                recipe.check(manifest)?;
+                manifest.recipes.push(recipe);
+                Ok(())
+            });
         }
         Ok(lifted)
     }
@@ -103,23 +111,23 @@ impl Lift {
     }
 }
 
-fn add_commands(manifest: &mut Manifest, declared: &Value) {
-    let Some(declared) = declared.as_array().filter(|list| list.len() <= MAX_COMMANDS) else {
-        let reason = format!("it must be a list of at most {MAX_COMMANDS} commands");
-        return manifest.skipped.push(Skipped { name: "`commands`".into(), reason });
+fn add_declared<T: DeserializeOwned>(
+    manifest: &mut Manifest,
+    kind: &str,
+    declared: Option<&Value>,
+    add: fn(&mut Manifest, T) -> anyhow::Result<()>,
+) {
+    let Some(declared) = declared else { return };
+    let Some(declared) = declared.as_array().filter(|list| list.len() <= MAX_DECLARED) else {
+        let reason = format!("it must be a list of at most {MAX_DECLARED} {kind}s");
+        return manifest.skipped.push(Skipped { name: format!("`{kind}s`"), reason });
     };
     for value in declared {
-        let vet = || -> anyhow::Result<CommandInfo> {
-            let command = CommandInfo::deserialize(value)?;
-            command.check(manifest)?;
-            Ok(command)
-        };
-        match vet() {
-            Ok(command) => manifest.commands.push(command),
-            Err(fault) => manifest.skipped.push(Skipped {
-                name: format!("The command {}", shorten(value["name"].as_str().unwrap_or("with no name"), 100)),
+        if let Err(fault) = T::deserialize(value).map_err(Into::into).and_then(|item| add(manifest, item)) {
+            manifest.skipped.push(Skipped {
+                name: format!("The {kind} {}", shorten(value["name"].as_str().unwrap_or("with no name"), 100)),
                 reason: shorten(&fault.to_string(), 300).into_owned(),
-            }),
+            });
         }
     }
 }

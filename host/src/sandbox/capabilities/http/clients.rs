@@ -5,14 +5,15 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use http::{HeaderValue, Uri};
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::{Client, Proxy, redirect};
+use reqwest::{Client, ClientBuilder, Identity, Proxy, redirect};
 use tokio::sync::{Mutex, Semaphore};
 
 use super::canned::Responder;
+use super::credentials::{CommandOutputs, Credentials};
 use crate::policy::{Origin, Reach, addresses};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -20,12 +21,16 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 const IDLE_PER_HOST: usize = 4;
 /// A lookup cannot be cancelled, and holds a thread until it ends.
 const LOOKUPS_AT_ONCE: usize = 4;
+/// The host holds the whole body of a request that it signs.
+const SIGNED_AT_ONCE: usize = 8;
 
 static PROXIES: LazyLock<Matcher> = LazyLock::new(Matcher::from_env);
 
 pub struct Clients {
     /// If set, it answers every request, and no connection is opened.
     pub(super) responder: Option<Responder>,
+    pub(super) command_outputs: CommandOutputs,
+    pub(super) signing: Semaphore,
     by_route: Mutex<HashMap<Route, Client>>,
     lookups: Arc<Semaphore>,
 }
@@ -35,15 +40,31 @@ struct Route {
     reach: Reach,
     tls: bool,
     proxy: Option<(Uri, Option<HeaderValue>)>,
+    socket: Option<String>,
+    identity: Option<Vec<u8>>,
+    ca: Option<Vec<u8>>,
 }
 
 impl Clients {
     pub fn new(responder: Option<Responder>) -> Self {
-        Self { responder, by_route: Mutex::default(), lookups: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)) }
+        Self {
+            responder,
+            command_outputs: CommandOutputs::default(),
+            signing: Semaphore::new(SIGNED_AT_ONCE),
+            by_route: Mutex::default(),
+            lookups: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)),
+        }
     }
 
-    pub async fn get(&self, origin: &Origin, reach: Reach) -> Result<Client> {
-        let route = Route { reach, tls: origin.is_tls(), proxy: proxy_for(origin) };
+    pub async fn get(&self, origin: &Origin, reach: Reach, credentials: &Credentials) -> Result<Client> {
+        let route = Route {
+            reach,
+            tls: origin.is_tls(),
+            proxy: proxy_for(origin),
+            socket: origin.socket(),
+            identity: credentials.identity.clone(),
+            ca: credentials.ca.clone(),
+        };
         let mut by_route = self.by_route.lock().await;
         if let Some(client) = by_route.get(&route) {
             return Ok(client.clone());
@@ -66,7 +87,10 @@ fn proxy_for(origin: &Origin) -> Option<(Uri, Option<HeaderValue>)> {
 }
 
 fn build(route: &Route, resolver: Resolver) -> Result<Client> {
-    let mut builder = crate::tls::client()?
+    let mut builder = route
+        .ca
+        .as_deref()
+        .map_or_else(crate::tls::client, crate::tls::client_trusting)?
         .no_proxy()
         .dns_resolver(resolver)
         .http1_only()
@@ -83,7 +107,25 @@ fn build(route: &Route, resolver: Resolver) -> Result<Client> {
         // Plain HTTP needs no roots, which take time to load and which a small container lacks.
         builder = builder.tls_certs_only([]);
     }
+    if let Some(pem) = &route.identity {
+        let identity = Identity::from_pem(pem);
+        builder =
+            builder.identity(identity.map_err(|_| anyhow!("the client certificate or its key is not plain PEM"))?);
+    }
+    if let Some(path) = &route.socket {
+        builder = through_socket(builder, path)?;
+    }
     Ok(builder.build()?)
+}
+
+#[cfg(unix)]
+fn through_socket(builder: ClientBuilder, path: &str) -> Result<ClientBuilder> {
+    Ok(builder.unix_socket(path))
+}
+
+#[cfg(not(unix))]
+fn through_socket(_: ClientBuilder, _: &str) -> Result<ClientBuilder> {
+    Err(anyhow!("Cubby reaches Unix sockets only on Unix"))
 }
 
 /// The client connects to what this returns, so no second lookup can give another address.

@@ -7,7 +7,7 @@ use wasmtime_wasi_http::Error;
 use super::clients::LookupError;
 use super::credentials::Credentials;
 use super::traffic::RequestPermit;
-use crate::policy::{Denial, Network};
+use crate::policy::Denial;
 use crate::text::shorten;
 use crate::tls::{CA_FILE_VARIABLE, Cause, causes};
 
@@ -28,7 +28,7 @@ fn recognise(permit: &RequestPermit, cause: Cause<'_>) -> Option<Error> {
     match cause.downcast_ref() {
         Some(LookupError::NotFound) => return Some(Error::DnsError { rcode: None, info_code: None }),
         Some(LookupError::Private) => {
-            permit.call().deny(Network::private_denial(&permit.origin));
+            permit.call().deny(permit.call().plugin.permissions.network().private_denial(&permit.origin));
             return Some(Error::DestinationIpProhibited);
         }
         None => {}
@@ -37,7 +37,9 @@ fn recognise(permit: &RequestPermit, cause: Cause<'_>) -> Option<Error> {
         Some(rustls::Error::InvalidCertificate(fault)) => {
             let reason = match fault {
                 rustls::CertificateError::UnknownIssuer => {
-                    format!("an unknown CA signed its certificate; to trust the CA, set {CA_FILE_VARIABLE} to its file")
+                    format!(
+                        "an unknown CA signed its certificate; to trust the CA, set {CA_FILE_VARIABLE} to its file, or give the host's grant a `ca_file`"
+                    )
                 }
                 fault => format!("its certificate is not valid: {}", shorten(&fault.to_string(), 300)),
             };
@@ -53,7 +55,16 @@ fn recognise(permit: &RequestPermit, cause: Cause<'_>) -> Option<Error> {
     if let Some(Error::HttpRequestBodySize(limit)) = cause.downcast_ref() {
         return Some(Error::HttpRequestBodySize(*limit));
     }
-    (cause.downcast_ref::<io::Error>()?.kind() == ErrorKind::ConnectionRefused).then_some(Error::ConnectionRefused)
+    let is_socket = permit.origin.socket().is_some();
+    let reason = match cause.downcast_ref::<io::Error>()?.kind() {
+        ErrorKind::ConnectionRefused => return Some(Error::ConnectionRefused),
+        ErrorKind::NotFound if is_socket => "there is no such socket",
+        ErrorKind::PermissionDenied if is_socket => {
+            "the user who runs Cubby may not open this socket. Add them to the socket's group, and log in again"
+        }
+        _ => return None,
+    };
+    Some(Error::InternalError(Some(reason.into())))
 }
 
 /// For the audit log, so it holds nothing of the request.

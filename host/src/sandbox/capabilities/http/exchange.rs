@@ -1,14 +1,14 @@
 //! One request, from the checks on it to the last byte of its response.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use futures::{TryStreamExt, stream};
 use http::header::{CONTENT_LENGTH, USER_AGENT};
-use http::{HeaderValue, Method, Request, Response};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body::{Body, Frame};
-use http_body_util::{BodyExt, StreamBody};
+use http_body_util::{BodyExt, Limited, StreamBody};
 use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
@@ -16,12 +16,13 @@ use super::clients::CONNECT_TIMEOUT;
 use super::credentials::Credentials;
 use super::traffic::{RequestPermit, Traffic, over_limit};
 use super::{canned, errors};
-use crate::policy::{Denial, Origin, Reach};
+use crate::policy::{Admission, Denial, Origin, Reach};
 use crate::sandbox::context::CallContext;
 use crate::text::size;
 
 /// For a request's body, and for a response's. Both stream, so the host holds little of either.
 const MAX_BODY_BYTES: u64 = 64 << 20;
+const MAX_SIGNED_BODY_BYTES: usize = 10 << 20;
 const MAX_RESPONSE_HEAD_BYTES: usize = 64 << 10;
 /// A tunnel would lead anywhere, and the other two repeat a request's secrets.
 const REFUSED_METHODS: [&str; 3] = ["CONNECT", "TRACE", "TRACK"];
@@ -29,7 +30,7 @@ const AGENT: &str = concat!("cubby/", env!("CARGO_PKG_VERSION"));
 
 pub struct Exchange {
     permit: RequestPermit,
-    reach: Reach,
+    admission: Admission,
     request: reqwest::Request,
     options: RequestOptions,
 }
@@ -43,16 +44,21 @@ impl Exchange {
             return Err(Error::HttpRequestMethodInvalid);
         }
         // The URL that is checked is the very value that is sent.
-        let url = Url::parse(&head.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
+        let mut url = Url::parse(&head.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
         let origin = Origin::of(&url).ok_or(Error::HttpRequestUriInvalid)?;
         if !url.username().is_empty() || url.password().is_some() {
             call.deny(Denial::absolute(format!("put a login in a URL of {origin}"), "grant the login as a secret"));
             return Err(Error::HttpRequestUriInvalid);
         }
-        let reach = call.plugin.permissions.network().reach(&origin).map_err(|denial| {
+        let admission = call.plugin.permissions.network().admit(&origin, &head.method, &url, &head.headers);
+        let admission = admission.map_err(|denial| {
             call.deny(denial);
             Error::HttpRequestDenied
         })?;
+        if origin.socket().is_some() {
+            // Servers on sockets expect this name.
+            url.set_host(Some("localhost")).map_err(|_| Error::HttpRequestUriInvalid)?;
+        }
         let permit = RequestPermit::take(traffic, origin)?;
 
         let bodiless = matches!(head.method, Method::GET | Method::HEAD) && !head.headers.contains_key(CONTENT_LENGTH);
@@ -60,22 +66,27 @@ impl Exchange {
         *request.headers_mut() = head.headers;
         request.headers_mut().entry(USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
         *request.body_mut() = (!bodiless && !body.is_end_stream()).then(|| upload(call.clone(), body));
-        Ok(Self { permit, reach, request, options })
+        Ok(Self { permit, admission, request, options })
     }
 
     pub async fn run(self) -> Result<Response<WasiBody>, Error> {
-        let Self { permit, reach, mut request, options } = self;
+        let Self { permit, admission, mut request, options } = self;
         let sent = async {
-            let credentials = add_secrets(&permit, &mut request)?;
+            let credentials = add_secrets(&permit, &admission, &mut request).await?;
             // The guest's limits can only shorten the call's own.
             let wait = options.first_byte_timeout.map(|wait| wait.saturating_add(connect_time(&options)));
-            let mut response = within(wait, send(&permit, reach, request, &credentials)).await?;
+            let mut response = within(wait, send(&permit, admission.reach, request, &credentials)).await?;
             check_size(&permit, &response)?;
             credentials.scrub_headers(response.headers_mut());
             Ok::<_, Error>(response)
         };
         let response = sent.await.inspect_err(|error| permit.answered(errors::outcome(error).into()))?;
         permit.answered(response.status().as_str().into());
+        if response.status() == StatusCode::UNAUTHORIZED {
+            for (name, _) in &admission.secrets {
+                permit.traffic.clients.command_outputs.forget(name);
+            }
+        }
         let network = permit.call().plugin.permissions.network();
         if let Some(denial) = network.missing_secret(&permit.origin, response.status().as_u16()) {
             permit.call().deny(denial);
@@ -89,13 +100,26 @@ fn connect_time(options: &RequestOptions) -> Duration {
     options.connect_timeout.map_or(Duration::ZERO, |time| time.min(CONNECT_TIMEOUT))
 }
 
-fn add_secrets(permit: &RequestPermit, request: &mut reqwest::Request) -> Result<Credentials, Error> {
+/// The cause goes to the user, and not to the guest.
+fn misconfigured(permit: &RequestPermit, action: String, cause: impl std::fmt::Display) -> Error {
+    permit.call().deny(Denial::absolute(action, format!("{cause:#}")));
+    Error::ConfigurationError
+}
+
+async fn add_secrets(
+    permit: &RequestPermit,
+    admission: &Admission,
+    request: &mut reqwest::Request,
+) -> Result<Credentials, Error> {
     let mut credentials = Credentials::default();
-    for (name, grant) in permit.call().plugin.permissions.network().secrets_for(&permit.origin) {
-        credentials.add(grant, request).map_err(|cause| {
-            permit.call().deny(Denial::absolute(format!("use the secret {name}"), format!("{cause:#}")));
-            Error::ConfigurationError
-        })?;
+    for (name, grant) in &admission.secrets {
+        let action = || format!("use the secret {name}");
+        let login = permit.traffic.login(name, grant).await.map_err(|cause| misconfigured(permit, action(), cause))?;
+        credentials.add(&login, request).map_err(|cause| misconfigured(permit, action(), cause))?;
+    }
+    if let Some(file) = &admission.ca_file {
+        let unreadable = |cause| misconfigured(permit, format!("use the CA in {}", file.display()), cause);
+        credentials.ca = Some(tokio::fs::read(file).await.map_err(unreadable)?);
     }
     Ok(credentials)
 }
@@ -103,17 +127,35 @@ fn add_secrets(permit: &RequestPermit, request: &mut reqwest::Request) -> Result
 async fn send(
     permit: &RequestPermit,
     reach: Reach,
-    request: reqwest::Request,
+    mut request: reqwest::Request,
     credentials: &Credentials,
 ) -> Result<Response<reqwest::Body>, Error> {
-    if let Some(responder) = &permit.traffic.clients.responder {
+    let clients = &permit.traffic.clients;
+    let unusable = |cause| misconfigured(permit, format!("reach {}", permit.origin), cause);
+    let mut _turn = None;
+    if let Some(signer) = &credentials.signer {
+        _turn = clients.signing.acquire().await.ok();
+        let body = whole_body(permit, &mut request).await?;
+        signer.sign(&mut request, body, SystemTime::now()).map_err(unusable)?;
+    }
+    if let Some(responder) = &clients.responder {
         return canned::answer(responder, request).await;
     }
-    let client = permit.traffic.clients.get(&permit.origin, reach).await.map_err(|cause| {
-        permit.call().deny(Denial::absolute(format!("reach {}", permit.origin), format!("{cause:#}")));
-        Error::ConfigurationError
-    })?;
+    let client = clients.get(&permit.origin, reach, credentials).await.map_err(unusable)?;
     client.execute(request).await.map(Response::from).map_err(|error| errors::translate(permit, error, credentials))
+}
+
+async fn whole_body(permit: &RequestPermit, request: &mut reqwest::Request) -> Result<Bytes, Error> {
+    let Some(body) = request.body_mut().take() else { return Ok(Bytes::new()) };
+    match Limited::new(body, MAX_SIGNED_BODY_BYTES).collect().await {
+        Ok(whole) => Ok(whole.to_bytes()),
+        Err(error) if error.is::<http_body_util::LengthLimitError>() => {
+            let limit = MAX_SIGNED_BODY_BYTES as u64;
+            permit.call().deny(over_limit(format!("send more than {} in a signed request", size(limit))));
+            Err(Error::HttpRequestBodySize(Some(limit)))
+        }
+        Err(_) => Err(Error::HttpProtocolError),
+    }
 }
 
 fn check_size(permit: &RequestPermit, response: &Response<reqwest::Body>) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! What one call has used of the network.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,7 +9,8 @@ use tokio::time::Instant;
 use wasmtime_wasi_http::Error;
 
 use super::clients::Clients;
-use crate::policy::{Denial, Origin};
+use super::credentials::Login;
+use crate::policy::{Denial, Origin, SecretGrant};
 use crate::sandbox::context::{CallContext, Contact};
 
 const MAX_REQUESTS: u32 = 1000;
@@ -19,6 +21,8 @@ pub struct Traffic {
     pub(super) call: Arc<CallContext>,
     pub(super) clients: Arc<Clients>,
     counts: Mutex<Counts>,
+    /// By the secret's name. A fault is kept too, so that a call runs each token command at most once.
+    logins: tokio::sync::Mutex<HashMap<String, Result<Arc<Login>, String>>>,
 }
 
 #[derive(Default)]
@@ -30,7 +34,18 @@ struct Counts {
 
 impl Traffic {
     pub fn new(call: &Arc<CallContext>, clients: &Arc<Clients>) -> Self {
-        Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default() }
+        Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default(), logins: Default::default() }
+    }
+
+    pub(super) async fn login(&self, name: &str, grant: &SecretGrant) -> Result<Arc<Login>, String> {
+        let mut logins = self.logins.lock().await;
+        if let Some(known) = logins.get(name) {
+            return known.clone();
+        }
+        let login = Login::of(name, grant, &self.clients.command_outputs).await;
+        let login = login.map(Arc::new).map_err(|cause| format!("{cause:#}"));
+        logins.insert(name.into(), login.clone());
+        login
     }
 
     /// Tells the plugin's observer of the hosts that were contacted since the last report.

@@ -1,0 +1,107 @@
+//! Puts secrets into a request, and keeps them out of what comes back to the guest.
+
+mod aws;
+mod login;
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use http::header::{AUTHORIZATION, CONTENT_LENGTH};
+use http::{HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::form_urlencoded;
+
+use self::aws::Signer;
+use self::login::Part;
+pub use self::login::{CommandOutputs, Login};
+
+const REDACTED: &str = "REDACTED";
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// What one request carries.
+#[derive(Default)]
+pub struct Credentials {
+    /// Each spelling of its secrets.
+    spellings: Vec<String>,
+    /// The client's certificate and key, as PEM.
+    pub identity: Option<Vec<u8>>,
+    /// The CAs to trust in place of all others, as PEM.
+    pub ca: Option<Vec<u8>>,
+    /// A signature covers all else, so it is made last.
+    pub signer: Option<Signer>,
+}
+
+impl Credentials {
+    /// Adds a login, in place of anything that the guest put there.
+    pub fn add(&mut self, login: &Login, request: &mut reqwest::Request) -> Result<()> {
+        for part in &login.0 {
+            match part {
+                Part::Bearer(token) => {
+                    set_header(request, AUTHORIZATION, &format!("Bearer {token}"))?;
+                    self.hide(token);
+                }
+                Part::Basic(login) => {
+                    let encoded = BASE64_STANDARD.encode(login);
+                    set_header(request, AUTHORIZATION, &format!("Basic {encoded}"))?;
+                    self.spellings.push(encoded);
+                    self.hide(login);
+                }
+                Part::Header(name, secret) => {
+                    set_header(request, name.clone(), secret)?;
+                    self.hide(secret);
+                }
+                Part::Query(key, secret) => {
+                    set_parameter(request, key, secret);
+                    self.hide(secret);
+                }
+                Part::Identity(pem) => self.identity = Some(pem.clone()),
+                Part::Ca(pem) => self.ca = Some(pem.clone()),
+                Part::Signature(signer) => {
+                    if let Some(token) = signer.session_token() {
+                        self.hide(token);
+                    }
+                    self.signer = Some(signer.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn hide(&mut self, secret: &str) {
+        self.spellings.push(escape(secret));
+        self.spellings.push(form_urlencoded::byte_serialize(secret.as_bytes()).collect());
+        self.spellings.push(secret.into());
+    }
+
+    pub fn scrub(&self, text: &str) -> String {
+        self.spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, REDACTED))
+    }
+
+    /// Honest servers repeat a request's query in `Location` and `Link`.
+    pub fn scrub_headers(&self, headers: &mut HeaderMap) {
+        for (_, value) in headers.iter_mut().filter(|(name, _)| **name != CONTENT_LENGTH) {
+            let text = String::from_utf8_lossy(value.as_bytes());
+            if self.spellings.iter().any(|spelling| text.contains(spelling)) {
+                *value = self.scrub(&text).try_into().unwrap_or(HeaderValue::from_static(REDACTED));
+            }
+        }
+    }
+}
+
+fn set_header(request: &mut reqwest::Request, name: HeaderName, value: &str) -> Result<()> {
+    let mut value = HeaderValue::from_bytes(value.as_bytes())?;
+    value.set_sensitive(true);
+    request.headers_mut().insert(name, value);
+    Ok(())
+}
+
+fn set_parameter(request: &mut reqwest::Request, key: &str, secret: &str) {
+    let is_other = |pair: &&str| form_urlencoded::parse(pair.as_bytes()).any(|(name, _)| name != key);
+    let pair = format!("{}={}", escape(key), escape(secret));
+    let others = request.url().query().unwrap_or_default().split('&').filter(is_other);
+    let query = others.chain([pair.as_str()]).collect::<Vec<_>>().join("&");
+    request.url_mut().set_query(Some(&query));
+}
+
+fn escape(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
