@@ -97,7 +97,7 @@ impl Sink for Shown {
     fn entry(&mut self, entry: &RawEntry) {
         let mut message = Vec::new();
         fields::has_field(entry.head, entry.text, &Layouts::default(), "client", b"a", &mut message);
-        let subject = Subject { entry, service: "shop", file: "shop.log", layouts: &Layouts::default() };
+        let subject = Subject { entry, service: "shop", file: "shop.log", labels: &[], layouts: &Layouts::default() };
         census::Reader::new(Detail::Values, None).expect("there is no regex").add(subject, &mut Census::default());
         query::headline(entry, &mut message);
         fields::write_message(entry.head, entry.text, &mut message);

@@ -19,18 +19,19 @@ mod time;
 mod tools;
 
 use cubby_sdk::Access;
-use tools::{context, fields, prompt, services, stats};
+use tools::{context, fields, prompt, recipes, services, stats};
 
 cubby_sdk::export!(
     tools: [tools::query::query_logs, stats::log_stats, fields::list_log_fields, services::list_log_services, context::log_context],
     prompts: [prompt::investigate_incident],
     commands: [tools::command::logs()],
+    recipes: [recipes::docker(), recipes::journal(), recipes::kubernetes(), recipes::opensearch()],
     completions: prompt::complete,
     pieces: sources::files::run_piece,
     settings: settings::Settings,
     access: [
         Access::read("Reads the log files and folders that you pick"),
-        Access::http("Searches the OpenSearch clusters in the setting `sources`").optional(),
+        Access::http("Reads logs from the engines and clusters in the setting `sources`").optional(),
         Access::secret("login*", "Signs in to those clusters").optional(),
     ],
 );

@@ -19,6 +19,11 @@ pub fn from_system(time: std::io::Result<std::time::SystemTime>) -> Nanos {
     time.ok().and_then(|time| time.try_into().ok()).map_or_else(now, from_timestamp)
 }
 
+/// An RFC 3339 stamp.
+pub fn parse(stamp: &[u8]) -> Option<Nanos> {
+    jiff::fmt::temporal::DateTimeParser::new().parse_timestamp(stamp).ok().map(from_timestamp)
+}
+
 /// An instant out of range becomes the nearest one in range.
 pub fn from_timestamp(timestamp: Timestamp) -> Nanos {
     timestamp.as_nanosecond().clamp(Nanos::MIN.into(), Nanos::MAX.into()) as Nanos

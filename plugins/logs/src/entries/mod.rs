@@ -20,7 +20,7 @@ mod timeline;
 mod times;
 
 pub use conventions::{Conventions, Evidence};
-pub use entry::{RawEntry, Sink};
+pub use entry::{Origin, RawEntry, Sink};
 pub use input::Input;
 pub use reader::{Reader, trim};
 pub use recognition::{Examples, Recognition};

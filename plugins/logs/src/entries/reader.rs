@@ -90,6 +90,16 @@ impl Reader {
         self.bound_memory(out);
     }
 
+    /// Reads a line whose envelope is not written in it, as when an engine sends the stamp and the stream beside it.
+    pub fn read_wrapped(&mut self, envelope: &Envelope, line: &[u8], origin: &Origin, sink: &mut impl Sink) {
+        let out = &mut Output { run: &[], sink };
+        self.unwrap(TOP, envelope, line, origin, out);
+        if let Some(mark) = self.layers.eviction_mark() {
+            self.close_layers(mark, out);
+        }
+        self.bound_memory(out);
+    }
+
     /// Closes the entries that are still open.
     pub fn finish(&mut self, sink: &mut impl Sink) {
         self.read(&[], 0, true, sink);

@@ -70,7 +70,7 @@ pub fn write_message(head: &Head, text: &[u8], out: &mut Vec<u8>) {
             unescape(head.body.of(line), out);
             out.truncate(out.trim_ascii_end().len());
             if syntax == Syntax::Json {
-                let end = write_object(head, line, 0, &mut Vec::new(), out);
+                let end = write_object(head, line, 0, |_| true, &mut Vec::new(), out);
                 out.extend_from_slice(line[end..].strip_prefix(b"}").unwrap_or(&line[end..]));
             } else {
                 write_pairs(head, line, out);
@@ -86,10 +86,12 @@ pub fn write_message(head: &Head, text: &[u8], out: &mut Vec<u8>) {
 }
 
 /// Adds to a written message what its envelope says: syslog's host and tag, or the journal's fields.
-pub fn add_envelope(Outer { head, line }: &Outer, message: &mut Vec<u8>) {
+/// Unless `is_whole`, the journal's bookkeeping is left out, which is often ten times as long as the message.
+pub fn add_envelope(Outer { head, line }: &Outer, is_whole: bool, message: &mut Vec<u8>) {
     let mut said = Vec::new();
     let at = if head.format.traits().syntax == Syntax::Json {
-        write_object(head, line, 0, &mut Vec::new(), &mut said);
+        let is_shown = if is_whole || head.format != Format::Journal { |_: &[u8]| true } else { is_not_bookkeeping };
+        write_object(head, line, 0, is_shown, &mut Vec::new(), &mut said);
         if !said.is_empty() {
             said.insert(0, b' ');
         }
@@ -100,6 +102,11 @@ pub fn add_envelope(Outer { head, line }: &Outer, message: &mut Vec<u8>) {
     };
     strip_codes(&mut said);
     message.splice(at..at, said);
+}
+
+fn is_not_bookkeeping(key: &[u8]) -> bool {
+    let is_journals_own = key.starts_with(b"_") || key.starts_with(b"SYSLOG_");
+    !is_journals_own || matches!(key, b"_HOSTNAME" | b"_PID" | b"_SYSTEMD_UNIT" | b"_SYSTEMD_USER_UNIT")
 }
 
 #[inline]
@@ -114,15 +121,22 @@ fn write_space(out: &mut Vec<u8>) {
 }
 
 /// Returns where the object's members end.
-fn write_object(head: &Head, line: &[u8], start: usize, path: &mut Vec<Span>, out: &mut Vec<u8>) -> usize {
+fn write_object(
+    head: &Head,
+    line: &[u8],
+    start: usize,
+    is_shown: fn(&[u8]) -> bool,
+    path: &mut Vec<Span>,
+    out: &mut Vec<u8>,
+) -> usize {
     let mut members = json::members(line, start);
     let mut end = line.len().min(start + 1);
     while let Some(member) = members.next() {
         end = members.position();
         path.push(member.key);
         if member.kind == Kind::Object && path.len() < DEEPEST {
-            write_object(head, line, member.value.range().start, path, out);
-        } else if !is_shown_apart(head, member.value) {
+            write_object(head, line, member.value.range().start, is_shown, path, out);
+        } else if !is_shown_apart(head, member.value) && is_shown(member.key.of(line)) {
             write_space(out);
             for (index, key) in path.iter().enumerate() {
                 unescape(key.of(line), out);

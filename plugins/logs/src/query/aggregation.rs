@@ -3,6 +3,7 @@
 use cubby_sdk::Result;
 use serde::{Deserialize, Serialize};
 
+use super::Search;
 use super::census::{self, Census, Detail};
 use super::row::Subject;
 use super::stats::{self, Groups, Scope};
@@ -44,10 +45,13 @@ impl Aggregate {
 }
 
 impl Aggregator {
-    pub fn new(aggregation: &Aggregation, extract: Option<&str>) -> Result<Self> {
-        Ok(match aggregation {
-            Aggregation::Stats(scope) => Self::Stats(stats::Reader::new(scope, extract)?.into()),
-            Aggregation::Fields(detail) => Self::Fields(census::Reader::new(*detail, extract)?.into()),
+    /// There is none if the search has no aggregation.
+    pub fn for_search(search: &Search) -> Result<Option<Self>> {
+        let extract = search.filter.extract.as_deref();
+        Ok(match &search.aggregation {
+            Some(Aggregation::Stats(scope)) => Some(Self::Stats(stats::Reader::new(scope, extract)?.into())),
+            Some(Aggregation::Fields(detail)) => Some(Self::Fields(census::Reader::new(*detail, extract)?.into())),
+            None => None,
         })
     }
 

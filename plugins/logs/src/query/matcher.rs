@@ -113,7 +113,8 @@ impl Matcher {
 
     #[inline]
     pub fn matches(&mut self, subject: Subject) -> bool {
-        let is_ruled_out = subject.entry.outer.is_none() && self.rules_out(subject.entry.text);
+        let is_all_in_text = subject.entry.outer.is_none() && subject.labels.is_empty();
+        let is_ruled_out = is_all_in_text && self.rules_out(subject.entry.text);
         !is_ruled_out && self.matches_closely(subject)
     }
 
@@ -135,7 +136,8 @@ impl Matcher {
                 continue;
             }
             // `fields` also takes an array's item or a later key of the same name, but not a URL's for a request's.
-            let is_settled = first.is_some() && entry.head.format == Format::Access;
+            let is_label = subject.labels.iter().any(|(name, _)| name == path);
+            let is_settled = is_label || first.is_some() && entry.head.format == Format::Access;
             let has_it = |(head, text)| fields::has_field(head, text, subject.layouts, path, value.as_bytes(), buffer);
             if is_settled || !parts().any(has_it) {
                 return false;
@@ -148,7 +150,7 @@ impl Matcher {
     pub fn excerpt(&mut self, head: &Head, text: &[u8], outer: Option<&Outer>) -> Excerpt {
         fields::write_message(head, text, &mut self.buffer);
         if let Some(outer) = outer {
-            fields::add_envelope(outer, &mut self.buffer);
+            fields::add_envelope(outer, self.keeps_whole, &mut self.buffer);
         }
         if self.keeps_whole {
             return Excerpt::whole(&self.buffer);

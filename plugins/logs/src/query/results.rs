@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aggregation::Aggregate;
 use super::page::{EntryPosition, Page};
-use super::{Dropped, Histogram, Patterns, Search};
+use super::{Dropped, Filter, Histogram, Patterns, Search};
 use crate::level::LevelCounts;
 
 /// Past this many, further services are counted together.
@@ -52,6 +52,11 @@ impl Results {
     pub fn add_service(&mut self, name: &str, count: u64) {
         let has_room = self.by_service.len() < MOST_SERVICES || self.by_service.contains_key(name);
         *self.by_service.entry(if has_room { name } else { OTHER_SERVICES }.into()).or_default() += count;
+    }
+
+    /// The fields of the filter that no entry had.
+    pub fn unseen_fields(&self, filter: &Filter) -> Vec<String> {
+        filter.field_names().into_iter().filter(|name| !self.seen_fields.contains(name)).collect()
     }
 
     pub fn merge(&mut self, other: Self) {

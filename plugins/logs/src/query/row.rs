@@ -14,19 +14,26 @@ use crate::format::{Format, Layouts, decode, fields};
 /// The fields that every entry has. Its own key of such a name is reached with a dot before it.
 pub const BUILT_IN: [&str; 5] = ["service", "level", "message", "pattern", "file"];
 
+/// A field that a source gives all the entries of a log, such as their container.
+pub type Label = (&'static str, String);
+
 /// An entry, with what only its source knows of it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub entry: &'a RawEntry<'a>,
     pub service: &'a str,
     pub file: &'a str,
+    pub labels: &'a [Label],
     pub layouts: &'a Layouts,
 }
 
 impl Subject<'_> {
-    /// The entry's own fields, and then its envelope's.
+    /// The labels, then the entry's own fields, and then its envelope's.
     #[inline]
     pub fn walk(&self, walker: &mut Walker, visitor: &mut impl Visitor) {
+        for (name, value) in self.labels {
+            visitor.field(name.as_bytes(), Value::plain(value.as_bytes()));
+        }
         walker.walk(self.entry.head, self.entry.text, self.layouts, visitor);
         if let Some(outer) = self.entry.outer.filter(|_| !visitor.is_done()) {
             walker.walk(&outer.head, &outer.line, self.layouts, visitor);

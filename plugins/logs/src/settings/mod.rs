@@ -1,13 +1,13 @@
 //! The plugin's `settings` in config.toml.
 
-mod cluster;
+mod source;
 
 use std::collections::BTreeMap;
 
 use cubby_sdk::{Error, Result, arguments};
 
 use crate::level_scale::LevelScale;
-pub use cluster::ClusterSettings;
+pub use source::{Kind, SourceSettings};
 
 #[arguments]
 #[derive(Debug, Default)]
@@ -26,9 +26,13 @@ pub struct Settings {
     /// Line layouts of your own, tried before the built-in ones.
     #[serde(default)]
     pub layouts: Vec<Layout>,
-    /// OpenSearch clusters, by the name that the argument `source` picks them with.
+    /// Logs that are not in files, by the name that the argument `source` picks them with. `cubby connect` adds one.
+    /// None may be named "files".
     #[serde(default)]
-    pub sources: BTreeMap<String, ClusterSettings>,
+    #[schemars(extend("propertyNames" = {"not": {"pattern": "^[Ff][Ii][Ll][Ee][Ss]$"}}))]
+    pub sources: BTreeMap<String, SourceSettings>,
+    /// The source that is searched by default when no files are granted. By default the first by name.
+    pub fallback_source: Option<String>,
 }
 
 #[arguments]

@@ -2,8 +2,13 @@
 //!
 //! A source finds and counts. Arguments, cursors, explanations and rendering are the tools'.
 
+pub mod docker;
 pub mod files;
+pub mod journal;
+pub mod kubernetes;
 pub mod opensearch;
+mod scan;
+mod streams;
 
 use cubby_sdk::{ErrorKind, Result};
 use serde::Serialize;
@@ -66,10 +71,12 @@ pub struct Found {
 /// What an answer rests on.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage {
-    /// The index pattern that was searched, if the source is a cluster.
-    pub index: Option<String>,
-    /// The times of the oldest and the newest entry in the source, whatever the filter.
+    /// What to say if the source has no entries at all, unless it is the granted files.
+    pub advice_if_empty: Option<String>,
+    /// The times of the oldest and the newest entry in the source, whatever the filter, or in as much as was read.
     pub span: Option<(Nanos, Nanos)>,
+    /// Whether the newest entries were not looked at, so that `span` does not tell how old they are.
+    pub is_newest_unknown: bool,
     /// The zone assumed for stamps that name none.
     pub timezone: String,
     pub skipped: Vec<Skipped>,

@@ -26,7 +26,7 @@ const FLAGS: [Declared; 18] = [
     ("extract", "extract", "REGEX", "Make fields of this regular expression's named groups"),
     ("since", "since", "TOKEN", "Only what arrived after the answer that printed this token"),
     ("timezone", "timezone", "ZONE", "The zone of times that name none, such as Asia/Shanghai"),
-    ("source", "source", "NAME", "A cluster from the setting `sources`, or `files`"),
+    ("source", "source", "NAME", "A source that `cubby connect` added, such as docker, or `files`"),
     ("limit", "limit", "N", "How many entries (up to 500) or rows (up to 2000) to print [default: 20]"),
     ("order", "order", "ORDER", "Which entries come first"),
     ("cursor", "cursor", "CURSOR", "The next page of an earlier answer, with the same filters"),
@@ -73,7 +73,7 @@ const FOLLOWING_PHRASES: [(&str, &str); 2] =
 
 pub fn logs() -> Command {
     let mut command = Command::new("logs", "query_logs", "Search, count and follow logs in any format")
-        .paths("Log files or folders. With none, those that the config grants, or its clusters")
+        .paths("Log files or folders. With none, those that the config grants, or a source from `cubby connect`")
         .follow("Print the last entries, then each new one as it arrives")
         .example("cubby logs /var/log --level error --last 1h")
         .example("cubby logs access.log --where 'status >= 500' --by client")

@@ -11,7 +11,7 @@ use super::{SYNTAX_URI, command, draw, guess};
 use crate::mask;
 use crate::query::results::OTHER_SERVICES;
 use crate::query::{Filter, Goal, Order, Search, Window};
-use crate::sources::{Coverage, Found, Source};
+use crate::sources::{Coverage, Found, Source, files};
 
 /// How many characters are shown of the nearest entries.
 const LONGEST_NEAREST: usize = 500;
@@ -79,11 +79,10 @@ impl From<UnknownFields> for Empty {
 }
 
 pub fn no_logs_advice(coverage: &Coverage) -> String {
-    if let Some(index) = &coverage.index {
-        return format!("There are no entries in {index:?}. The user can check `index` in the source's settings.");
+    if let Some(advice) = &coverage.advice_if_empty {
+        return advice.clone();
     }
-    let granted: Vec<String> =
-        cubby_sdk::call::granted_paths().iter().map(|granted| mask::one_line(&granted.path)).collect();
+    let granted: Vec<String> = files::granted_paths().iter().map(|path| mask::one_line(path)).collect();
     let state = match (&granted[..], &coverage.skipped[..]) {
         ([], _) => "No log folder is granted.".into(),
         (_, []) => format!("There are no entries in {}.", granted.join(", ")),
@@ -98,6 +97,10 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
     if granted.is_empty() && cubby_sdk::command::invocation().is_none() {
         advice.push_str(" `cubby grant logs --roots` grants whichever project is open.");
     }
+    advice.push_str(
+        " For logs that are elsewhere, there is `cubby connect docker`, `cubby connect journal`, \
+         `cubby connect kubernetes` or `cubby connect opensearch`.",
+    );
     advice
 }
 

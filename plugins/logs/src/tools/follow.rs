@@ -4,7 +4,7 @@
 
 use cubby_sdk::command::Next;
 use cubby_sdk::serde_json::json;
-use cubby_sdk::{Error, Result, Structured, Styled, call};
+use cubby_sdk::{Error, Result, Structured, Styled};
 
 use super::cursor::Cursor;
 use super::draw::{self, Canvas};
@@ -15,7 +15,7 @@ use super::summary::Summary;
 use super::{command, empty, unknown_field};
 use crate::mask;
 use crate::query::{Order, Search};
-use crate::sources::Coverage;
+use crate::sources::{Coverage, files};
 use crate::time::{self, Nanos};
 
 /// About as many short entries as a result holds.
@@ -77,7 +77,7 @@ pub fn answer(mut question: Question, mut search: Search) -> Result<Structured<A
 /// Without one, there is no telling what the next call should print.
 fn token(overview: &Overview, coverage: &Coverage) -> Result<String> {
     let why = match &coverage.next_since {
-        _ if overview.sources.is_files() && call::granted_paths().is_empty() => empty::no_logs_advice(coverage),
+        _ if overview.sources.is_files() && files::granted_paths().is_empty() => empty::no_logs_advice(coverage),
         Some(token) => return Ok(token.clone()),
         None if coverage.notes.is_empty() => "How far the logs were read could not be stored.".into(),
         None => coverage.notes.join(" "),

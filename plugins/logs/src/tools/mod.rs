@@ -20,6 +20,7 @@ pub mod query;
 mod query_page;
 mod query_text;
 mod ranking;
+pub mod recipes;
 pub mod services;
 mod sources;
 mod spoken_time;

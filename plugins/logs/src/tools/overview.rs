@@ -75,7 +75,7 @@ pub struct Question<'a> {
 impl<'a> Question<'a> {
     pub fn new(arguments: &'a Filters, now: Nanos, is_default_size: bool) -> Result<Self> {
         let filter = arguments.read(now)?;
-        let choice = Choice::new(given(&arguments.source), false)?;
+        let choice = Choice::new(given(&arguments.source))?;
         let source = choice.open(given(&arguments.timezone))?;
         Ok(Self { arguments, filter, now, source, is_default_size, explains: true, choice })
     }
@@ -96,7 +96,7 @@ impl<'a> Question<'a> {
         } else if self.explains && !coverage.is_partial {
             empty = empty::explain(source, filter, coverage)?;
         }
-        let newest = coverage.span.map(|(_, newest)| newest);
+        let newest = coverage.span.map(|(_, newest)| newest).filter(|_| !coverage.is_newest_unknown);
         let query = Understood {
             service: filter.service.clone(),
             start: filter.window.start.map(time::show),

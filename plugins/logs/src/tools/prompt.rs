@@ -54,13 +54,9 @@ pub fn investigate_incident(incident: Incident) -> Vec<Message> {
 
 pub fn complete(request: &CompletionRequest) -> Result<Vec<String>> {
     let mut values: Vec<String> = match request.argument.as_str() {
-        "service" => Choice::new(None, false)?
-            .open(None)?
-            .services()?
-            .0
-            .iter()
-            .map(|service| mask::clean_line(&service.name))
-            .collect(),
+        "service" => {
+            Choice::new(None)?.open(None)?.services()?.0.iter().map(|service| mask::clean_line(&service.name)).collect()
+        }
         "time_range" => TIME_RANGES.map(Into::into).into(),
         _ => Vec::new(),
     };

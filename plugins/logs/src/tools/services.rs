@@ -59,7 +59,7 @@ pub struct Service {
 pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
     argument_zone(given(&listing.timezone)).map_err(point_to_syntax)?;
     let shown = given(&listing.cursor).map_or(Ok(0), parse_cursor).map_err(point_to_syntax)?;
-    let sources = Choice::new(given(&listing.source), false)?;
+    let sources = Choice::new(given(&listing.source))?;
     let mut source = sources.open(given(&listing.timezone))?;
     let (mut all, mut coverage) = source.services()?;
     let has_logs = !all.is_empty();

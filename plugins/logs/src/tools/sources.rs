@@ -1,12 +1,12 @@
-//! Picks the source of a call: the granted files, or a cluster from the setting `sources`.
+//! Picks the source of a call: the granted files, or an entry of the setting `sources`.
 
 use cubby_sdk::{Error, Result, call, output};
 
 use crate::entries::Sizes;
-use crate::settings::Settings;
-use crate::sources::Source;
-use crate::sources::files::Files;
+use crate::settings::{Kind, Settings};
+use crate::sources::files::{self, Files};
 use crate::sources::opensearch::OpenSearch;
+use crate::sources::{Source, docker, journal, kubernetes};
 
 const FILES: &str = "files";
 
@@ -19,15 +19,17 @@ pub struct Choice {
 }
 
 impl Choice {
-    /// With no name, it is the files, unless none are granted or the call `needs_cluster`.
-    pub fn new(name: Option<&str>, needs_cluster: bool) -> Result<Self> {
-        let mut names: Vec<String> = call::settings::<Settings>()?.sources.into_keys().collect();
+    /// With no name, it is the files, unless none are granted.
+    pub fn new(name: Option<&str>) -> Result<Self> {
+        let Settings { sources, fallback_source, .. } = call::settings()?;
+        let mut names: Vec<String> = sources.into_keys().collect();
         if names.iter().any(|name| name.eq_ignore_ascii_case(FILES)) {
             return Err(Error::failed("The setting `sources`: \"files\" names the granted files. Pick another name."));
         }
-        let has_files = names.is_empty() || !call::granted_paths().is_empty();
-        let default = usize::from(!names.is_empty() && (needs_cluster || !has_files));
+        let has_files = names.is_empty() || !files::granted_paths().is_empty();
         names.insert(0, FILES.into());
+        let fallback = names.iter().position(|name| Some(name) == fallback_source.as_ref());
+        let default = if has_files { 0 } else { fallback.unwrap_or(1) };
         let find = |wanted: &str| {
             let exact = names.iter().position(|name| name == wanted);
             exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted))).ok_or_else(|| {
@@ -39,14 +41,30 @@ impl Choice {
         Ok(Self { source, other_sources: names })
     }
 
+    /// The source that an entry's `index` is from: the one that starts it, or else a cluster.
+    pub fn of_index(index: &str) -> Result<Self> {
+        let Settings { sources, fallback_source, .. } = call::settings()?;
+        let named = index.split_once('/').map(|(name, _)| name).filter(|name| sources.contains_key(*name));
+        let is_cluster = |name: &&String| sources.get(*name).is_some_and(|source| source.r#type == Kind::Opensearch);
+        let cluster = fallback_source.iter().chain(sources.keys()).find(is_cluster);
+        Self::new(named.or(cluster.map(String::as_str)))
+    }
+
     pub fn is_files(&self) -> bool {
         self.source == FILES
     }
 
     pub fn open(&self, timezone: Option<&str>) -> Result<Box<dyn Source>> {
-        Ok(match call::settings::<Settings>()?.sources.remove(&self.source) {
-            Some(cluster) => Box::new(OpenSearch::open(&self.source, cluster)?),
-            None => Box::new(Files::open(timezone.map(Into::into), Sizes::default())?),
+        let (name, timezone) = (&self.source, timezone.map(String::from));
+        let Some(source) = call::settings::<Settings>()?.sources.remove(name) else {
+            return Ok(Box::new(Files::open(timezone, Sizes::default())?));
+        };
+        source.check(name)?;
+        Ok(match source.r#type {
+            Kind::Opensearch => Box::new(OpenSearch::open(name, source)?),
+            Kind::Docker => Box::new(docker::open(name, &source, timezone)?),
+            Kind::Journal => Box::new(journal::open(name, &source, timezone)?),
+            Kind::Kubernetes => Box::new(kubernetes::open(name, &source, timezone)?),
         })
     }
 }

@@ -1,70 +1,18 @@
 //! The entries round one line of one file.
 
-use std::collections::BTreeMap;
-
 use cubby_sdk::{Error, Result};
 
-use super::scan::{service_name, written_service};
 use super::{Files, search_for_nothing};
 use crate::entries::records::{Framing, Records};
-use crate::entries::{Conventions, Evidence, Input, RawEntry, Reader, Runs, Sink};
-use crate::query::page::{EntryPosition, Match};
-use crate::query::{Matcher, Place};
+use crate::entries::{Conventions, Evidence, Input, Reader, Runs};
+use crate::query::Place;
+use crate::query::page::EntryPosition;
 use crate::sources::files::io::LogFile;
+use crate::sources::scan::{Nearest, Position};
 use crate::sources::{Coverage, Neighbours};
 
 /// Lines further above the target than this are only counted, at the first try.
 const MARGIN: u64 = 5000;
-
-/// A line and a part of it, both counted from 0.
-type Position = (u64, u32);
-
-struct Nearest<'a> {
-    file: &'a LogFile,
-    target: Position,
-    /// The entries that start at or above the target, and those below it.
-    sides: [BTreeMap<Position, Match>; 2],
-    wanted: [usize; 2],
-    evidence: Evidence,
-}
-
-impl Nearest<'_> {
-    fn matcher(&self) -> Matcher {
-        Matcher::for_neighbours(self.wanted == [1, 0])
-    }
-
-    fn has_all_below(&self) -> bool {
-        self.sides[1].len() == self.wanted[1]
-    }
-}
-
-impl Sink for Nearest<'_> {
-    fn entry(&mut self, entry: &RawEntry) {
-        self.evidence.add(entry);
-        let origin = entry.origin;
-        let side = usize::from((origin.line, origin.part) > self.target);
-        let (file_id, twin) = (self.file.id, self.file.twin);
-        let position = EntryPosition {
-            file_id,
-            offset: origin.offset,
-            part: origin.part,
-            twin,
-            file: 0,
-            block: 0,
-            line: origin.line,
-        };
-        let service = service_name(written_service(entry), self.file);
-        let found = Match::new(entry, service.as_bytes(), position, self.wanted[side], &mut self.matcher());
-        self.sides[side].insert((origin.line, origin.part), found);
-        if self.sides[side].len() > self.wanted[side] {
-            if side == 0 {
-                self.sides[0].pop_first()
-            } else {
-                self.sides[1].pop_last()
-            };
-        }
-    }
-}
 
 /// How far a file was read, and what stopped the reading early.
 struct Reach {
@@ -80,7 +28,7 @@ impl Files {
         before: usize,
         after: usize,
     ) -> Result<Neighbours> {
-        let (neighbours, evidence) = self.read_around(path, target, [before + 1, after], Conventions::default())?;
+        let (neighbours, evidence) = self.read_around(path, target, [before, after], Conventions::default())?;
         if !evidence.needs_conventions() {
             return Ok(neighbours);
         }
@@ -90,7 +38,7 @@ impl Files {
         let file = self.find_file(path)?;
         let index = self.listing.files.iter().zip(&self.indexes).find(|(other, _)| other.path == file.path);
         match index.map(|(_, index)| index.conventions).filter(|found| *found != Conventions::default()) {
-            Some(conventions) => Ok(self.read_around(path, target, [before + 1, after], conventions)?.0),
+            Some(conventions) => Ok(self.read_around(path, target, [before, after], conventions)?.0),
             None => Ok(neighbours),
         }
     }
@@ -99,37 +47,33 @@ impl Files {
         &self,
         path: &str,
         target: Position,
-        wanted: [usize; 2],
+        [before, after]: [usize; 2],
         conventions: Conventions,
     ) -> Result<(Neighbours, Evidence)> {
         let file = self.find_file(path)?;
-        let mut nearest = Nearest { file, target, sides: Default::default(), wanted, evidence: Evidence::default() };
-        self.read_near(&mut nearest, conventions, MARGIN)?;
-        if nearest.sides[0].len() < wanted[0] && target.0 >= MARGIN {
-            self.read_near(&mut nearest, conventions, u64::MAX)?;
+        let mut nearest = Nearest::new(file.as_log(), target, before, after);
+        self.read_near(file, &mut nearest, conventions, MARGIN)?;
+        if !nearest.has_all_above() && target.0 >= MARGIN {
+            self.read_near(file, &mut nearest, conventions, u64::MAX)?;
         }
         let locate = |position: EntryPosition| Place::Line {
             file: file.path.clone(),
             line: Some(position.line + 1),
             part: position.part,
         };
-        let anchor = nearest.sides[0].len().saturating_sub(1);
-        let mut matcher = nearest.matcher();
-        let matches = nearest.sides.into_iter().flat_map(BTreeMap::into_values);
-        let entries = matches.map(|found| found.into_entry(&mut matcher, locate)).collect();
         let coverage = Coverage { timezone: self.setup.zone_name(Some(&file.path)).into(), ..Coverage::default() };
-        Ok((Neighbours { entries, anchor, coverage }, nearest.evidence))
+        let evidence = nearest.evidence;
+        Ok((nearest.finish(locate, coverage), evidence))
     }
 
-    fn read_near(&self, nearest: &mut Nearest, conventions: Conventions, margin: u64) -> Result<()> {
-        let file = nearest.file;
+    fn read_near(&self, file: &LogFile, nearest: &mut Nearest, conventions: Conventions, margin: u64) -> Result<()> {
         let input = file
             .open(0, self.setup.sizes)
             .map_err(|_| Error::failed(format!("{} was just rotated or removed. Search again.", file.path)))?;
-        let mut reader = self.setup.reader(file, conventions)?;
+        let mut reader = self.setup.reader(file.dating(), conventions)?;
         let Reach { lines, fault } = match &file.framing {
-            Some(framing) => self.read_records_near(framing, input, &mut reader, nearest)?,
-            None => self.read_lines_near(input, &mut reader, nearest, margin)?,
+            Some(framing) => self.read_records_near(file, framing, input, &mut reader, nearest)?,
+            None => self.read_lines_near(file, input, &mut reader, nearest, margin)?,
         };
         reader.finish(nearest);
         if lines <= nearest.target.0 {
@@ -144,6 +88,7 @@ impl Files {
 
     fn read_lines_near(
         &self,
+        file: &LogFile,
         input: Box<dyn Input>,
         reader: &mut Reader,
         nearest: &mut Nearest,
@@ -152,7 +97,7 @@ impl Files {
         let mut runs = Runs::new(input, 0..u64::MAX, self.setup.sizes);
         let (mut lines, mut is_at_cut) = (0, true);
         while let Some(run) = runs.next(reader.parser()) {
-            self.check_time(nearest.file, lines)?;
+            self.check_time(file, lines)?;
             if run.lines.is_empty() {
                 continue;
             }
@@ -175,6 +120,7 @@ impl Files {
 
     fn read_records_near(
         &self,
+        file: &LogFile,
         framing: &Framing,
         input: Box<dyn Input>,
         reader: &mut Reader,
@@ -187,7 +133,7 @@ impl Files {
             count += 1;
             count_past += u64::from((record.line, record.part) > nearest.target);
             if count.is_multiple_of(1024) {
-                self.check_time(nearest.file, record.line)?;
+                self.check_time(file, record.line)?;
             }
             if count_past > MARGIN && nearest.has_all_below() {
                 break;

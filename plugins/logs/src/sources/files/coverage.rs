@@ -1,61 +1,14 @@
 //! What a pass did not read, and what it had to assume.
 
-use std::collections::BTreeMap;
-
 use super::Files;
-use super::index::Block;
 use super::io::LogFile;
 use super::scan::{Ending, Pass};
 use crate::entries::{Conventions, Evidence};
 use crate::format::TimeAssumptions;
 use crate::query::Filter;
-use crate::sources::{Coverage, NotUnderstood, Skipped};
+use crate::sources::scan::{Block, Warning, Warnings, level_scale_guess, not_understood};
+use crate::sources::{Coverage, Skipped};
 use crate::time::{self, DAY, HOUR, MINUTE, Nanos, SECOND, widen};
-
-/// How many files one warning names.
-const MOST_NAMED: usize = 3;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Warning {
-    WrongZone,
-    DateOrder,
-    GuessedDay,
-    LevelScale,
-    CutEntry,
-}
-
-pub fn name_some(files: &[String]) -> String {
-    let mut named = files[..files.len().min(MOST_NAMED)].join(", ");
-    if files.len() > MOST_NAMED {
-        named += &format!(" and {} more", files.len() - MOST_NAMED);
-    }
-    named
-}
-
-impl Warning {
-    fn sentence(self, files: &[String]) -> String {
-        let named = name_some(files);
-        match self {
-            Self::WrongZone => {
-                format!("The zone is probably wrong for {named}. Pass `timezone`, or set it in the plugin's settings.")
-            }
-            Self::DateOrder => {
-                format!("Dates such as 01/02/2025 can be read two ways in {named}. The setting `date_order` decides.")
-            }
-            Self::GuessedDay => {
-                format!(
-                    "Stamps have no date in {named}. It was taken from other stamps, or the file's name or last write."
-                )
-            }
-            Self::LevelScale => {
-                format!("Levels are numbers on a guessed scale in {named}. The setting `level_numbers` decides.")
-            }
-            Self::CutEntry => {
-                format!("An entry over 16 MiB was cut there in {named}. The rest of it was not searched.")
-            }
-        }
-    }
-}
 
 impl Files {
     pub(super) fn coverage(&self, pass: &Pass, filter: &Filter) -> Coverage {
@@ -64,7 +17,7 @@ impl Files {
             is_partial: self.listing.is_partial || !pass.faults.is_empty(),
             ..Coverage::default()
         };
-        let mut warnings: BTreeMap<Warning, Vec<String>> = BTreeMap::new();
+        let mut warnings = Warnings::default();
         for (number, (file, index)) in self.listing.files.iter().zip(&self.indexes).enumerate() {
             let blocks: Vec<&Block> = index.blocks.values().chain(pass.unfinished_in(number)).collect();
             let evidence = index.evidence(pass.unfinished_in(number));
@@ -78,15 +31,15 @@ impl Files {
                 coverage.skipped.push(Skipped { file: file.path.clone(), reason: reason.into() });
             }
             if blocks.iter().any(|block| block.cut_entries > 0) {
-                warnings.entry(Warning::CutEntry).or_default().push(file.path.clone());
+                warnings.add(Warning::CutEntry, file.path.clone());
             }
             for (warning, detail) in self.guesses(file, &evidence, index.conventions, filter) {
-                warnings.entry(warning).or_default().push(format!("{}{detail}", file.path));
+                warnings.add(warning, format!("{}{detail}", file.path));
             }
-            coverage.not_understood.extend(not_understood(file, &blocks, &evidence, filter));
+            coverage.not_understood.extend(not_understood(file.as_log(), &blocks, &evidence, filter));
         }
         coverage.skipped.extend(self.listing.skipped.iter().cloned());
-        coverage.notes = warnings.iter().map(|(warning, files)| warning.sentence(files)).collect();
+        coverage.notes = warnings.sentences();
         coverage
     }
 
@@ -113,11 +66,7 @@ impl Files {
         if filter.window.is_set() && evidence.times.assumptions.has(TimeAssumptions::DAY_INFERRED) && !fits_last_write {
             guesses.push((Warning::GuessedDay, String::new()));
         }
-        if let Some(verdict) = evidence.level_numbers.verdict().filter(|verdict| !verdict.is_sure)
-            && self.setup.level_scale(&file.path).is_none()
-        {
-            guesses.push((Warning::LevelScale, format!(", read as {}", verdict.scale.describe())));
-        }
+        guesses.extend(level_scale_guess(&self.setup, &file.path, evidence));
         guesses
     }
 }
@@ -129,23 +78,6 @@ fn reason(ending: &Ending) -> Option<&str> {
         Ending::Changed => Some("not read to its end: it kept being rotated or rewritten. Ask again."),
         Ending::OutOfTime => Some("not read to its end: time ran out. Ask again, or raise the plugin's `timeout`."),
     }
-}
-
-fn not_understood(file: &LogFile, blocks: &[&Block], evidence: &Evidence, filter: &Filter) -> Option<NotUnderstood> {
-    let lacks_time = evidence.recognition.lacks_time();
-    let lacks_level = evidence.recognition.lacks_level() && !filter.levels.is_empty();
-    let unstamped = blocks.iter().find_map(|block| block.unstamped_example.clone()).filter(|_| lacks_time);
-    let unlevelled = blocks.iter().find_map(|block| block.unlevelled_example.clone()).filter(|_| lacks_level);
-    let example = unstamped.or(unlevelled)?;
-    let may_be_selected = |block: &&Block| {
-        block.services.as_ref().is_none_or(|tallies| tallies.iter().any(|tally| tally.is_selected(filter, file)))
-    };
-    blocks.iter().any(may_be_selected).then(|| NotUnderstood {
-        file: file.path.clone(),
-        lacks_time,
-        lacks_level,
-        example,
-    })
 }
 
 /// A file's last stamp was written at its modification time, so a round gap is a zone's offset.

@@ -3,47 +3,53 @@
 //! `io` lists and opens the files. `scan` reads them, and skips what the `index` already knows.
 //! `since` narrows them to what arrived after an earlier search.
 
-mod aggregate;
 mod around;
 mod coverage;
-mod deadline;
 mod index;
 mod io;
 mod scan;
-mod setup;
 mod since;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use cubby_sdk::{Result, call};
-use index::{Block, FileIndex};
+use index::FileIndex;
 use io::Listing;
 pub use scan::run_piece;
 use scan::{Ending, Pass, Scheduler};
-use setup::Setup;
 use since::View;
 
+use super::scan::{Deadline, Scanner, Services, Setup, aggregate, search_for_nothing};
 use super::{Coverage, Found, Neighbours, Service, Source};
 use crate::entries::Sizes;
 use crate::entries::records::Framing;
 use crate::format::FormatSet;
 use crate::query::census::{Detail, FieldList};
 use crate::query::page::EntryPosition;
-use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
+use crate::query::results::Results;
 use crate::query::stats::{Plan, Table};
-use crate::query::{Filter, Goal, Matcher, Place, Search, Window};
-use crate::time::{self, Nanos, widen};
+use crate::query::{Filter, Place, Search};
+use crate::settings::Settings;
+use crate::time::{self, Nanos};
 
 /// How often a pass starts again because a file was rotated under it.
 const MOST_RESTARTS: usize = 2;
 /// How often it starts again because it showed that a file must be read another way.
 const MOST_REREADS: usize = 3;
-const MOST_FILES_NAMED: usize = 5;
+
+/// The granted paths, less those that were granted for a journal.
+pub fn granted_paths() -> Vec<String> {
+    let sources = call::settings::<Settings>().unwrap_or_default().sources;
+    let mut paths: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    paths
+        .retain(|path| !sources.values().flat_map(|source| &source.paths).any(|own| Path::new(own) == Path::new(path)));
+    paths
+}
 
 /// The deepest folder that holds every granted path. A result's text names files from there.
 pub fn root() -> String {
-    let paths: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    let paths: Vec<String> = granted_paths();
     let holds_all = |folder: &&Path| paths.iter().all(|path| Path::new(path).starts_with(folder));
     let folders = paths.first().into_iter().flat_map(|first| Path::new(first).ancestors());
     // Asking about a path above the grants would be recorded as a denial.
@@ -121,15 +127,6 @@ impl Files {
         }
     }
 
-    fn run_search(&mut self, search: &Search) -> Result<(Results, Coverage)> {
-        let (pass, ()) = self.repeat_until_settled(search, |files| Ok((files.pass(search, None)?, ())))?;
-        let mut coverage = self.coverage(&pass, &search.filter);
-        self.add_next_since(search, &pass, &mut coverage);
-        coverage.unseen_fields = search.filter.field_names();
-        coverage.unseen_fields.retain(|name| !pass.results.seen_fields.contains(name));
-        Ok((pass.results, coverage))
-    }
-
     fn format_names(&self, formats: FormatSet, files: &BTreeSet<usize>) -> Vec<String> {
         let framings = files.iter().filter_map(|file| self.listing.files[*file].framing.as_ref());
         let framings: BTreeSet<&str> = framings.map(Framing::name).collect();
@@ -156,86 +153,44 @@ impl Files {
     }
 }
 
-/// For a pass that is run only for its blocks.
-fn search_for_nothing() -> Search {
-    let mut nothing = Search { goal: Goal::Count, ..Search::default() };
-    nothing.filter.window = Window { start: Some(0), end: Some(0) };
-    nothing
-}
+impl Scanner for Files {
+    fn run_search(&mut self, search: &Search) -> Result<(Results, Coverage)> {
+        let (pass, ()) = self.repeat_until_settled(search, |files| Ok((files.pass(search, None)?, ())))?;
+        let mut coverage = self.coverage(&pass, &search.filter);
+        self.add_next_since(search, &pass, &mut coverage);
+        coverage.unseen_fields = pass.results.unseen_fields(&search.filter);
+        Ok((pass.results, coverage))
+    }
 
-#[derive(Default)]
-struct Census {
-    service: Service,
-    files: BTreeSet<usize>,
-    formats: FormatSet,
-}
-
-fn count_services(services: &mut BTreeMap<String, Census>, file: usize, block: &Block) {
-    for tally in block.services.iter().flatten() {
-        let has_room = services.len() < MOST_SERVICES || services.contains_key(&tally.service);
-        let census = services.entry(if has_room { &tally.service } else { OTHER_SERVICES }.into()).or_default();
-        census.files.insert(file);
-        census.formats.merge(tally.formats);
-        if let Some(span) = tally.span {
-            widen(&mut census.service.span, span);
-        }
-        for (slot, count) in census.service.by_level.iter_mut().enumerate() {
-            *count += tally.timed[slot] + tally.untimed[slot];
-        }
+    fn deadline(&mut self) -> &mut Deadline {
+        &mut self.scheduler.deadline
     }
 }
 
 impl Source for Files {
     fn search(&mut self, search: &Search) -> Result<Found> {
-        let mut matcher = Matcher::new(&search.filter)?;
         let (results, coverage) = self.run_search(search)?;
-        let locate = self.locator();
-        let (matches, has_more) = results.page.finish();
-        let (patterns, patterns_approximate) = results.patterns.finish();
-        Ok(Found {
-            total: results.total,
-            entries: matches.into_iter().map(|found| found.into_entry(&mut matcher, &locate)).collect(),
-            has_more,
-            dropped: results.dropped,
-            by_level: results.by_level,
-            by_service: results.by_service.into_iter().collect(),
-            histogram: results.histogram,
-            patterns: patterns.into_iter().map(|pattern| pattern.relocate(&locate)).collect(),
-            patterns_approximate,
-            is_uncompared: false,
-            coverage,
-        })
+        Found::from_results(results, &search.filter, self.locator(), coverage)
     }
 
     fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {
-        self.table(filter, plan)
+        aggregate::table(self, filter, plan)
     }
 
     fn fields(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)> {
-        self.field_list(filter, detail)
+        aggregate::field_list(self, filter, detail)
     }
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
         let nothing = search_for_nothing();
         let (pass, services) = self.repeat_until_settled(&nothing, |files| {
-            let mut services = BTreeMap::new();
-            let pass = files.pass(&nothing, Some(&mut |file, block| count_services(&mut services, file, block)))?;
+            let mut services = Services::default();
+            let pass = files.pass(&nothing, Some(&mut |file, block| services.add(file, block)))?;
             Ok((pass, services))
         })?;
         let mut coverage = self.coverage(&pass, &Filter::default());
-        if services.contains_key(OTHER_SERVICES) {
-            coverage
-                .notes
-                .push(format!("Past {MOST_SERVICES} services, the rest are listed together as {OTHER_SERVICES}."));
-        }
-        let describe = |(name, Census { service, files, formats }): (String, Census)| Service {
-            name,
-            files: files.iter().take(MOST_FILES_NAMED).map(|file| self.listing.files[*file].path.clone()).collect(),
-            file_count: files.len(),
-            formats: self.format_names(formats, &files),
-            ..service
-        };
-        Ok((services.into_iter().map(describe).collect(), coverage))
+        let path_of = |file: usize| self.listing.files[file].path.clone();
+        Ok((services.finish(path_of, |formats, files| self.format_names(formats, files), &mut coverage), coverage))
     }
 
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {

@@ -48,7 +48,11 @@ impl Derived {
         let mut extract = filter.extract.as_deref().map(Extract::new).transpose()?;
         let is_pattern = |name: &String| name == PATTERN && !self.groups.contains(name);
         let (query, what, which) = match filter.extract.as_deref().filter(|_| !names.iter().any(is_pattern)) {
-            Some(regex) => (all([scope, Term::of_extract(regex)?.clause()]), "`extract`", "it and the other filters"),
+            Some(regex) => (
+                all([scope, Term::of_extract(regex)?.clause(&source.mapping)]),
+                "`extract`",
+                "it and the other filters",
+            ),
             None => (scope, "`pattern`", "the other filters"),
         };
         let check = |reply: &Value| match total_of(reply) {

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::dsl::text_of;
+use super::mapping::Role;
 use super::text::Term;
 use super::{OpenSearch, levels, services};
 use crate::format::decode::strip_codes;
@@ -40,6 +41,11 @@ fn take<T>(fields: &mut Vec<(String, Value)>, paths: &[String], read: impl Fn(&s
     })
 }
 
+/// The first of a role's indexed values that `read` accepts.
+fn indexed<T>(hit: &Value, role: &Role, read: impl Fn(&str, String) -> Option<T>) -> Option<T> {
+    role.columns.iter().find_map(|column| read(&column.path, column.read(hit["fields"][&column.field].get(0)?)))
+}
+
 impl OpenSearch {
     pub(super) fn document(&self, hit: &Value) -> Document {
         let (mapping, mut rest) = (&self.mapping, Vec::new());
@@ -47,10 +53,13 @@ impl OpenSearch {
         rest.retain(|(path, _)| *path != mapping.time);
         let filled = |_: &str, text: String| Some(text).filter(|text| !text.is_empty());
         let time = hit["fields"][&mapping.time][0].as_str().and_then(|time| time.parse().ok());
-        let service = take(&mut rest, &mapping.service.paths, filled);
+        let read_level = |path: &str, text: String| levels::read(path, &text);
+        let service =
+            take(&mut rest, &mapping.service.paths, filled).or_else(|| indexed(hit, &mapping.service, filled));
         Document {
             time: time.map(time::from_timestamp),
-            level: take(&mut rest, &mapping.level.paths, |path, text| levels::read(path, &text)),
+            level: take(&mut rest, &mapping.level.paths, read_level)
+                .or_else(|| indexed(hit, &mapping.level, read_level)),
             service: service.as_deref().map_or(&*self.client.name, services::plain).into(),
             index: text_of(&hit["_index"]),
             id: text_of(&hit["_id"]),
@@ -73,6 +82,10 @@ impl Document {
             if message.is_empty() { pairs.trim_start().into() } else { [message, &pairs].concat() }.into_bytes();
         strip_codes(&mut text);
         text
+    }
+
+    pub fn has_message(&self) -> bool {
+        !self.message.is_empty()
     }
 
     /// Without the other fields, unless there is nothing else.

@@ -12,32 +12,44 @@ impl OpenSearch {
     /// A quick clause that every match passes, and the exact one.
     pub(super) fn field(&self, path: &str, value: &str, notes: &mut Vec<String>) -> Result<(Value, Value)> {
         let mapping = &self.mapping;
-        let in_source = |among| script(among, json!({"path": path, "value": value}));
+        let in_source = |among| {
+            if !self.client.settings.index_only {
+                return script(mapping, among, json!({"path": path, "value": value}));
+            }
+            self.client.limit(format!(
+                "With `index_only`, an entry whose {path:?} is not indexed as a whole value cannot match `fields`."
+            ));
+            any([])
+        };
         let is_indexed_whole = value.encode_utf16().count() <= LONGEST_INDEXED && value != "null";
         let is_scalar = mapping.is_only(path, INTEGERS) && is_integer(value)
             || mapping.is_only(path, &["boolean"]) && ["true", "false"].contains(&value);
         let (quick, exact) = if mapping.is_only(path, WHOLE_STRINGS) && is_indexed_whole {
             (term(path, value), term(path, value))
-        } else if is_scalar {
+        } else if is_scalar || self.client.settings.index_only && !mapping.is_only(path, TEXTS) {
             let equals = json!({"match": {path: {"query": value, "lenient": true}}});
             (equals.clone(), equals)
         } else if mapping.is_only(path, TEXTS) && is_indexed_whole {
             let has_words = json!({"match": {path: {"query": value, "operator": "and", "zero_terms_query": "all"}}});
             let exact = match mapping.twin(path) {
+                Some(twin) if self.client.settings.index_only => term(twin, value),
                 // Some indices may lack the subfield.
                 Some(twin) => any([term(twin, value), in_source(all([has_words.clone(), not(exists(twin))]))]),
                 None => in_source(has_words.clone()),
             };
             (has_words, exact)
         } else {
-            if !mapping.has(path) {
+            if !mapping.has(path) && !mapping.is_in_flat_object(path) {
                 notes.push(mapping.unmapped_note(path));
             }
             return Ok((all([]), in_source(all([]))));
         };
+        if self.client.settings.index_only {
+            notes.push(format!("With `index_only`, `fields` misses the entries in which {path:?} is not indexed."));
+        }
         // An index may keep a field in the source without mapping it.
         let unmapped = self.client.indices_without(path)?;
-        if unmapped.is_empty() {
+        if unmapped.is_empty() || self.client.settings.index_only {
             return Ok((quick, exact));
         }
         let unmapped = json!({"terms": {"_index": unmapped}});

@@ -5,7 +5,7 @@ use cubby_sdk::Result;
 use serde_json::{Map, Value, json};
 
 use super::client::Client;
-use super::dsl::{all, any, doc_count, items, not, text_of};
+use super::dsl::{all, any, doc_count, items, not};
 use super::mapping::{Column, Mapping};
 use crate::level::{Level, LevelCounts};
 
@@ -42,7 +42,7 @@ impl<'a> Levels<'a> {
                     column.path
                 ));
             }
-            let texts = items(&values["buckets"]).iter().map(|bucket| text_of(&bucket["key"]));
+            let texts = items(&values["buckets"]).iter().map(|bucket| column.read(&bucket["key"]));
             (column, texts.filter_map(|text| read(&column.path, &text).map(|level| (text, level))).collect())
         };
         Ok(Self(columns.iter().enumerate().map(spellings).collect()))

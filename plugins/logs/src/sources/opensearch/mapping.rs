@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::client::Client;
-use super::dsl::{all, any, exists, not};
+use super::constants::{self, Corrections};
+use super::dsl::{all, any, exists, items, not, text_of};
 use crate::query::Window;
 use crate::time::{self, Nanos};
 
@@ -31,6 +32,9 @@ pub const TEXTS: &[&str] = &["text", "match_only_text"];
 pub const INTEGERS: &[&str] = &["long", "integer", "short", "byte"];
 /// A keyword field may leave out longer values. This is the default mapping's `ignore_above`.
 pub const LONGEST_INDEXED: usize = 256;
+/// A search may ask for 100 fields' indexed values by default.
+const MOST_CONSTANTS: usize = 100;
+const MOST_TIMELESS_INDICES: usize = 1000;
 pub const MILLISECOND: Nanos = 1_000_000;
 
 #[derive(Deserialize)]
@@ -56,12 +60,24 @@ pub struct Column {
     /// The path itself, or its subfield of whole values.
     pub field: String,
     indices: Option<Vec<String>>,
+    corrections: Corrections,
 }
 
 impl Column {
+    /// The text of a value that an aggregation or a hit gave.
+    pub fn read(&self, value: &Value) -> String {
+        let text = text_of(value);
+        self.corrections.get(&text).cloned().unwrap_or(text)
+    }
+
     /// The clause, kept from the indices in which the field has another type.
     pub fn scoped(&self, clause: Value) -> Value {
         only_in(self.indices.as_deref(), clause)
+    }
+
+    /// Whether it has one type in every index.
+    pub fn is_uniform(&self) -> bool {
+        self.indices.is_none()
     }
 
     pub fn has_value(&self) -> Value {
@@ -104,6 +120,10 @@ pub struct Mapping {
     pub level: Role,
     pub service: Role,
     pub messages: Vec<String>,
+    /// The fields whose value may be in the mapping alone.
+    pub constants: BTreeMap<String, Corrections>,
+    /// Matches the entries that have no time, and lets the cluster skip the indices that have none such.
+    timeless: Value,
 }
 
 impl Mapping {
@@ -112,10 +132,13 @@ impl Mapping {
         let fields = fields.map_err(|error| client.error(format!("its list of fields cannot be read: {error}")))?;
         let mut mapping = Self { fields, time: TIMES[0].into(), ..Self::default() };
         mapping.fields.retain(|name, types| !types.contains_key(name) || !name.starts_with('_'));
+        // A flat object's own subfields.
+        mapping.fields.retain(|name, _| !name.ends_with("._value") && !name.ends_with("._valueAndPath"));
         // An index that has had no entry yet has no fields to judge.
         if mapping.fields.keys().all(|name| name.starts_with('_')) {
             return Ok(mapping);
         }
+        mapping.constants = constants::fetch(client, &mapping.constant_fields())?;
         let settings = &client.settings;
         let pick = |setting: &str, chosen: &Option<String>, usual: &[&str]| match chosen {
             None => Ok(usual.iter().filter(|path| mapping.is_leaf(path)).map(|path| (*path).to_owned()).collect()),
@@ -144,6 +167,20 @@ impl Mapping {
         Ok(Self { time, level, service, messages, ..mapping })
     }
 
+    pub fn find_timeless(&mut self, client: &Client) -> Result<()> {
+        let lacks_time = not(exists(&self.time));
+        let aggs = json!({"indices": {"terms": {"field": "_index", "size": MOST_TIMELESS_INDICES}}});
+        let reply = client.search_noting_closed(json!({"size": 0, "query": lacks_time, "aggs": aggs}))?;
+        let buckets = items(&reply["aggregations"]["indices"]["buckets"]);
+        let indices: Vec<String> = buckets.iter().filter_map(|bucket| bucket["key"].as_str()).map(Into::into).collect();
+        self.timeless = match indices.len() {
+            0 => any([]),
+            MOST_TIMELESS_INDICES.. => lacks_time,
+            _ => only_in(Some(&indices), lacks_time),
+        };
+        Ok(())
+    }
+
     fn role(&self, what: &str, paths: Vec<String>, other_types: &[&str]) -> Role {
         let mut role = Role::default();
         for path in &paths {
@@ -153,7 +190,8 @@ impl Mapping {
                     let is_whole = WHOLE_STRINGS.contains(&kind.as_str()) || other_types.contains(&kind.as_str());
                     if is_whole && capability.aggregatable {
                         let indices = capability.indices.clone();
-                        role.columns.push(Column { path: path.clone(), field: field.into(), indices });
+                        let corrections = self.constants.get(field).cloned().unwrap_or_default();
+                        role.columns.push(Column { path: path.clone(), field: field.into(), indices, corrections });
                     } else if kind != "object" && (twin.is_none() || twin == Some(field)) {
                         role.flaw = Some(format!(
                             "The field {path:?} is mapped as {kind} with no countable keyword subfield, so filters and \
@@ -195,10 +233,21 @@ impl Mapping {
     /// The field from which a script can quickly get the values of this one, in every index that has it.
     pub fn value_column<'a>(&'a self, path: &'a str) -> Option<&'a str> {
         let field = self.twin(path).unwrap_or(path);
-        let is_readable = [&["keyword"], INTEGERS, &["float"], &["double"], &["boolean"]]
+        let is_readable = [&["keyword", "constant_keyword"], INTEGERS, &["float"], &["double"], &["boolean"]]
             .iter()
             .any(|kinds| self.is_only(field, kinds));
         (is_readable && self.fields.get(field)?.values().all(|capability| capability.aggregatable)).then_some(field)
+    }
+
+    fn constant_fields(&self) -> Vec<&str> {
+        let is_constant = |(name, types): &(&String, &BTreeMap<_, _>)| {
+            types.contains_key("constant_keyword") && self.value_column(name).is_some()
+        };
+        self.fields.iter().filter(is_constant).map(|(name, _)| name.as_str()).take(MOST_CONSTANTS).collect()
+    }
+
+    pub fn is_in_flat_object(&self, path: &str) -> bool {
+        path.match_indices('.').any(|(at, _)| self.is_only(&path[..at], &["flat_object", "flattened"]))
     }
 
     pub fn is_string(&self, field: &str) -> bool {
@@ -257,6 +306,6 @@ impl Mapping {
     }
 
     pub fn within_or_timeless(&self, window: Window) -> Value {
-        if window.is_set() { any([self.within(window), not(exists(&self.time))]) } else { all([]) }
+        if window.is_set() { any([self.within(window), self.timeless.clone()]) } else { all([]) }
     }
 }

@@ -6,6 +6,7 @@
 mod automaton;
 mod census;
 mod client;
+mod constants;
 mod derived;
 mod document;
 mod dsl;
@@ -17,6 +18,7 @@ mod page;
 mod program;
 mod scripts;
 mod search;
+mod searchable;
 mod selection;
 mod services;
 mod since;
@@ -31,7 +33,6 @@ use cubby_sdk::{Error, Result};
 use dsl::{all, exists, items, term};
 use levels::Levels;
 use mapping::{MILLISECOND, Mapping, Role};
-use page::Key;
 use selection::MOST_READ;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -40,7 +41,7 @@ use since::Mark;
 use crate::query::census::{Detail, FieldList};
 use crate::query::stats::{Plan, Table};
 use crate::query::{Entry, Filter, Order, Place, Search};
-use crate::settings::ClusterSettings;
+use crate::settings::SourceSettings;
 use crate::sources::{Coverage, Found, Neighbours, Service, Source};
 use crate::time::{self, Nanos, widen};
 
@@ -71,9 +72,10 @@ fn span_of(bucket: &Value) -> Option<(Nanos, Nanos)> {
 }
 
 impl OpenSearch {
-    pub fn open(name: &str, settings: ClusterSettings) -> Result<Self> {
-        let client = Client::new(name, settings)?;
-        let mapping = Mapping::fetch(&client)?;
+    pub fn open(name: &str, settings: SourceSettings) -> Result<Self> {
+        let client = Client::new(name, settings);
+        let mut mapping = Mapping::fetch(&client)?;
+        mapping.find_timeless(&client)?;
         let aggs = span_aggregations(&mapping);
         let reply = client.search(json!({"size": 0, "track_total_hits": true, "aggs": aggs}))?;
         let (span, entry_count) = (span_of(&reply["aggregations"]), total_of(&reply));
@@ -104,7 +106,7 @@ impl OpenSearch {
     }
 
     fn coverage(&self, notes: Vec<String>) -> Coverage {
-        let mut all = self.client.shortfalls();
+        let mut all = [self.client.shortfalls(), self.client.limits()].concat();
         let is_partial = !all.is_empty();
         let flaws = [&self.mapping.level, &self.mapping.service].into_iter().filter_map(|role| role.flaw.clone());
         for note in flaws.chain(notes) {
@@ -113,8 +115,11 @@ impl OpenSearch {
             }
         }
         // A cluster reads a stamp with no zone as UTC when it takes the entry in.
-        let (timezone, index) = ("UTC".into(), Some(self.client.settings.index.clone()));
-        Coverage { index, span: self.span, timezone, is_partial, notes: all, ..Coverage::default() }
+        let timezone = "UTC".into();
+        let index = &self.client.settings.index;
+        let advice_if_empty =
+            Some(format!("There are no entries in {index:?}. The user can check `index` in the source's settings."));
+        Coverage { advice_if_empty, span: self.span, timezone, is_partial, notes: all, ..Coverage::default() }
     }
 }
 
@@ -124,15 +129,17 @@ impl Source for OpenSearch {
     }
 
     fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {
+        self.client.need_scripts("log_stats")?;
         self.table(filter, plan)
     }
 
     fn fields(&mut self, filter: &Filter, detail: Detail) -> Result<(FieldList, Coverage)> {
+        self.client.need_scripts("list_log_fields")?;
         self.field_list(filter, detail)
     }
 
     fn mapped_fields(&self, doubted: &[&String]) -> Result<Option<Vec<String>>> {
-        if self.entry_count <= MOST_READ {
+        if self.entry_count <= MOST_READ && !self.client.settings.index_only {
             return Ok(None);
         }
         let mut names = Vec::new();
@@ -140,6 +147,12 @@ impl Source for OpenSearch {
             // A template may map thousands of fields that no entry has.
             if doubted.iter().all(|other| *other != name) || self.finds(exists(name))? {
                 names.push(name.into());
+            }
+        }
+        // The keys inside a flat object are not mapped.
+        for name in doubted.iter().filter(|name| self.mapping.is_in_flat_object(name)) {
+            if self.finds(exists(name))? {
+                names.push((*name).clone());
             }
         }
         Ok(Some(names))
@@ -176,7 +189,7 @@ impl Source for OpenSearch {
                 self.client.shortfalls().join(" ")
             )));
         };
-        let (key, document) = (Key::of(hit), self.document(hit));
+        let (key, document) = (self.key_of(hit), self.document(hit));
         if before == 0 && after == 0 {
             let message = document.whole_message();
             let entry = Entry { message, ..document.into_entry(self.write_key(&key), &[]) };

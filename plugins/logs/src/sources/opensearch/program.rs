@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use cubby_sdk::{Error, Result};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::OpenSearch;
 use super::automaton::Automaton;
 use super::derived::Derived;
-use super::dsl::all;
+use super::dsl::{all, exists};
 use super::levels::Levels;
 use super::mapping::Column;
 use super::scripts::{self, WHERE};
@@ -68,7 +68,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Warns of what the values of these fields may lack.
-    pub fn add_notes(&self, names: &[String], notes: &mut Vec<String>) {
+    pub fn add_notes(&self, names: &[String], notes: &mut Vec<String>) -> Result<()> {
         let (client, mapping) = (&self.source.client, &self.source.mapping);
         let mut indexed = Vec::new();
         for name in names {
@@ -78,6 +78,15 @@ impl<'a> Reading<'a> {
                 Provider::Written(path) if self.uses_index && mapping.value_column(path).is_some() => {
                     indexed.push(format!("{path:?}"));
                 }
+                Provider::Written(path) if mapping.has(path) && mapping.value_column(path).is_none() => {
+                    self.check_source_has(path)?;
+                }
+                Provider::Message => {
+                    for path in mapping.messages.iter().filter(|path| mapping.has(path)).take(1) {
+                        self.check_source_has(path)?;
+                    }
+                }
+                Provider::Written(path) if mapping.is_in_flat_object(path) => {}
                 // Such a search may well time out, and then nothing else points at a misspelling.
                 Provider::Written(path) if self.uses_index && !mapping.has(path) && path != "route" => {
                     notes.push(mapping.unmapped_note(path));
@@ -94,6 +103,20 @@ impl<'a> Reading<'a> {
                 indexed.join(", ")
             ));
         }
+        Ok(())
+    }
+
+    /// A script can read such a field only from the source, where an alias or a copy has no value.
+    fn check_source_has(&self, path: &str) -> Result<()> {
+        let body = json!({"size": 1, "terminate_after": 1, "_source": [path], "query": exists(path)});
+        let reply = self.source.client.search(body)?;
+        if reply["hits"]["hits"].get(0).is_some_and(|hit| hit["_source"].as_object().is_none_or(Map::is_empty)) {
+            self.source.client.limit(format!(
+                "{path:?} is indexed but is not in the entries under that name, as an alias or a copy is not, so it \
+                 counts as missing. Use the field that it stands for."
+            ));
+        }
+        Ok(())
     }
 
     fn field(&self, name: &str) -> Value {
@@ -107,9 +130,9 @@ impl<'a> Reading<'a> {
             Provider::Level => json!({"kind": "role", "columns": self.levels.as_params()}),
             Provider::Message => json!({"kind": "message"}),
             Provider::File => json!({"kind": "file"}),
-            Provider::Written(path) => match mapping.value_column(path).filter(|_| self.uses_index) {
+            Provider::Written(path) => match mapping.value_column(path) {
                 Some(column) => json!({
-                    "kind": "written", "path": path, "column": column,
+                    "kind": "written", "path": path, "column": column, "prefers_column": self.uses_index,
                     "is_string": mapping.is_string(column), "is_float": mapping.is_only(column, &["float"]),
                 }),
                 None => json!({"kind": "written", "path": path}),
@@ -162,6 +185,7 @@ impl Program<'_> {
         let fields: Vec<_> = self.names.iter().map(|name| self.reading.field(name)).collect();
         let mapping = &source.mapping;
         let mut params = json!({"fields": fields, "time": mapping.time, "messages": mapping.messages, "units": TIME_UNITS, key: own});
+        params["constants"] = json!(mapping.constants);
         if self.names.iter().any(|name| derived.provides(name)) {
             params["derived"] = derived.as_params();
         }

@@ -52,6 +52,11 @@ pub struct Selection<'a> {
 impl OpenSearch {
     pub(super) fn select<'a>(&'a self, filter: &'a Filter, needs: &Needs) -> Result<Selection<'a>> {
         let (mapping, mut notes) = (&self.mapping, Vec::new());
+        for (argument, is_set) in [("`regex`", filter.regex.is_some()), ("`where`", filter.condition.is_some())] {
+            if is_set {
+                self.client.need_scripts(argument)?;
+            }
+        }
         if !filter.levels.is_empty() {
             self.rely_on(&mapping.level);
         }
@@ -84,7 +89,7 @@ impl OpenSearch {
         }
         selection.add_terms(!names.is_empty())?;
         selection.add_conditions(conditions, &names)?;
-        selection.reading.add_notes(&names, &mut selection.notes);
+        selection.reading.add_notes(&names, &mut selection.notes)?;
         Ok(selection)
     }
 }
@@ -100,13 +105,18 @@ impl Selection<'_> {
         for (name, value) in &self.filter.fields {
             let provider = self.reading.provider(name);
             let path = if let Provider::Written(path) = provider { path } else { name };
-            let is_mapped = source.mapping.has(path) && provider != Provider::Derived;
+            let index_only = source.client.settings.index_only;
+            let is_indexed = source.mapping.has(path) || index_only && source.mapping.is_in_flat_object(path);
+            let is_mapped = is_indexed && provider != Provider::Derived;
+            if !is_mapped {
+                source.client.need_scripts(&format!("`fields` on {name:?}, which no index maps,"))?;
+            }
             if !is_mapped && (provider != Provider::Written(path) || path == "route") {
                 conditions.push(Condition::equals(name, value));
                 continue;
             }
             let (quick, whole) = source.field(path, value, &mut self.notes)?;
-            if is_mapped && provider == Provider::Written(path) {
+            if is_mapped && (provider == Provider::Written(path) || index_only) {
                 self.indexed.push(quick);
                 self.exact.push(whole);
             } else {
@@ -120,22 +130,29 @@ impl Selection<'_> {
     /// Adds `keyword` and `regex`, and finds out whether every entry can be read.
     fn add_terms(&mut self, reads_fields: bool) -> Result<()> {
         let source = self.reading.source;
-        let narrowings: Vec<_> = self.terms.iter().filter_map(|term| term.narrowing(&source.mapping)).collect();
-        if reads_fields || !narrowings.is_empty() {
-            let query = all([all(self.indexed.clone()), self.lenient(self.window)]);
-            let reply = source.client.search(json!({"size": 0, "track_total_hits": MOST_READ + 1, "query": query}))?;
+        let scope = all([all(self.indexed.clone()), self.lenient(self.window)]);
+        if source.client.settings.index_only {
+            if let Some((keyword, term)) = self.filter.keyword.as_ref().zip(self.terms.first()) {
+                self.indexed.push(term.in_index(source, keyword, &scope)?);
+            }
+            return Ok(());
+        }
+        let narrowing: Vec<_> = self.terms.iter().filter(|term| term.has_words()).collect();
+        if reads_fields || !narrowing.is_empty() {
+            let reply = source.client.search(json!({"size": 0, "track_total_hits": MOST_READ + 1, "query": scope}))?;
             let shards = |which: &str| reply["_shards"][which].as_u64().unwrap_or(0);
             self.shards = shards("total").saturating_sub(shards("skipped")).max(1);
             self.reading.uses_index = total_of(&reply) > MOST_READ;
         }
-        for (clause, blind_spots) in narrowings.into_iter().filter(|_| self.reading.uses_index) {
+        for term in narrowing.iter().filter(|_| self.reading.uses_index) {
+            let (clause, blind_spots) = term.narrowing(source, &scope, narrowing.len())?;
             self.indexed.push(clause);
             self.notes.push(format!(
                 "Over {MOST_READ} entries pass the other filters, so {blind_spots}. Narrow the window or the service \
                  to have every entry read."
             ));
         }
-        self.exact.extend(self.terms.iter().map(Term::clause));
+        self.exact.extend(self.terms.iter().map(|term| term.clause(&source.mapping)));
         Ok(())
     }
 
@@ -210,7 +227,7 @@ impl Selection<'_> {
         let unseen_fields = self.unseen_fields(total)?;
         let mut coverage = Coverage { unseen_fields, ..source.coverage(self.notes) };
         // A later call would pass over what this one failed to read.
-        coverage.next_since = (!coverage.is_partial).then_some(self.next_since);
+        coverage.next_since = source.client.shortfalls().is_empty().then_some(self.next_since);
         if let Some(lateness) = self.lateness {
             coverage.is_partial = true;
             coverage.notes.push(lateness);
@@ -228,7 +245,9 @@ impl Selection<'_> {
         for name in self.filter.field_names().into_iter().take(MOST_CHECKED) {
             let is_seen = match self.reading.provider(&name) {
                 Provider::Derived => self.reading.derived.was_seen(&name),
-                Provider::Written(path) if source.mapping.has(path) => total > 0 || source.finds(exists(path))?,
+                Provider::Written(path) if source.mapping.has(path) || source.client.settings.index_only => {
+                    total > 0 || source.finds(exists(path))?
+                }
                 Provider::Written(_) => {
                     let is_present = self.reading.clause(&Condition::is_present(&name))?;
                     source.finds(all([all(self.indexed.clone()), self.lenient(self.window), is_present]))?

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::OpenSearch;
-use super::dsl::{all, any, doc_count, items, not, text_of};
+use super::dsl::{all, any, doc_count, items, not};
 use super::mapping::Column;
 use crate::query::Filter;
 
@@ -71,9 +71,9 @@ impl OpenSearch {
                 services.entry(plain(name).into()).or_default().push(bucket.clone());
             }
         };
-        for index in 0..self.mapping.service.columns.len() {
+        for (index, column) in self.mapping.service.columns.iter().enumerate() {
             let names = &reply[format!("service{index}")]["names"];
-            items(&names["buckets"]).iter().for_each(|bucket| add(&text_of(&bucket["key"]), bucket));
+            items(&names["buckets"]).iter().for_each(|bucket| add(&column.read(&bucket["key"]), bucket));
             if let Some(others @ 1..) = names["sum_other_doc_count"].as_u64() {
                 add("(others)", &json!({"doc_count": others}));
                 notes.push(format!(

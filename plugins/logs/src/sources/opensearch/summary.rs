@@ -44,7 +44,7 @@ impl OpenSearch {
                 "aggs": {"errors": {"filter": levels.among(&[Level::Error, Level::Fatal])}},
             }}}});
         }
-        let reply = self.client.search(body)?;
+        let reply = self.fetch_sample(body)?;
         for bucket in items(&reply["aggregations"]["counted"]["times"]["buckets"]) {
             let start = bucket["key"].as_i64().unwrap_or(0).saturating_mul(MILLISECOND);
             let time = span.map_or(start, |(first, _)| start.max(first));
@@ -57,7 +57,7 @@ impl OpenSearch {
         let is_sample = total_of(&reply) > sampled;
         // A pattern that a sample lacks is not thereby new, so only whole windows are compared.
         if let Some(baseline) = baseline.filter(|_| !is_sample) {
-            let before = self.client.search(self.sample(timeless, baseline))?;
+            let before = self.fetch_sample(self.sample(timeless, baseline))?;
             found.is_uncompared = total_of(&before) > SAMPLE;
             if found.is_uncompared {
                 notes.push(format!(
@@ -82,18 +82,31 @@ impl OpenSearch {
         Ok(())
     }
 
+    /// If the mapped message is an alias, the source has it under another name.
+    fn fetch_sample(&self, mut body: Value) -> Result<Value> {
+        let reply = self.client.search(body.clone())?;
+        let hits = items(&reply["hits"]["hits"]);
+        if body["_source"] == true || hits.is_empty() || hits.iter().any(|hit| self.document(hit).has_message()) {
+            return Ok(reply);
+        }
+        body["_source"] = true.into();
+        self.client.search(body)
+    }
+
     fn sample(&self, timeless: &Value, window: Window) -> Value {
         let mapping = &self.mapping;
         let roles = mapping.messages.iter().chain(&mapping.level.paths).chain(&mapping.service.paths);
         let fields: Vec<&str> = roles.map(String::as_str).chain(EXCEPTION_FIELDS).collect();
         // An entry with no message is known by its other fields.
         let fields = if mapping.messages.iter().any(|path| mapping.has(path)) { json!(fields) } else { json!(true) };
+        // With no field, the score comes from Lucene's own numbers, which a merge changes.
+        let random = if self.client.settings.index_only { json!({}) } else { json!({"seed": 1, "field": "_seq_no"}) };
         let query = json!({"function_score": {
             "query": all([timeless.clone(), mapping.within(window)]),
-            "random_score": {"seed": 1, "field": "_seq_no"},
+            "random_score": random,
             "boost_mode": "replace",
         }});
-        self.with_times(json!({"size": SAMPLE, "track_total_hits": true, "_source": fields, "query": query}))
+        self.with_indexed_values(json!({"size": SAMPLE, "track_total_hits": true, "_source": fields, "query": query}))
     }
 
     /// Returns how many hits the reply has.

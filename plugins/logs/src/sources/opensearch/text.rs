@@ -11,20 +11,21 @@ use regex_syntax::hir::Hir;
 use regex_syntax::hir::literal::Extractor;
 use serde_json::{Value, json};
 
+use super::OpenSearch;
 use super::automaton::Automaton;
 use super::dsl::{all, any, term};
-use super::mapping::{INTEGERS, Mapping, TEXTS, WHOLE_STRINGS};
+use super::mapping::{INTEGERS, Mapping, TEXTS};
 use super::scripts::{self, HOLDS};
+use super::searchable::MOST_CLAUSES;
 use crate::query::Filter;
 
-/// A cluster allows a query 1,024 clauses by default.
-const MOST_NARROWING_CLAUSES: usize = 300;
 const MOST_ADDRESS_FIELDS: usize = 50;
 const SHORTEST_WORD: usize = 3;
 /// A tokenizer may split a longer one.
 const LONGEST_WORD: usize = 32;
 
-pub fn script(among: Value, params: Value) -> Value {
+pub fn script(mapping: &Mapping, among: Value, mut params: Value) -> Value {
+    params["constants"] = json!(mapping.constants);
     scripts::clause(HOLDS, among, params)
 }
 
@@ -79,33 +80,54 @@ impl Term {
         Ok(Self { regex, params, words: words(&hir), address: None })
     }
 
-    pub fn clause(&self) -> Value {
-        script(all([]), self.params.clone())
+    pub fn clause(&self, mapping: &Mapping) -> Value {
+        script(mapping, all([]), self.params.clone())
     }
 
-    /// Matches the entries that have one of the words in an indexed field, and says what it may miss.
-    pub fn narrowing(&self, mapping: &Mapping) -> Option<(Value, String)> {
-        let room = MOST_NARROWING_CLAUSES.checked_div(self.words.len())?;
-        let mut fields: Vec<&str> = mapping.fields_of(TEXTS).chain(mapping.fields_of(WHOLE_STRINGS)).collect();
-        fields.extend(mapping.fields_of(INTEGERS).filter(|_| self.words.iter().any(|word| is_integer(word))));
-        fields.sort_by_key(|field| !mapping.messages.iter().any(|message| message == field));
-        let left_out = fields.split_off(fields.len().min(room));
+    pub fn has_words(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    /// Matches the entries that have one of the words in an indexed field, and says what it may miss. It gets one of
+    /// `shares` equal parts of a query's clauses.
+    pub fn narrowing(&self, source: &OpenSearch, scope: &Value, shares: usize) -> Result<(Value, String)> {
+        let room = MOST_CLAUSES / (shares * self.words.len()).max(1);
+        let fields = source.searchable_fields(self.words.iter().any(|word| is_integer(word)), room, scope)?;
         // A word is letters and digits, so it holds no wildcard of its own.
-        let clause = |field: &str, word: &String| match mapping.is_only(field, INTEGERS) {
+        let clause = |field: &str, word: &String| match source.mapping.is_only(field, INTEGERS) {
             true => json!({"match": {field: {"query": word, "lenient": true}}}),
             false => json!({"wildcard": {field: {"value": format!("*{word}*"), "case_insensitive": true}}}),
         };
         let clauses = fields.iter().flat_map(|field| self.words.iter().map(move |word| clause(field, word)));
-        let addresses = mapping.fields_of(&["ip"]).take(MOST_ADDRESS_FIELDS);
-        let clauses = clauses.chain(addresses.filter_map(|field| Some(term(field, &self.address?.to_string()))));
-        let beyond = left_out.first().map(|first| format!(" {} fields such as {first:?},", left_out.len()));
         let blind_spots = format!(
-            "only those with {} in an indexed field were read. That misses matches in{} field names, parts of \
+            "only those with {} in an indexed field were read. That misses matches in field names, parts of \
              numbers, dates and addresses, nested fields, and text that the mapping drops or stems",
-            self.words.iter().map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" or "),
-            beyond.unwrap_or_default()
+            self.words.iter().map(|word| format!("{word:?}")).collect::<Vec<_>>().join(" or ")
         );
-        Some((any(clauses), blind_spots))
+        Ok((any(clauses.chain(self.address_clauses(&source.mapping))), blind_spots))
+    }
+
+    /// For `index_only`: the entries that have the keyword as a phrase of a text field, or as another field's value.
+    pub fn in_index(&self, source: &OpenSearch, keyword: &str, scope: &Value) -> Result<Value> {
+        let mapping = &source.mapping;
+        let clause = |field: &str| match (mapping.is_only(field, TEXTS), mapping.is_only(field, INTEGERS)) {
+            (true, _) => json!({"match_phrase": {field: keyword}}),
+            (_, true) => json!({"match": {field: {"query": keyword, "lenient": true}}}),
+            _ => json!({"term": {field: {"value": keyword, "case_insensitive": true}}}),
+        };
+        let fields = source.searchable_fields(is_integer(keyword), MOST_CLAUSES, scope)?;
+        source.client.limit(
+            "With `index_only`, `keyword` finds only whole words of text fields, whatever the punctuation between them, \
+             and whole values of other fields. It misses parts of words, such as Timeout in SocketTimeoutException, and \
+             what is not indexed."
+                .into(),
+        );
+        Ok(any(fields.into_iter().map(clause).chain(self.address_clauses(mapping))))
+    }
+
+    fn address_clauses(&self, mapping: &Mapping) -> Vec<Value> {
+        let fields = mapping.fields_of(&["ip"]).take(MOST_ADDRESS_FIELDS);
+        fields.filter_map(|field| Some(term(field, &self.address?.to_string()))).collect()
     }
 }
 

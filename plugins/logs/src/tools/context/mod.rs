@@ -35,7 +35,7 @@ pub struct Around {
     #[schemars(range(min = 1))]
     pub line: Option<u64>,
     pub part: Option<u32>,
-    /// With id, in a cluster
+    /// With id, if not in a file
     pub index: Option<String>,
     pub id: Option<String>,
     /// In place of file and line
@@ -87,15 +87,15 @@ fn context(around: &Around) -> Result<Structured<Context>> {
         return Err(Error::invalid_input(format!("before, after: each may be {HIGHEST_COUNT} at most.")));
     }
     let document = given(&around.index).zip(given(&around.id));
-    let sources = Choice::new(given(&around.source), document.is_some())?;
+    let sources = match (given(&around.source), document) {
+        (None, Some((index, _))) => Choice::of_index(index)?,
+        (name, _) => Choice::new(name)?,
+    };
     let mut source = sources.open(given(&around.timezone))?;
     let (title, mut near) = match (given(&around.file), around.line, given(&around.timestamp), document) {
         (None, None, None, Some((index, id))) => {
             let place = Place::Document { index: index.into(), id: id.into() };
-            (
-                "The entries of the same service around ▶, by time".to_owned(),
-                source.around(&place, before, after)?.into(),
-            )
+            ("The entries of the same service or log around ▶".to_owned(), source.around(&place, before, after)?.into())
         }
         (Some(file), line, None, None) => {
             let place = place(file, line, around.part.unwrap_or(0))?;

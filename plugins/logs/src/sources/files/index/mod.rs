@@ -3,20 +3,18 @@
 //! It is only a cache. Blocks are trusted while the file's size, times and first bytes stay the
 //! same, and after any change each is hashed or skimmed again before it is used.
 
-mod block;
-
 use std::collections::BTreeMap;
 
-use cubby_sdk::{call, store};
+use cubby_sdk::store;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::granted_paths;
 use crate::entries::{Conventions, Evidence};
 use crate::format::TimeAssumptions;
 use crate::sources::files::io::LogFile;
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::{Block, Setup};
 use crate::time::{Nanos, SECOND};
-pub use block::{Block, Tally};
 
 const FAMILY: &str = "blocks/";
 /// Raise this when the stored form changes, or the way that any line is read.
@@ -127,7 +125,7 @@ impl FileIndex {
 
 /// The key of these grants' index, less the number of the value.
 fn prefix() -> String {
-    let paths: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    let paths: Vec<String> = granted_paths();
     format!("{FAMILY}{VERSION}-{}/{:016x}/", env!("CARGO_PKG_VERSION"), xxh3_64(paths.join("\0").as_bytes()))
 }
 

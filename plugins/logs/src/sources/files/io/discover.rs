@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use cubby_sdk::{Result, call};
+use cubby_sdk::Result;
 
 use super::inspect::{Inspected, inspect};
 use super::left_out::{LeftOut, Omission};
@@ -15,8 +15,9 @@ use super::time_limit::TimeLimit;
 use super::walk::{Candidate, Walk};
 use super::{LogFile, MOST_FILES, duplicates};
 use crate::sources::Skipped;
-use crate::sources::files::deadline::Deadline;
-use crate::sources::files::setup::Setup;
+use crate::sources::files::granted_paths;
+use crate::sources::scan::Deadline;
+use crate::sources::scan::Setup;
 
 const MOST_WALKS: usize = 5;
 
@@ -36,7 +37,7 @@ type Inspections = Vec<(Candidate, Inspected)>;
 
 pub fn discover(setup: &Setup, deadline: Deadline) -> Result<Listing> {
     setup.settings.check_paths()?;
-    let mut grants: Vec<String> = call::granted_paths().into_iter().map(|granted| granted.path).collect();
+    let mut grants: Vec<String> = granted_paths();
     grants.sort();
     grants.dedup();
     let (inspections, mut left_out) = inspect_until_settled(&grants, setup, deadline)?;

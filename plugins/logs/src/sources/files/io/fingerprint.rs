@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::open::{LogFile, MARK_LENGTH, OpenError};
 use super::sample::SAMPLE_LENGTH;
 use crate::entries::{Input, Sizes};
-use crate::sources::files::deadline::Deadline;
+use crate::sources::scan::Deadline;
 
 /// Every listing reads this much of each file's end, so it is short.
 const TAIL_LENGTH: u64 = 4 << 10;

@@ -19,7 +19,7 @@ use super::sample::Sample;
 use super::walk::Candidate;
 use crate::entries::records::Framing;
 use crate::entries::trim;
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::Setup;
 use crate::time;
 
 pub enum Inspected {
@@ -97,7 +97,7 @@ pub fn learn(file: &mut LogFile, sample: Sample, is_likely_log: bool, grant: &st
         None => sample.bytes,
     };
 
-    let mut parser = setup.parser(file)?;
+    let mut parser = setup.parser(file.dating())?;
     file.id = xxh3_64(text.split(|byte| *byte == b'\n').next().unwrap_or_default()) as u32;
     let with_line_feeds = content::from_cr_endings(&text, &mut parser);
     file.has_cr_endings = with_line_feeds.is_some();

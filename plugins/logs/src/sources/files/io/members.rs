@@ -15,7 +15,7 @@ use super::left_out::{LeftOut, Omission};
 use super::open::LogFile;
 use super::sample::Sample;
 use super::time_limit::TimeLimit;
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::Setup;
 
 /// No file system has longer paths, and a name is kept in memory.
 const LONGEST_NAME: usize = 4096;

@@ -16,6 +16,7 @@ use super::fingerprint::Fingerprint;
 use super::name;
 use crate::entries::records::Framing;
 use crate::entries::{Input, Sizes};
+use crate::sources::scan::{Dating, Log};
 use crate::time::Nanos;
 
 /// How much of a file's start tells whether it is still the same file.
@@ -102,11 +103,13 @@ impl LogFile {
         !self.is_packed() && self.encoding.is_none()
     }
 
-    /// Whether an entry that starts somewhere in `range` could be searched.
-    #[inline]
-    pub fn wants(&self, range: Range<u64>) -> bool {
-        let overlaps = |wanted: &Range<u64>| wanted.start < range.end && range.start < wanted.end;
-        self.wanted.as_ref().is_none_or(|wanted| wanted.iter().any(overlaps))
+    pub fn as_log(&self) -> Log<'_> {
+        let Self { path, service, aliases, folders, id, twin, wanted, .. } = self;
+        Log { path, service, aliases, folders, labels: &[], id: *id, twin: *twin, wanted: wanted.as_deref() }
+    }
+
+    pub fn dating(&self) -> Dating<'_> {
+        Dating { path: &self.path, modified: self.modified, named_date: self.named_date() }
     }
 
     /// Whether none of its entries is searched.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cubby_sdk::call;
 
-use crate::sources::files::deadline::Deadline;
+use crate::sources::scan::Deadline;
 
 #[derive(Clone, Copy)]
 pub struct TimeLimit {

@@ -1,6 +1,5 @@
 //! One pass over the files: what the index cannot answer is read.
 
-mod collect;
 mod piece;
 mod schedule;
 
@@ -13,8 +12,7 @@ use super::{Files, index, search_for_nothing};
 use crate::entries::Conventions;
 use crate::query::results::Results;
 use crate::query::{Goal, Order, Search, Window};
-use crate::sources::files::index::Block;
-pub use collect::{service_name, written_service};
+use crate::sources::scan::Block;
 pub use piece::{Ending, run_piece};
 use piece::{Task, Work};
 pub use schedule::Scheduler;
@@ -97,8 +95,8 @@ impl Files {
             for block in self.indexes[file].blocks.values() {
                 let range = block.start..block.end;
                 let settled = match files[file].wanted {
-                    None => block.settle(&narrowed, &files[file]),
-                    Some(_) if files[file].is_seekable() && !files[file].wants(range.clone()) => {
+                    None => block.settle(&narrowed, files[file].as_log()),
+                    Some(_) if files[file].is_seekable() && !files[file].as_log().wants(range.clone()) => {
                         Some(Default::default())
                     }
                     // The block's counts take in entries that are not wanted.
@@ -185,7 +183,7 @@ impl Files {
         let whole = self.indexes.iter().zip(&self.listing.files).filter(|(_, file)| file.wanted.is_none());
         let tallies = whole.flat_map(|(index, file)| {
             let tallies = index.blocks.values().flat_map(|block| block.services.iter().flatten());
-            tallies.filter(|tally| tally.is_selected(&search.filter, file))
+            tallies.filter(|tally| tally.is_selected(&search.filter, file.as_log()))
         });
         let mut inside: Vec<_> = tallies
             .filter_map(|tally| Some((tally.span?, tally.of_levels(search).0)))

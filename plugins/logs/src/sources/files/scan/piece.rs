@@ -8,17 +8,16 @@ use memchr::memchr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::collect::{BlockInProgress, Collector};
 use crate::entries::records::{Fault, Records};
 use crate::entries::{Conventions, Input, Reader, Runs, Sizes, skim};
 use crate::format::decode::ESCAPE;
 use crate::query::aggregation::Aggregator;
 use crate::query::results::Results;
 use crate::query::{Matcher, Search};
-use crate::sources::files::deadline::Deadline;
-use crate::sources::files::index::Block;
 use crate::sources::files::io::{LogFile, OpenError};
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::Deadline;
+use crate::sources::scan::Setup;
+use crate::sources::scan::{Block, BlockInProgress, Collector};
 
 #[derive(Serialize, Deserialize)]
 pub struct Piece {
@@ -90,9 +89,7 @@ pub fn run_piece(input: &[u8]) -> Result<Vec<u8>> {
 impl Piece {
     pub fn run(&self, setup: &Setup) -> Result<Outcome> {
         let mut matcher = Matcher::new(&self.search.filter)?;
-        let extract = self.search.filter.extract.as_deref();
-        let aggregator = self.search.aggregation.as_ref().map(|aggregation| Aggregator::new(aggregation, extract));
-        let mut aggregator = aggregator.transpose()?;
+        let mut aggregator = Aggregator::for_search(&self.search)?;
         let mut results = Results::new(&self.search)?;
         let mut reports = Vec::new();
         for task in &self.tasks {
@@ -114,11 +111,11 @@ impl Piece {
                         aggregator: aggregator.as_mut(),
                         results: &mut results,
                         layouts: Rc::clone(&setup.layouts),
-                        file: &task.file,
+                        file: task.file.as_log(),
                         file_index: task.file_index,
                         block: BlockInProgress::default(),
                     };
-                    let reader = setup.reader(&task.file, task.conventions)?;
+                    let reader = setup.reader(task.file.dating(), task.conventions)?;
                     match &task.file.framing {
                         Some(framing) => {
                             let records = Records::new(framing, input, setup.sizes.longest_entry);

@@ -7,8 +7,8 @@ use cubby_sdk::{Result, call, parallel};
 use super::piece::{Outcome, Piece, Report, Task, Work};
 use crate::query::Search;
 use crate::query::results::Results;
-use crate::sources::files::deadline::Deadline;
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::Deadline;
+use crate::sources::scan::Setup;
 
 const LARGEST_PIECE: u64 = 64 << 20;
 /// Bounds the memory that pieces and their results take at once.

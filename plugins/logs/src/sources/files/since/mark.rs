@@ -9,9 +9,10 @@ use super::ranges;
 use crate::entries::records::Framing;
 use crate::entries::{Conventions, Evidence};
 use crate::format::TimeAssumptions;
-use crate::sources::files::index::{Block, FileIndex};
+use crate::sources::files::index::FileIndex;
 use crate::sources::files::io::{Fingerprint, LogFile, Probe};
 use crate::sources::files::scan::Pass;
+use crate::sources::scan::Block;
 use crate::time::Nanos;
 
 /// How far back from a JSON array's end its closing brackets are looked for.

@@ -114,7 +114,7 @@ impl Files {
         };
         let listed = self.listing.files.clone();
         let plans = vec![Plan::Read; listed.len()];
-        let token = until.as_ref().map(|until| until.token.clone());
+        let token = until.as_ref().map(|until| until.stored.token.clone());
         let mut view = View { since, until: token, listed, plans, unlisted: Vec::new(), notes };
         self.indexes.clear();
         let narrowed = self.narrow_to(&mut view, until.as_ref(), &search.filter);
@@ -137,7 +137,7 @@ impl Files {
         if let Some(view) = view {
             view.notes.add_to(coverage, search.filter.is_following);
             if view.until.is_some() || view.was_interrupted() {
-                coverage.next_since = view.until.clone().or(since.map(|since| since.token.clone()));
+                coverage.next_since = view.until.clone().or(since.map(|since| since.stored.token.clone()));
                 return;
             }
         }

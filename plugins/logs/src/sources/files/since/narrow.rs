@@ -11,9 +11,10 @@ use super::{Interrupted, Plan, View, ranges};
 use crate::entries::records::Framing;
 use crate::query::{Filter, Matcher};
 use crate::sources::files::Files;
-use crate::sources::files::index::{Block, FileIndex};
+use crate::sources::files::index::FileIndex;
 use crate::sources::files::io::{LogFile, Probe};
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::Block;
+use crate::sources::scan::Setup;
 use crate::time::{Nanos, SECOND};
 
 /// An unfinished last entry is taken as it is once its file has been still for this long.

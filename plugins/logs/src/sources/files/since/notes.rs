@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::sources::files::coverage::name_some;
+use crate::sources::scan::name_some;
 use crate::sources::{Coverage, Skipped};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

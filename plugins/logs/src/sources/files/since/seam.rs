@@ -12,8 +12,8 @@ use crate::format::Layouts;
 use crate::query::row::Subject;
 use crate::query::{Filter, Matcher};
 use crate::sources::files::io::{LogFile, Probe};
-use crate::sources::files::scan::{service_name, written_service};
-use crate::sources::files::setup::Setup;
+use crate::sources::scan::Setup;
+use crate::sources::scan::{service_name, written_service};
 
 /// How far back a cut is looked for, in turn.
 const MARGINS: [u64; 4] = [8 << 10, MARGIN, 2 << 20, 18 << 20];
@@ -56,8 +56,9 @@ struct Entries<'a> {
 impl Sink for Entries<'_> {
     fn entry(&mut self, entry: &RawEntry) {
         if entry.origin.offset < self.end {
-            let service = service_name(written_service(entry), self.file);
-            let subject = Subject { entry, service: &service, file: &self.file.path, layouts: self.layouts };
+            let service = service_name(written_service(entry), self.file.as_log());
+            let subject =
+                Subject { entry, service: &service, file: &self.file.path, labels: &[], layouts: self.layouts };
             let matches = self.filter.accepts_level(entry.head.level) && self.matcher.matches(subject);
             self.found.insert((entry.origin.offset, entry.origin.part), (entry.text.into(), matches));
         }
@@ -79,7 +80,7 @@ impl<'a> Seam<'a> {
         probe: Probe,
     ) -> Result<Self, Interrupted> {
         let mut seam = Self { setup, file, conventions, start: 0, before: Vec::new(), after: Vec::new() };
-        let mut reader = setup.reader(file, conventions)?;
+        let mut reader = setup.reader(file.dating(), conventions)?;
         // Each try unpacks a packed file again.
         for margin in MARGINS.into_iter().skip(usize::from(!file.is_stored_as_text())) {
             let from = end.saturating_sub(margin);
@@ -118,7 +119,7 @@ impl<'a> Seam<'a> {
         if last == b"}" || (last.starts_with(b"{") && serde_json::from_slice::<IgnoredAny>(last).is_ok()) {
             whole = self.before.len();
         }
-        let mut reader = self.setup.reader(self.file, self.conventions)?;
+        let mut reader = self.setup.reader(self.file.dating(), self.conventions)?;
         if self.file.framing.is_none() {
             reader.read(&self.before[..whole], self.start, false, &mut Discard);
         }
@@ -141,7 +142,7 @@ impl<'a> Seam<'a> {
             let layouts = &self.setup.layouts;
             let mut entries =
                 Entries { matcher, filter, layouts, file: self.file, end: self.end(), found: BTreeMap::new() };
-            self.setup.reader(self.file, self.conventions)?.read(text, self.start, true, &mut entries);
+            self.setup.reader(self.file.dating(), self.conventions)?.read(text, self.start, true, &mut entries);
             Ok(entries.found)
         };
         let is_cut_short = self.after.len() as u64 == AHEAD;

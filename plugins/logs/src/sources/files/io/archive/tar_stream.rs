@@ -6,9 +6,9 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Take};
 use cubby_sdk::fs::File;
 
 use super::Location;
-use crate::sources::files::deadline::Deadline;
 use crate::sources::files::io::compression::{Compression, Window};
 use crate::sources::files::io::time_limit::TimeLimit;
+use crate::sources::scan::Deadline;
 use crate::time::Nanos;
 
 /// A seek empties the file's buffer, so a shorter distance is read instead.

@@ -19,7 +19,16 @@ impl Deadline {
         Self((call::time_left() / 3).min(Duration::from_secs(5)))
     }
 
+    /// For work that must leave time for more.
+    pub fn halfway() -> Self {
+        Self(call::time_left() / 2)
+    }
+
     pub fn has_passed(self) -> bool {
-        call::time_left() <= self.0
+        self.time_left().is_zero()
+    }
+
+    pub fn time_left(self) -> Duration {
+        call::time_left().saturating_sub(self.0)
     }
 }

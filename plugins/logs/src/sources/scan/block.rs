@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Log;
 use crate::entries::Evidence;
 use crate::format::FormatSet;
 use crate::level::{Level, LevelCounts};
 use crate::query::{Dropped, Filter, Goal, Search};
-use crate::sources::files::io::LogFile;
 use crate::time::Nanos;
 
 /// The text from one cut to another.
@@ -51,9 +51,9 @@ pub struct Settled {
 }
 
 impl Tally {
-    pub fn is_selected(&self, filter: &Filter, file: &LogFile) -> bool {
-        let file_aliases = if self.is_unnamed { &file.aliases[..] } else { &[] };
-        let mut names = [&self.service].into_iter().chain(&self.aliases).chain(file_aliases).chain(&file.folders);
+    pub fn is_selected(&self, filter: &Filter, file: Log) -> bool {
+        let file_aliases = if self.is_unnamed { file.aliases } else { &[] };
+        let mut names = [&self.service].into_iter().chain(&self.aliases).chain(file_aliases).chain(file.folders);
         names.any(|name| filter.accepts_service(name))
     }
 
@@ -101,7 +101,7 @@ impl Tally {
 
 impl Block {
     /// What the block adds to the search, if that can be told without reading it.
-    pub fn settle(&self, search: &Search, file: &LogFile) -> Option<Settled> {
+    pub fn settle(&self, search: &Search, file: Log) -> Option<Settled> {
         let mut settled = Settled::default();
         let is_outside = |(first, last)| {
             !search.filter.window.overlaps(first, last)

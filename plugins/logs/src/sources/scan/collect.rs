@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::{Block, Log, Tally};
 use crate::entries::{Examples, RawEntry, Sink};
 use crate::format::{Layouts, decode};
 use crate::level::Level;
@@ -13,8 +14,6 @@ use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
 use crate::query::row::Subject;
 use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline, kept_tail};
-use crate::sources::files::index::{Block, Tally};
-use crate::sources::files::io::LogFile;
 use crate::time::widen;
 
 const LONGEST_SERVICE: usize = 200;
@@ -28,10 +27,10 @@ pub fn written_service<'a>(entry: &RawEntry<'a>) -> &'a [u8] {
     &name[..name.len().min(LONGEST_SERVICE)]
 }
 
-pub fn service_name(written: &[u8], file: &LogFile) -> String {
+pub fn service_name(written: &[u8], file: Log) -> String {
     let mut name = Vec::new();
     decode::unescape(written.strip_suffix(b".service").unwrap_or(written), &mut name);
-    if name.is_empty() { file.service.clone() } else { String::from_utf8_lossy(&name).into() }
+    if name.is_empty() { file.service.into() } else { String::from_utf8_lossy(&name).into() }
 }
 
 /// Entries are tallied together if all their names are the same.
@@ -60,7 +59,7 @@ pub struct Collector<'a> {
     pub aggregator: Option<&'a mut Aggregator>,
     pub results: &'a mut Results,
     pub layouts: Rc<Layouts>,
-    pub file: &'a LogFile,
+    pub file: Log<'a>,
     pub file_index: u32,
     pub block: BlockInProgress,
 }
@@ -137,8 +136,13 @@ impl Collector<'_> {
             return;
         }
         let service = &mut self.block.services[service];
-        let subject =
-            || Subject { entry, service: &service.tally.service, file: &self.file.path, layouts: &self.layouts };
+        let subject = || Subject {
+            entry,
+            service: &service.tally.service,
+            file: self.file.path,
+            labels: self.file.labels,
+            layouts: &self.layouts,
+        };
         if !self.matcher.is_empty() && !self.matcher.matches(subject()) {
             return;
         }

@@ -1,21 +1,29 @@
-//! How files are read: the user's settings, and the sizes that bound the work.
+//! How logs are read: the user's settings, and the sizes that bound the work.
 
 use std::rc::Rc;
 
 use cubby_sdk::{Error, Result, call};
 use encoding_rs::Encoding;
 use jiff::ToSpan;
+use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 use crate::entries::{Conventions, Reader, Sizes, Timeline};
 use crate::format::{Clock, Layouts, Parser};
 use crate::level_scale::LevelScale;
 use crate::settings::{DateOrder, Settings};
-use crate::sources::files::io::LogFile;
-use crate::time;
+use crate::time::{self, Nanos};
 
 /// More than lie between any two times that can be read.
 const MOST_DAYS: i64 = 250_000;
+
+/// What dates the stamps of a log that lack a year or a day.
+#[derive(Clone, Copy)]
+pub struct Dating<'a> {
+    pub path: &'a str,
+    pub modified: Nanos,
+    pub named_date: Option<Date>,
+}
 
 pub struct Setup {
     pub settings: Settings,
@@ -64,23 +72,23 @@ impl Setup {
     }
 
     /// For a glance at a file whose conventions are not known.
-    pub fn parser(&self, file: &LogFile) -> Result<Parser> {
+    pub fn parser(&self, file: Dating) -> Result<Parser> {
         self.parser_with(file, Conventions::default())
     }
 
-    fn parser_with(&self, file: &LogFile, conventions: Conventions) -> Result<Parser> {
-        let date_order = self.date_order(&file.path).or(conventions.is_day_first.then_some(DateOrder::DayFirst));
-        let clock = Clock::new(self.zone(Some(&file.path))?, date_order, file.modified);
+    fn parser_with(&self, file: Dating, conventions: Conventions) -> Result<Parser> {
+        let date_order = self.date_order(file.path).or(conventions.is_day_first.then_some(DateOrder::DayFirst));
+        let clock = Clock::new(self.zone(Some(file.path))?, date_order, file.modified);
         Ok(Parser::new(clock, Rc::clone(&self.layouts), self.sizes.takes_shortcuts))
     }
 
     /// The user's settings beat the file's conventions.
-    pub fn reader(&self, file: &LogFile, conventions: Conventions) -> Result<Reader> {
+    pub fn reader(&self, file: Dating, conventions: Conventions) -> Result<Reader> {
         let parser = self.parser_with(file, conventions)?;
         let zone = parser.clock.zone().clone();
-        let own_date = file.named_date().unwrap_or(zone.to_datetime(time::to_timestamp(file.modified)).date());
+        let own_date = file.named_date.unwrap_or(zone.to_datetime(time::to_timestamp(file.modified)).date());
         let first_day = own_date.saturating_sub(conventions.days_back.clamp(-MOST_DAYS, MOST_DAYS).days());
-        let level_scale = self.level_scale(&file.path).or(conventions.level_scale);
+        let level_scale = self.level_scale(file.path).or(conventions.level_scale);
         Ok(Reader::new(parser, Timeline::new(zone, first_day), level_scale, self.sizes.longest_entry))
     }
 

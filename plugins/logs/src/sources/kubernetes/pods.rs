@@ -1,0 +1,154 @@
+//! A pod's streams: one for the present run of each container, and one for the run before.
+
+use cubby_sdk::http::escape;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::workload::Metadata;
+use crate::level::Level;
+use crate::sources::streams::{Notice, Stream, id_of};
+use crate::time::{self, SECOND};
+
+/// Only what is needed is kept, and none of the spec but its node.
+#[derive(Deserialize)]
+pub struct Pod {
+    pub metadata: Metadata,
+    #[serde(default)]
+    spec: Spec,
+    #[serde(default)]
+    status: Status,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    node_name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status {
+    init_container_statuses: Vec<Container>,
+    container_statuses: Vec<Container>,
+    ephemeral_container_statuses: Vec<Container>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Container {
+    name: String,
+    restart_count: u32,
+    state: State,
+    last_state: State,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct State {
+    running: Option<serde::de::IgnoredAny>,
+    terminated: Option<Ending>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Ending {
+    exit_code: i64,
+    reason: Option<String>,
+    message: Option<String>,
+    finished_at: Option<String>,
+    #[serde(rename = "containerID")]
+    container_id: Option<String>,
+}
+
+struct Run<'a> {
+    /// Counted from 0.
+    number: u32,
+    is_previous: bool,
+    ending: Option<&'a Ending>,
+}
+
+impl Pod {
+    pub fn workload(&self) -> &str {
+        self.metadata.workload(&self.spec.node_name)
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &Container> {
+        let status = &self.status;
+        status
+            .init_container_statuses
+            .iter()
+            .chain(&status.container_statuses)
+            .chain(&status.ephemeral_container_statuses)
+    }
+
+    pub fn is_troubled(&self) -> bool {
+        let has_failed =
+            |container: &Container| container.state.terminated.as_ref().is_some_and(|end| end.exit_code != 0);
+        self.containers().any(|container| container.last_state.terminated.is_some() || has_failed(container))
+    }
+
+    pub fn streams(&self) -> Vec<Stream> {
+        let of_container =
+            |container| Container::runs(container).into_iter().map(move |run| self.stream(container, &run));
+        self.containers().flat_map(of_container).collect()
+    }
+
+    fn stream(&self, container: &Container, run: &Run) -> Stream {
+        let Metadata { namespace, name: pod, uid, .. } = &self.metadata;
+        let name = &container.name;
+        let address = format!(
+            "/api/v1/namespaces/{}/pods/{}/log?container={}&previous={}",
+            escape(namespace),
+            escape(pod),
+            escape(name),
+            run.is_previous
+        );
+        let notice = run.ending.and_then(|ending| ending.notice(name));
+        let labels = [("namespace", namespace), ("pod", pod), ("container", name), ("node", &self.spec.node_name)];
+        Stream {
+            id: id_of(&format!("{uid}/{name}/{}", run.number)),
+            name: format!("{namespace}/{pod}/{name}/{}", run.number),
+            service: self.workload().into(),
+            names: vec![self.workload().into(), pod.clone(), name.clone()],
+            labels: labels.into_iter().map(|(key, value)| (key, value.clone())).collect(),
+            address: Some(address),
+            ended: notice.as_ref().map(|notice| notice.time),
+            notices: notice.into_iter().collect(),
+        }
+    }
+}
+
+impl Container {
+    fn runs(&self) -> Vec<Run<'_>> {
+        let (ending, earlier) = (self.state.terminated.as_ref(), self.last_state.terminated.as_ref());
+        let has_started = self.state.running.is_some() || ending.is_some();
+        let mut runs = Vec::new();
+        // While it waits to be restarted, a kubelet gives the run that ended as both the present and the previous.
+        if has_started {
+            runs.push(Run { number: self.restart_count, is_previous: false, ending });
+        }
+        let number = self.restart_count.checked_sub(has_started.into());
+        if let Some((number, earlier)) = number.zip(earlier) {
+            let is_same =
+                earlier.container_id.is_some() && ending.is_some_and(|end| end.container_id == earlier.container_id);
+            if !is_same {
+                runs.push(Run { number, is_previous: true, ending: Some(earlier) });
+            }
+        }
+        runs
+    }
+}
+
+impl Ending {
+    fn notice(&self, container: &str) -> Option<Notice> {
+        // It is given to the second, and must follow the lines of that second.
+        let time = time::parse(self.finished_at.as_ref()?.as_bytes())?.saturating_add(SECOND - SECOND / 1000);
+        let code = self.exit_code;
+        let (level, meaning) = match self.reason.as_deref() {
+            Some("OOMKilled") => (Level::Fatal, " (OOMKilled: it ran out of memory)"),
+            _ => Notice::of_exit_code(code),
+        };
+        let fields = json!({"event": "exit", "exit_code": code, "reason": self.reason, "detail": self.message});
+        Some(Notice::new(time, level, &format!("Container {container} exited with code {code}{meaning}"), fields))
+    }
+}
