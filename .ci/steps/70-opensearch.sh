@@ -41,6 +41,11 @@ http {
     listen 127.0.0.1:$guarded_port;
     auth_basic logs;
     auth_basic_user_file $scratch/passwords;
+    location /keyed/ {
+      auth_basic off;
+      if (\$http_authorization != "ApiKey c2VzYW1l") { return 401; }
+      proxy_pass http://127.0.0.1:$port/;
+    }
     location / { proxy_pass http://127.0.0.1:$port; proxy_read_timeout 300s; }
   }
 }

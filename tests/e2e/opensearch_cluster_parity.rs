@@ -8,19 +8,19 @@ use crate::support::{Client, Scratch};
 const QUERIES: usize = 120;
 
 /// Where an entry is kept differs, and so does the order of those with one time.
-fn without(mut object: Value, keys: &[&str]) -> Value {
+pub fn without(mut object: Value, keys: &[&str]) -> Value {
     object.as_object_mut().unwrap().retain(|key, _| !keys.contains(&key.as_str()));
     object
 }
 
-fn sorted(items: &[Value], keys: &[&str]) -> Vec<String> {
+pub fn sorted(items: &[Value], keys: &[&str]) -> Vec<String> {
     let mut items: Vec<String> = items.iter().map(|item| without(item.clone(), keys).to_string()).collect();
     items.sort();
     items
 }
 
 /// What must be the same from any source, with the entries of every page.
-fn answer(client: &mut Client, source: &str, query: &Value) -> Value {
+pub fn answer(client: &mut Client, source: &str, query: &Value) -> Value {
     let mut query = query.clone();
     query["source"] = source.into();
     query["limit"] = 500.into();

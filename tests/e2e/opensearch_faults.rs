@@ -82,6 +82,7 @@ fn files_are_the_default_and_every_result_names_its_source() {
 fn each_refusal_has_its_own_message() {
     let mut mock = Mock::start("120s");
     let error = |kind: &str, reason: &str| json!({"error": {"type": kind, "reason": reason}}).to_string();
+    let amazon = |message: &str| json!({"Message": message}).to_string();
     for (status, body, parts) in [
         (401, "Unauthorized".into(), ["refused the login", "secrets.login"]),
         (403, error("security_exception", "no permissions"), ["may not read \"logs-*\"", "no permissions"]),
@@ -91,6 +92,9 @@ fn each_refusal_has_its_own_message() {
         (503, error("search_phase_execution_exception", "all shards failed"), ["all shards failed", "503"]),
         (503, error("too_many_buckets_exception", "too many"), ["search.max_buckets", "Raise it"]),
         (400, error("illegal_argument_exception", "cannot execute [inline] scripts"), ["forbids", "`keyword`"]),
+        (400, error("query_shard_exception", "No mapping found for [_seq_no]"), ["sequence numbers", "index_only"]),
+        (403, amazon("User: anonymous is not authorized to perform: es:ESHttpPost"), ["Amazon", "--scheme aws"]),
+        (403, amazon("User: arn:aws:iam::1:user/a is not authorized to perform: es:ESHttpPost"), ["Amazon", "policy"]),
         (200, "<html>".into(), ["did not answer as OpenSearch does", "`url`"]),
         (200, "{}".into(), ["did not answer as OpenSearch does", "`url`"]),
     ] {

@@ -8,6 +8,10 @@ pub mod model;
 mod process;
 mod scratch;
 mod site;
+#[cfg(unix)]
+mod stand_in;
+#[cfg(unix)]
+mod terminal;
 pub mod web;
 
 use std::path::{Path, PathBuf};
@@ -18,7 +22,11 @@ pub use client::{Client, text_of};
 #[cfg(target_os = "linux")]
 pub use process::Usage;
 pub use scratch::{Ran, Scratch};
-pub use site::{Site, with_tls};
+pub use site::{Received, Site, with_tls};
+#[cfg(unix)]
+pub use stand_in::{Background, StandIn, respond};
+#[cfg(unix)]
+pub use terminal::Terminal;
 
 /// Only a broken test waits this long. It is generous because the machine may be busy.
 pub const PATIENCE: Duration = Duration::from_secs(120);

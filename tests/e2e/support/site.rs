@@ -20,6 +20,15 @@ pub struct Received {
 }
 
 impl Received {
+    pub fn path(&self) -> &str {
+        self.line.split([' ', '?']).nth(1).unwrap()
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<String> {
+        let query = self.line.split(' ').nth(1)?.split_once('?')?.1;
+        url::form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name).map(|(_, value)| value.into())
+    }
+
     pub fn header(&self, name: &str) -> Vec<&str> {
         self.headers.iter().filter(|(other, _)| other == name).map(|(_, value)| value.as_str()).collect()
     }
@@ -155,7 +164,7 @@ fn serve(stream: impl Read + Write, log: &Log) -> io::Result<bool> {
     Ok(false)
 }
 
-fn receive(stream: &mut impl BufRead) -> io::Result<Option<Received>> {
+pub fn receive(stream: &mut impl BufRead) -> io::Result<Option<Received>> {
     let mut lines = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty());
     let Some(line) = lines.next() else { return Ok(None) };
     let headers =
