@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let recipes = LocationFlags::default().resolve().map(|options| connect::recipes(&options)).unwrap_or_default();
     if !recipes.is_empty() {
         let commands: Vec<String> = recipes.iter().map(|recipe| format!("`cubby connect {}`", recipe.name)).collect();
-        terminal::print(&format!("To add a source, or to check one, run {}.", commands.join(", ")))?;
+        terminal::print(&format!("To add a source, run {}.", commands.join(", ")))?;
     }
     terminal::print(&match (is_set_up, problems) {
         (false, _) => format!(

@@ -10,6 +10,7 @@ mod client_target;
 mod completions;
 mod connect;
 mod dev;
+mod disconnect;
 mod doctor;
 mod flags;
 mod grant;
@@ -67,6 +68,7 @@ enum Command {
     // Access
     Inspect(inspect::Args),
     Connect(connect::Args),
+    Disconnect(disconnect::Args),
     Grant(grant::Args),
     Revoke(revoke::Args),
     Audit(audit::Args),
@@ -103,6 +105,7 @@ impl Command {
             // Access
             Self::Inspect(args) => inspect::run(args),
             Self::Connect(args) => connect::run(args),
+            Self::Disconnect(args) => disconnect::run(args),
             Self::Grant(args) => grant::run(args),
             Self::Revoke(args) => revoke::run(args),
             Self::Audit(args) => audit::run(args),

@@ -49,6 +49,17 @@ pub fn set_entry(document: &mut DocumentMut, plugin: &str, setting: &str, name: 
     Ok(())
 }
 
+/// Takes out the setting at this path of keys, if it is there.
+pub fn remove_setting(document: &mut DocumentMut, plugin: &str, path: &[&str]) -> Result<()> {
+    let Some((key, parents)) = path.split_last() else { return Ok(()) };
+    let mut table = plugin_table(document, plugin)?;
+    for parent in ["settings"].iter().chain(parents) {
+        table = child(table, parent, implicit_table())?;
+    }
+    table.remove(key);
+    Ok(())
+}
+
 /// Takes the grants of `gone` out of the table, which is `held`. The pin and the settings stay.
 pub fn remove(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, gone: &Grants) -> Result<()> {
     let table = plugin_table(document, plugin)?;

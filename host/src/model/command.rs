@@ -48,6 +48,8 @@ pub struct Invocation {
     pub follow: bool,
     /// Whether a granted file holds piped input.
     pub piped: bool,
+    /// Whether paths were typed.
+    pub has_paths: bool,
 }
 
 /// A result's `next`: the call that `--follow` makes after it.

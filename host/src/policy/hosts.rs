@@ -12,7 +12,7 @@ use super::sockets;
 /// Ends a pattern whose names may resolve to loopback, private or link-local addresses.
 const PRIVATE: &str = "+private";
 const MAX_NAME_BYTES: usize = 253;
-const EXAMPLES: &str = "api.example.com, *.example.com, example.com:9200 or http://localhost:8080";
+const EXAMPLES: &str = "api.example.com, *.example.com, example.com:9200, http://localhost:8080 or unix:/run/app.sock";
 
 /// Where a request goes: a scheme, a host and a port, each in its one canonical spelling.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -140,7 +140,10 @@ impl KubeContext {
     fn check_support(&self) -> Result<()> {
         let Cluster { insecure_skip_tls_verify, tls_server_name, proxy_url, .. } = &self.cluster;
         let has_other_name = filled(tls_server_name).is_some_and(|name| Some(name) != self.server.host_str());
+        let lacks_token =
+            |provider: &AuthProvider| provider.config.as_ref().and_then(|config| filled(&config.id_token)).is_none();
         let unsupported = [
+            (self.user.auth_provider.as_ref().is_some_and(lacks_token), "auth-provider"),
             (*insecure_skip_tls_verify, "insecure-skip-tls-verify"),
             (has_other_name, "tls-server-name"),
             (filled(proxy_url).is_some(), "proxy-url"),
@@ -174,12 +177,19 @@ impl KubeContext {
     pub fn identity(&self) -> Result<Option<Vec<u8>>> {
         let certificate = pem(&self.user.client_certificate_data, &self.user.client_certificate)?;
         let key = pem(&self.user.client_key_data, &self.user.client_key)?;
+        ensure!(
+            certificate.is_some() == key.is_some(),
+            "the context {} needs both a certificate and its key",
+            self.name
+        );
         Ok(certificate.zip(key).map(|(certificate, key)| [certificate, key].join(&b'\n')))
     }
 
     pub fn token(&self) -> Result<Option<String>> {
         if let Some(file) = &self.user.token_file {
-            return Ok(Some(String::from_utf8_lossy(&read(file)?).trim().into()));
+            let token = String::from_utf8_lossy(&read(file)?).trim().to_owned();
+            ensure!(!token.is_empty(), "{} is empty", file.display());
+            return Ok(Some(token));
         }
         let provider = self.user.auth_provider.as_ref().and_then(|provider| provider.config.as_ref());
         Ok(filled(&self.user.token).or_else(|| filled(&provider?.id_token)).map(Into::into))

@@ -135,6 +135,8 @@ impl Network {
     /// `private`.
     pub fn admit(&self, origin: &Origin, method: &Method, url: &Url, headers: &HeaderMap) -> Result<Admission, Denial> {
         let mut grants = self.grants_of(origin)?;
+        // The CA is the server's, whichever of its grants admits the request.
+        let ca_file = grants.iter().rev().find_map(|grant| grant.ca_file.clone());
         let request = RequestPattern::exactly(method, url);
         // The remedy must not turn a few paths into the whole server.
         let is_narrow = !grants.is_empty() || origin.socket().is_some();
@@ -155,7 +157,7 @@ impl Network {
                 "its grant is limited to some requests, and that could make it another",
             ));
         }
-        Ok(Admission { reach, ca_file: grants.iter().find_map(|grant| grant.ca_file.clone()), secrets })
+        Ok(Admission { reach, ca_file, secrets })
     }
 
     fn may_reach(&self, origin: &Origin) -> bool {
@@ -202,10 +204,15 @@ impl Network {
 
     /// The grant that was probably missing, when a server answers a request that carried no secret with `status`.
     pub fn missing_secret(&self, origin: &Origin, status: u16) -> Option<Denial> {
+        if let Some((name, _)) = self.secrets_for(origin).next() {
+            let action = format!("use the secret {name} for this request to {origin}, which answered {status}");
+            let reason = "the secret's `allow` does not list the request. The user can add it there, in config.toml";
+            return (status == 401).then(|| Denial::absolute(action, reason));
+        }
         let mut asked = self.asked_secrets.iter().filter(|(_, scope)| scope.includes(origin));
         let (request, name) = asked.find_map(|(request, _)| Some((request, self.unused_name(request)?)))?;
         let wants_login = status == 401 || (status == 403 && !request.is_optional());
-        if !wants_login || self.secrets_for(origin).next().is_some() {
+        if !wants_login {
             return None;
         }
         let host = origin.to_string();

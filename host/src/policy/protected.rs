@@ -73,11 +73,11 @@ impl Protected {
             self.guard(file, "a secret's file");
         }
         if let Some(command) = source.command() {
-            // An argument may be a script.
-            let arguments = command.arguments.iter().map(Path::new);
-            let words = arguments.chain([command.program.as_path()]);
-            for file in words.filter(|word| word.is_absolute() && word.is_file()) {
-                self.guard_writes(file, "a command that gives a secret");
+            if command.program.is_absolute() {
+                self.guard_writes(&command.program, "a command that gives a secret");
+            }
+            for file in command.named_files() {
+                self.guard(&file, "a file of a command that gives a secret");
             }
         }
         if let SecretSource::Kubeconfig(login) = source

@@ -73,6 +73,13 @@ impl RequestPattern {
             && self.segments.len() == other.segments.len()
             && self.segments.iter().zip(&other.segments).all(covers)
     }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let overlaps = |(ours, theirs): (&Segment, &Segment)| ours == theirs || [ours, theirs].contains(&&Segment::Any);
+        self.method == other.method
+            && self.segments.len() == other.segments.len()
+            && self.segments.iter().zip(&other.segments).all(overlaps)
+    }
 }
 
 /// The segments of an absolute path as a server reads them, if all servers read them alike.
@@ -154,6 +161,12 @@ impl Allowed {
     /// `request` is what [`RequestPattern::exactly`] gave.
     pub fn admits(&self, request: Option<&RequestPattern>) -> bool {
         !self.is_limited() || request.is_some_and(|request| self.0.iter().any(|pattern| pattern.covers(request)))
+    }
+
+    /// Whether both admit some request.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let has_shared = self.0.iter().any(|ours| other.0.iter().any(|theirs| ours.overlaps(theirs)));
+        !self.is_limited() || !other.is_limited() || has_shared
     }
 
     /// Whether this admits every request that `other` admits.

@@ -43,6 +43,15 @@ impl TokenCommand {
         is_same_program && self.arguments == asked.arguments && self.variables == asked.variables
     }
 
+    /// The files that its arguments and variables name. One may be a script, or hold the secret.
+    pub fn named_files(&self) -> Vec<PathBuf> {
+        let after_equals = self.arguments.iter().filter_map(|argument| Some(argument.split_once('=')?.1));
+        let words = self.arguments.iter().chain(self.variables.values()).map(String::as_str).chain(after_equals);
+        // It runs in the home folder.
+        let home = std::env::home_dir().unwrap_or_default();
+        words.map(|word| home.join(word)).filter(|path| path.is_absolute() && path.is_file()).collect()
+    }
+
     /// What it prints. No error quotes that.
     pub async fn run(&self, more_variables: &[(&str, String)]) -> Result<String> {
         let mut command = Command::new(&self.program);

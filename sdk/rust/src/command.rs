@@ -124,6 +124,8 @@ pub struct Invocation {
     pub follow: bool,
     /// Whether a granted file holds piped input, and so is gone after this run.
     pub piped: bool,
+    /// Whether they typed paths, which are then all that is granted.
+    pub has_paths: bool,
 }
 
 thread_local! {

@@ -110,7 +110,7 @@ impl Host {
 
     /// Says that a person ran this command of the plugin's, with or without `--follow`.
     pub fn command(self, name: &str, follow: bool) -> Self {
-        let invocation = Invocation { name: name.into(), follow, piped: false };
+        let invocation = Invocation { name: name.into(), follow, ..Invocation::default() };
         Self { invocation: Some(invocation), terminal_width: self.terminal_width.or(Some(100)), ..self }
     }
 

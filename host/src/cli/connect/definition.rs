@@ -12,6 +12,12 @@ use crate::text::one_line;
 const ABOUT: &str =
     "Connect a plugin to a source: show its settings and the narrowest grant, save them, and try one read";
 
+const EXAMPLES: &str = "\
+Examples:
+  cubby connect docker
+  cubby connect docker --socket /run/podman/podman.sock --name podman --yes
+  cubby connect kubernetes --context staging --namespace shop --name staging";
+
 #[derive(Args)]
 pub struct CommonFlags {
     /// What to call it, so that there can be several of a kind
@@ -31,6 +37,7 @@ pub fn of(recipes: &[Declared<Recipe>]) -> Command {
         .bin_name("cubby connect")
         .no_binary_name(true)
         .about(ABOUT)
+        .after_help(EXAMPLES)
         .max_term_width(100)
         .subcommand_required(true)
         .arg_required_else_help(true)

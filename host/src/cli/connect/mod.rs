@@ -1,6 +1,7 @@
 //! `cubby connect`: follows a recipe from a plugin's manifest. The host knows how to find a socket, a folder or a
 //! kubeconfig's context, and nothing of what is behind them.
 
+mod connection;
 mod definition;
 mod places;
 mod plan;
@@ -14,6 +15,7 @@ use anyhow::{Context, Result, bail};
 use clap::FromArgMatches;
 use futures::FutureExt;
 
+pub use self::connection::Connection;
 use self::definition::CommonFlags;
 use self::plan::Plan;
 use super::flags::LocationFlags;
@@ -54,7 +56,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(trial) = &recipe.trial {
         let arguments = values.fill_object(&trial.arguments);
         block_on(try_call(&installed, &trial.tool, arguments))
-            .context("it was saved, but the first read failed. To change it, run this command again")?;
+            .context("it was saved, and connecting again replaces it, but the first read failed")?;
     }
     if let Some(next) = &recipe.next {
         terminal::report(&format!("\n{}", one_line(&values.fill_text(next))));

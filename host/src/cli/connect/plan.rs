@@ -1,12 +1,12 @@
 //! The settings and the grants that a recipe comes to, with the user's flags.
 
 use std::io::{IsTerminal, stdin};
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{ArgMatches, FromArgMatches};
 use serde_json::Value;
 
+use super::connection::Connection;
 use super::definition::id_of;
 use super::target::{FolderFlags, KubeconfigFlags, Server, ServerFlags};
 use super::template::{Filling, Values};
@@ -15,9 +15,8 @@ use crate::cli::grant::{Draft, LoginFlags};
 use crate::cli::installed::Installed;
 use crate::cli::{offer, terminal};
 use crate::model::{Object, Placement, Recipe, Target};
-use crate::policy::{
-    Allowed, Grants, HostGrant, HostPattern, KubeconfigLogin, SecretGrant, SecretSource, TokenCommand,
-};
+use crate::paths;
+use crate::policy::{Allowed, HostGrant, HostPattern, KubeconfigLogin, SecretGrant, SecretSource, TokenCommand};
 use crate::text::{one_line, visible};
 
 const MAX_NAME: usize = 64;
@@ -25,6 +24,7 @@ const MAX_NAME: usize = 64;
 pub struct Plan<'a> {
     recipe: &'a Recipe,
     name: &'a str,
+    earlier: Connection<'a>,
     draft: Draft<'a>,
     values: Values,
     entry: Object,
@@ -36,57 +36,43 @@ impl<'a> Plan<'a> {
     pub fn new(installed: &'a Installed, recipe: &'a Recipe, name: &'a str, matches: &ArgMatches) -> Result<Self> {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         ensure!(is_plain && (1..=MAX_NAME).contains(&name.len()), "a --name has only letters, digits, - and _");
-        let draft = Draft::new(installed);
-        let mut plan = Self { recipe, name, draft, values: Values::default(), entry: Object::new(), unapproved: None };
-        plan.values.set("name", Filling::One(name.into()));
-        plan.check_kind()?;
-        plan.draft.replace(plan.earlier_grants());
+        let earlier = Connection { held: installed.config(), recipe, name };
+        if let Some((key, value)) = earlier.foreign_key() {
+            bail!("{name} is taken by an entry whose {key} is {value}. Pick another with --name");
+        }
+        let mut draft = Draft::new(installed);
+        // Otherwise connecting again could never narrow a grant.
+        draft.replace(earlier.grants());
+        let mut values = Values::default();
+        values.set("name", Filling::One(name.into()));
+        let mut plan = Self { recipe, name, earlier, draft, values, entry: Object::new(), unapproved: None };
         match recipe.target {
             Target::Server => plan.add_server(matches)?,
             Target::Folders => plan.add_folders(matches)?,
             Target::Kubeconfig => plan.add_kubeconfig(matches)?,
         }
+        plan.check_logins()?;
         plan.add_entry()?;
         Ok(plan)
     }
 
-    fn entries(&self) -> Option<&'a Object> {
-        self.draft.installed.config().settings.get(&self.recipe.table)?.as_object()
-    }
-
-    fn earlier_entry(&self) -> Option<&'a Object> {
-        self.entries()?.get(self.name)?.as_object()
-    }
-
-    fn secret_name(&self) -> Option<String> {
-        self.recipe.secret.as_ref().map(|name| self.values.fill_text(name))
-    }
-
-    fn earlier_secret(&self) -> Option<&'a SecretGrant> {
-        self.draft.installed.config().secrets.get(&self.secret_name()?)
-    }
-
-    /// The keys that a recipe always gives one value, such as a type, tell its entries from another recipe's.
-    fn check_kind(&self) -> Result<()> {
-        let is_fixed = |value: &Value| !value.as_str().is_some_and(|text| text.contains('{'));
-        for (key, value) in self.recipe.settings.iter().filter(|(_, value)| is_fixed(value)) {
-            if let Some(other) = self.earlier_entry().and_then(|entry| entry.get(key)).filter(|other| *other != value) {
-                bail!("{} is taken by an entry whose {key} is {other}. Pick another with --name", self.name);
+    /// A request does not say which entry it is for, so it would carry whichever login comes last.
+    fn check_logins(&self) -> Result<()> {
+        for (name, new) in &self.draft.new_grants().secrets {
+            let mut others = self.earlier.held.secrets.iter().filter(|(other, _)| *other != name);
+            let clashes = |other: &SecretGrant| {
+                let is_same_login = other.source == new.source && other.placement == new.placement;
+                other.host == new.host && other.allow.overlaps(&new.allow) && !is_same_login
+            };
+            if let Some((other, _)) = others.find(|(_, other)| clashes(other)) {
+                bail!(
+                    "the secret {other} already goes with these requests to {}, and they cannot carry two logins. \
+                     Remove it first, with `cubby disconnect` or `cubby revoke`",
+                    new.host
+                );
             }
         }
         Ok(())
-    }
-
-    /// What connecting this entry granted before. It must go, or connecting again could never narrow a grant.
-    fn earlier_grants(&self) -> Grants {
-        let held = self.draft.installed.config();
-        let hosts = held.hosts.iter().filter(|grant| grant.connection.as_deref() == Some(self.name)).cloned().collect();
-        let keys = self.recipe.settings.iter().filter(|(_, value)| *value == "{paths}").map(|(key, _)| key);
-        let paths = keys.filter_map(|key| self.earlier_entry()?.get(key)?.as_array()).flatten();
-        let mut read: Vec<PathBuf> = paths.filter_map(Value::as_str).map(PathBuf::from).collect();
-        read.retain(|path| held.read.contains(path));
-        let secrets = self.secret_name().zip(self.earlier_secret().cloned()).into_iter().collect();
-        Grants { hosts, read, secrets, ..Grants::default() }
     }
 
     /// Takes the options' values. Gives the further requests of the `--all-…` flags among them.
@@ -113,7 +99,8 @@ impl<'a> Plan<'a> {
         let further = self.read_options(matches, namespace)?;
         let mut patterns = Vec::new();
         for request in self.recipe.allow.iter().chain(further) {
-            patterns.extend(self.values.fill_request(request, &server.prefix)?);
+            let filled = self.values.fill_request(request, &server.prefix);
+            patterns.extend(filled.with_context(|| format!("a flag's value cannot be part of {}", one_line(request)))?);
         }
         let allow = Allowed::new(patterns);
         self.values.set("url", Filling::One(server.url.clone()));
@@ -130,12 +117,12 @@ impl<'a> Plan<'a> {
     fn add_server(&mut self, matches: &ArgMatches) -> Result<()> {
         let server = ServerFlags::from_arg_matches(matches)?.resolve(&self.recipe.places)?;
         let allow = self.add_host(&server, matches, None)?;
-        let Some(secret) = self.secret_name() else { return Ok(()) };
+        let Some(secret) = self.earlier.secret_name() else { return Ok(()) };
         let login = LoginFlags::from_arg_matches(matches)?;
         if login.is_given() {
             return login.add_named(&mut self.draft, &secret, &[server.origin.into()], allow);
         }
-        match self.earlier_secret().filter(|earlier| earlier.host == server.origin) {
+        match self.earlier.secret().filter(|earlier| earlier.host == server.origin) {
             Some(earlier) => self.draft.add_secret(&secret, SecretGrant { allow, ..earlier.clone() }),
             None => Ok(()),
         }
@@ -144,7 +131,14 @@ impl<'a> Plan<'a> {
     fn add_folders(&mut self, matches: &ArgMatches) -> Result<()> {
         self.read_options(matches, None)?;
         let folders = FolderFlags::from_arg_matches(matches)?.resolve(&self.recipe.places)?;
+        let own = self.earlier.grants().read;
         for folder in &folders {
+            // The plugin would take it for this entry's alone, and disconnecting would revoke it.
+            ensure!(
+                own.contains(folder) || !self.earlier.held.read.iter().any(|held| paths::real(held) == *folder),
+                "{} is already granted for another use. Name a folder inside it, or revoke that grant first",
+                folder.display()
+            );
             self.draft.add_path(folder, false)?;
         }
         let paths = folders.iter().map(|folder| folder.to_string_lossy().into_owned());
@@ -156,9 +150,9 @@ impl<'a> Plan<'a> {
         let (files, context) = KubeconfigFlags::from_arg_matches(matches)?.resolve()?;
         let server = Server::at(&context.server)?;
         let allow = self.add_host(&server, matches, Some(&context.namespace))?;
-        let Some(secret) = self.secret_name() else { return Ok(()) };
+        let Some(secret) = self.earlier.secret_name() else { return Ok(()) };
         let command = context.command().map(TokenCommand::located).transpose()?;
-        let approved = self.earlier_secret().and_then(|earlier| earlier.source.command());
+        let approved = self.earlier.secret().and_then(|earlier| earlier.source.command());
         self.unapproved = command.clone().filter(|command| Some(command) != approved);
         let source = SecretSource::Kubeconfig(KubeconfigLogin { files, context: context.name, command });
         let grant = SecretGrant { host: server.origin, placement: Placement::Kubeconfig, source, allow };
@@ -168,9 +162,9 @@ impl<'a> Plan<'a> {
     fn add_entry(&mut self) -> Result<()> {
         self.entry = self.values.fill_object(&self.recipe.settings);
         self.draft.set_entry(&self.recipe.table, self.name, self.entry.clone());
-        let first = self.entries().and_then(|entries| entries.keys().min());
+        let first = self.earlier.entries().and_then(|entries| entries.keys().min());
         if let Some((setting, first)) = self.recipe.fallback.as_ref().zip(first)
-            && self.earlier_entry().is_none()
+            && self.earlier.entry().is_none()
             && !self.draft.settings().contains_key(setting)
         {
             self.draft.set(setting, first.as_str().into());
@@ -187,14 +181,16 @@ impl<'a> Plan<'a> {
     pub fn approve(&self, yes: bool) -> Result<()> {
         let plugin = self.draft.installed.plugin.name();
         let setting = |(key, value): (&String, &Value)| {
-            let old = self.earlier_entry().and_then(|entry| entry.get(key)).filter(|old| *old != value);
+            let old = self.earlier.entry().and_then(|entry| entry.get(key)).filter(|old| *old != value);
             one_line(&format!("{key} = {value}{}", old.map(|old| format!(" (was {old})")).unwrap_or_default()))
         };
         let title = one_line(&format!("The plugin {plugin} gets the setting {}.{}", self.recipe.table, self.name));
         let sections = [
             offer::section(&title, self.entry.iter().map(setting)),
+            offer::section("It also gets", self.draft.new_grants().settings.iter().map(setting)),
             self.draft.describe(),
             offer::section("It says", self.recipe.notes.iter().map(|note| one_line(note))),
+            self.draft.describe_wider(),
         ];
         terminal::print(sections.concat().trim_start())?;
         if let Some(command) = &self.unapproved {

@@ -107,6 +107,7 @@ impl FolderFlags {
         let mut folders = Vec::new();
         for path in &self.path {
             let folder = paths::real(&paths::from_command_line(path)?);
+            ensure!(folder.exists(), "{} does not exist", path.display());
             ensure!(folder.is_dir(), "{} is not a folder", path.display());
             folders.push(folder);
         }

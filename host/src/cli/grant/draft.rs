@@ -11,9 +11,10 @@ use crate::cli::installed::Installed;
 use crate::cli::offer;
 use crate::config::{Config, ConfigEdit, grants};
 use crate::files::{create_private, write_atomically};
-use crate::model::{AccessRequest, Object};
+use crate::model::{AccessRequest, Object, Placement};
 use crate::paths;
 use crate::policy::{Allowed, Grants, HostGrant, HostPattern, Origin, Permissions, Scope, SecretGrant};
+use crate::text::shell_word;
 
 pub struct Draft<'a> {
     pub installed: &'a Installed,
@@ -57,6 +58,23 @@ impl<'a> Draft<'a> {
         offer::section("It may", gained.iter().cloned().map(listed)) + &offer::section("It may no longer", lost)
     }
 
+    /// Warns of each held grant that leaves the limits of a new one without effect.
+    pub fn describe_wider(&self) -> String {
+        let limited = || self.new.hosts.iter().filter(|new| new.allow.is_limited());
+        let wider =
+            self.hosts().filter(|held| !held.allow.is_limited() && limited().any(|new| held.host.covers(&new.host)));
+        let plugin = shell_word(self.installed.plugin.name());
+        let warn = |held: &HostGrant| {
+            let host = held.host.to_string();
+            format!(
+                "It may already send any request to {host}, so these limits do not hold it. To narrow it, run `cubby \
+                 revoke {plugin} --host {}`, and then this again.",
+                shell_word(&host)
+            )
+        };
+        offer::section("Warning", wider.map(warn))
+    }
+
     pub fn add_path(&mut self, path: &Path, write: bool) -> Result<()> {
         let mut path = paths::from_command_line(path)?;
         if path.components().any(|part| part == Component::ParentDir) {
@@ -77,6 +95,24 @@ impl<'a> Draft<'a> {
         self.add(|new| push_host(new, grant))
     }
 
+    /// Gives the held grants that reach this host its `+private` and this CA. Their limits stay.
+    pub fn amend_host(&mut self, host: &HostPattern, ca_file: Option<&PathBuf>) -> Result<()> {
+        let covering: Vec<HostGrant> = self.hosts().filter(|held| held.host.covers(host)).cloned().collect();
+        for old in covering {
+            let is_same_host = host.covers(&old.host);
+            let host = if old.host.allows_private() { host.clone().with_private() } else { host.clone() };
+            let new = HostGrant { host, ca_file: ca_file.or(old.ca_file.as_ref()).cloned(), ..old.clone() };
+            if old.includes(&new) || !is_same_host && !old.allow.is_limited() {
+                continue;
+            }
+            if is_same_host {
+                self.replaced.hosts.push(old);
+            }
+            self.add_host(new)?;
+        }
+        Ok(())
+    }
+
     pub fn add_variable(&mut self, name: &str) -> Result<()> {
         ensure!(
             !name.is_empty() && !name.contains('='),
@@ -95,8 +131,13 @@ impl<'a> Draft<'a> {
             grant.source.command().is_none() || self.installed.options.uses_own_config(),
             "a command counts only in Cubby's own config, since another may have come with a project. Leave out --config"
         );
+        ensure!(
+            grant.placement != Placement::Certificate || grant.host.is_tls(),
+            "a client certificate needs an https:// host"
+        );
         let limited = self.hosts().filter(|held| held.host.matches(&grant.host) && held.allow.is_limited());
-        let host = limited.last().cloned().unwrap_or_else(|| HostPattern::from(grant.host.clone()).into());
+        let own = HostGrant { allow: grant.allow.clone(), ..HostPattern::from(grant.host.clone()).into() };
+        let host = limited.last().cloned().unwrap_or(own);
         self.add(|new| {
             push_host(new, host);
             new.secrets.insert(name.into(), grant);

@@ -117,10 +117,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         let allow = Allowed::new(args.allow.clone());
         let ca_file = args.ca_file.as_deref().map(ca_file).transpose()?;
-        // Beside --secret, a bare --host only says where that goes, and must not lift a grant's limits.
-        let only_names = args.secret.is_some() && !allow.is_limited() && ca_file.is_none();
+        let is_amending = args.secret.is_some() || ca_file.is_some();
         for host in &hosts {
-            if !only_names || !draft.hosts().any(|held| held.host.covers(host) && held.allow.is_limited()) {
+            if is_amending {
+                draft.amend_host(host, ca_file.as_ref())?;
+            }
+            // Beside --secret or --ca-file, a bare --host only says where that goes, and must not lift a grant's limits.
+            let is_limited = draft.hosts().any(|held| held.host.covers(host) && held.allow.is_limited());
+            let only_names = is_amending && is_limited && !allow.is_limited();
+            if !only_names {
                 let (host, allow, ca_file) = (host.clone(), allow.clone(), ca_file.clone());
                 draft.add_host(HostGrant { host, allow, ca_file, connection: None })?;
             }
@@ -145,7 +150,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         granted if granted.is_empty() => "No grant was added.\n".into(),
         granted => granted.trim_start().to_owned(),
     };
-    terminal::report(&(granted + &draft.save()?));
+    let warning = draft.describe_wider();
+    terminal::report(&(granted + &draft.save()? + &warning));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -69,6 +69,7 @@ impl LoginFlags {
             _ => SecretSource::File(typed_file.clone()),
         };
         if !allow.is_limited() {
+            let earlier = earlier.filter(|earlier| earlier.host == host);
             allow = earlier.map_or_else(|| draft.allowed_at(&host), |earlier| earlier.allow.clone());
         }
         let grant = SecretGrant { host, placement, source, allow };

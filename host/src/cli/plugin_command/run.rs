@@ -66,7 +66,12 @@ async fn run_to_end(command: &PluginCommand, request: &Request) -> Result<()> {
         catalog: &catalog.0,
         arguments: request.arguments(&tool.info.input_schema),
         tool,
-        invocation: Invocation { name: command.info.name.clone(), follow: request.follow, piped: input.is_piped() },
+        invocation: Invocation {
+            name: command.info.name.clone(),
+            follow: request.follow,
+            piped: input.is_piped(),
+            has_paths: !request.paths.is_empty(),
+        },
         printer: Printer::new(request.common.json, request.common.color.is_on(), request.follow),
     };
     if request.follow {

@@ -88,7 +88,9 @@ impl Exchange {
             }
         }
         let network = permit.call().plugin.permissions.network();
-        if let Some(denial) = network.missing_secret(&permit.origin, response.status().as_u16()) {
+        if admission.secrets.is_empty()
+            && let Some(denial) = network.missing_secret(&permit.origin, response.status().as_u16())
+        {
             permit.call().deny(denial);
         }
         Ok(response.map(|body| download(permit, body, options.between_bytes_timeout)))

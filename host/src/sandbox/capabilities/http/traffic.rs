@@ -17,12 +17,14 @@ const MAX_REQUESTS: u32 = 1000;
 /// The calls that can run at once must fit the descriptors that the files' capability leaves spare.
 const MAX_CONNECTIONS: u32 = 24;
 
+type SharedLogin = Result<Arc<Login>, Arc<anyhow::Error>>;
+
 pub struct Traffic {
     pub(super) call: Arc<CallContext>,
     pub(super) clients: Arc<Clients>,
     counts: Mutex<Counts>,
     /// By the secret's name. A fault is kept too, so that a call runs each token command at most once.
-    logins: tokio::sync::Mutex<HashMap<String, Result<Arc<Login>, String>>>,
+    logins: tokio::sync::Mutex<HashMap<String, SharedLogin>>,
 }
 
 #[derive(Default)]
@@ -37,13 +39,16 @@ impl Traffic {
         Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default(), logins: Default::default() }
     }
 
-    pub(super) async fn login(&self, name: &str, grant: &SecretGrant) -> Result<Arc<Login>, String> {
+    pub(super) async fn login(&self, name: &str, grant: &SecretGrant) -> SharedLogin {
         let mut logins = self.logins.lock().await;
         if let Some(known) = logins.get(name) {
             return known.clone();
         }
         let login = Login::of(name, grant, &self.clients.command_outputs).await;
-        let login = login.map(Arc::new).map_err(|cause| format!("{cause:#}"));
+        if login.is_err() {
+            self.clients.command_outputs.forget(name);
+        }
+        let login = login.map(Arc::new).map_err(Arc::new);
         logins.insert(name.into(), login.clone());
         login
     }

@@ -2,16 +2,18 @@
 
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{PayloadChecksumKind, SignableBody, SignableRequest, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use bytes::Bytes;
 use serde::Deserialize;
 
-use super::set_header;
+use super::headers::set_header;
 use crate::model::AwsScope;
 
+/// The signer escapes the URL again, which can treble it, and panics past 64 KiB.
+const MAX_URL_BYTES: usize = 16 << 10;
 /// The signature's own headers, which a guest may not choose.
 const OWN_HEADERS: [&str; 4] = ["authorization", "x-amz-date", "x-amz-security-token", "x-amz-content-sha256"];
 
@@ -55,6 +57,7 @@ impl Signer {
 
     /// Gives the request this body, and signs it.
     pub fn sign(&self, request: &mut reqwest::Request, body: Bytes, time: SystemTime) -> Result<()> {
+        ensure!(request.url().as_str().len() <= MAX_URL_BYTES, "a signed URL may take {MAX_URL_BYTES} bytes");
         for name in OWN_HEADERS {
             request.headers_mut().remove(name);
         }

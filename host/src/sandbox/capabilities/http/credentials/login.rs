@@ -45,7 +45,7 @@ impl CommandOutputs {
         Ok(output)
     }
 
-    /// For when a server has refused it.
+    /// For when it is malformed, or a server has refused it.
     pub fn forget(&self, name: &str) {
         self.0.lock().remove(name);
     }
@@ -85,9 +85,13 @@ impl Login {
         let context = KubeContext::read(&login.files, Some(&login.context))?;
         ensure!(
             Origin::of(&context.server).as_ref() == Some(host),
-            "the context {} no longer names {host}. Run `cubby connect` for it again",
+            "the context {} no longer names {host}. Repeat the `cubby connect` that added it",
             context.name
         );
+        // kubectl too sends no login in the clear.
+        if !host.is_tls() {
+            return Ok(Self(Vec::new()));
+        }
         let mut parts = Vec::from_iter(context.ca()?.map(Part::Ca));
         parts.extend(context.identity()?.map(Part::Identity));
         parts.extend(context.basic_login().map(Part::Basic));
@@ -96,8 +100,8 @@ impl Login {
         } else if let Some(asked) = context.command() {
             let Some(command) = login.command.as_ref().filter(|approved| approved.stands_for(&asked)) else {
                 bail!(
-                    "the context {} signs in with `{asked}`, which has not been approved. Run `cubby connect` for it \
-                     again, in a terminal",
+                    "the context {} signs in with `{asked}`, which has not been approved. Repeat the `cubby connect` \
+                     that added it, in a terminal",
                     context.name
                 );
             };

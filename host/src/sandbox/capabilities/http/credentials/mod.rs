@@ -1,16 +1,18 @@
 //! Puts secrets into a request, and keeps them out of what comes back to the guest.
 
 mod aws;
+mod headers;
 mod login;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{AUTHORIZATION, CONTENT_LENGTH};
-use http::{HeaderMap, HeaderName, HeaderValue};
+use http::{HeaderMap, HeaderValue};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded;
 
 use self::aws::Signer;
+use self::headers::set_header;
 use self::login::Part;
 pub use self::login::{CommandOutputs, Login};
 
@@ -85,13 +87,6 @@ impl Credentials {
             }
         }
     }
-}
-
-fn set_header(request: &mut reqwest::Request, name: HeaderName, value: &str) -> Result<()> {
-    let mut value = HeaderValue::from_bytes(value.as_bytes())?;
-    value.set_sensitive(true);
-    request.headers_mut().insert(name, value);
-    Ok(())
 }
 
 fn set_parameter(request: &mut reqwest::Request, key: &str, secret: &str) {
