@@ -102,7 +102,7 @@ impl Sink for Shown {
         query::headline(entry, &mut message);
         fields::write_message(entry.head, entry.text, &mut message);
         if let Some(outer) = entry.outer {
-            fields::add_envelope(outer, &mut message);
+            fields::add_envelope(outer, true, &mut message);
         }
         self.0.insert((entry.origin.line, entry.origin.part), (entry.head.time, entry.head.level, message));
     }

@@ -82,6 +82,8 @@ pub struct Coverage {
     pub skipped: Vec<Skipped>,
     /// Whether reading stopped early, so that counts are lower bounds. `skipped` says where.
     pub is_partial: bool,
+    /// Whether the source no longer has, or will not give, some entries that could match. `skipped` says which.
+    pub has_unavailable: bool,
     /// Warnings, each a whole sentence.
     pub notes: Vec<String>,
     /// The files whose layout kept the search from judging their entries.
@@ -92,6 +94,12 @@ pub struct Coverage {
     pub next_since: Option<String>,
     /// Whether an unfinished entry was left for the search after `next_since`.
     pub is_holding_back: bool,
+}
+
+impl Coverage {
+    pub fn is_complete(&self) -> bool {
+        !self.is_partial && !self.has_unavailable
+    }
 }
 
 /// A file in which most entries, or the last ones, have no time, or no level, that could be read.

@@ -124,6 +124,9 @@ pub fn explain(source: &mut dyn Source, filter: &Filter, coverage: &Coverage) ->
              `not_understood`. As far as the logs were understood: ",
         );
     }
+    if let Some(empty) = empty.as_mut().filter(|_| coverage.has_unavailable) {
+        empty.advice.insert_str(0, "Some logs were skipped. In the rest: ");
+    }
     Ok(empty)
 }
 
@@ -157,6 +160,9 @@ fn find_reason(source: &mut dyn Source, filter: &Filter, unseen_fields: &[String
         let found = count_of_service(source, name)?;
         if found.coverage.is_partial {
             return Ok(None);
+        } else if found.total == 0 && services.iter().any(|service| filter.accepts_service(&service.name)) {
+            let advice = format!("The service {name:?} exists, but has logged nothing that could be read.");
+            return Ok(Some(Empty::new("no_logs", advice)));
         } else if found.total == 0 {
             let advice = format!("No service is named {name:?}. list_log_services shows them all.");
             let names = services.iter().map(|service| &*service.name).filter(|name| *name != OTHER_SERVICES);

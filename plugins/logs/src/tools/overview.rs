@@ -111,7 +111,7 @@ impl<'a> Question<'a> {
         };
         let mut overview = Overview {
             total,
-            complete: !coverage.is_partial,
+            complete: coverage.is_complete(),
             sources: self.choice.clone(),
             caveats,
             filters_in_words: self.in_words(&query),

@@ -92,7 +92,7 @@ pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
         }
         let services = Services {
             total: all.len(),
-            complete: !coverage.is_partial,
+            complete: coverage.is_complete(),
             sources: sources.clone(),
             caveats,
             services: rest[..count].iter().map(describe).collect(),

@@ -1,6 +1,8 @@
 //! Picks the source of a call: the granted files, or an entry of the setting `sources`.
 
-use cubby_sdk::{Error, Result, call, output};
+use std::path::Path;
+
+use cubby_sdk::{Error, Result, call, command, output};
 
 use crate::entries::Sizes;
 use crate::settings::{Kind, Settings};
@@ -22,21 +24,36 @@ impl Choice {
     /// With no name, it is the files, unless none are granted.
     pub fn new(name: Option<&str>) -> Result<Self> {
         let Settings { sources, fallback_source, .. } = call::settings()?;
+        let has_typed_paths = command::invocation().is_some_and(|invocation| invocation.has_paths);
+        let granted = call::granted_paths();
+        let is_granted = |path: &String| granted.iter().any(|granted| Path::new(&granted.path) == Path::new(path));
+        let owner =
+            sources.iter().find(|(_, source)| source.paths.iter().any(is_granted)).map(|(name, _)| name.clone());
         let mut names: Vec<String> = sources.into_keys().collect();
         if names.iter().any(|name| name.eq_ignore_ascii_case(FILES)) {
             return Err(Error::failed("The setting `sources`: \"files\" names the granted files. Pick another name."));
         }
         let has_files = names.is_empty() || !files::granted_paths().is_empty();
         names.insert(0, FILES.into());
-        let fallback = names.iter().position(|name| Some(name) == fallback_source.as_ref());
+        // A journal's folder that was typed stands for its source.
+        let fallback = if has_typed_paths { &owner } else { &fallback_source };
+        let fallback = names.iter().position(|name| Some(name) == fallback.as_ref());
         let default = if has_files { 0 } else { fallback.unwrap_or(1) };
         let find = |wanted: &str| {
             let exact = names.iter().position(|name| name == wanted);
             exact.or_else(|| names.iter().position(|name| name.eq_ignore_ascii_case(wanted))).ok_or_else(|| {
-                Error::invalid_input(format!("source: there is no {wanted:?}. The sources are: {}.", names.join(", ")))
+                Error::invalid_input(format!(
+                    "source: there is no {wanted:?}. The sources are: {}. The user can add one with `cubby connect`.",
+                    names.join(", ")
+                ))
             })
         };
         let source = names.remove(name.map_or(Ok(default), find)?);
+        if has_typed_paths && source != FILES && Some(&source) != owner.as_ref() {
+            return Err(Error::invalid_input(format!(
+                "source: {source:?} does not read the paths. Pass one or the other."
+            )));
+        }
         names.retain(|name| has_files || name != FILES);
         Ok(Self { source, other_sources: names })
     }

@@ -1,7 +1,6 @@
 //! Containers' exits and OOM kills, from the engine's events. Docker keeps only its last few, so the list stands in.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::json;
@@ -9,7 +8,7 @@ use serde_json::json;
 use super::Labels;
 use crate::level::Level;
 use crate::sources::scan::Deadline;
-use crate::sources::streams::{Api, ApiError, Notice};
+use crate::sources::streams::{Api, ApiError, BlindSpot, Notice};
 use crate::time::{self, DAY, HOUR, MINUTE, Nanos, SECOND};
 
 /// Podman 4 knows `die` only by its own name.
@@ -52,21 +51,9 @@ pub fn from_docker(api: &Api, date: Option<&str>, deadline: Deadline) -> Result<
     fetch(api, ("until", &format!("{}.{:09}", until / SECOND, until % SECOND)), deadline)
 }
 
-/// Podman 4 stamps lines with the whole second. One that follows an exit in its second would sort before it, and
-/// `since` would pass over it. So an exit is given only once its second is over.
+/// With an `until` that has passed, Podman stops before it has sent anything.
 pub fn from_podman(api: &Api, deadline: Deadline) -> Result<Histories, ApiError> {
-    // With an `until` that has passed, Podman stops before it has sent anything.
-    let fetch = || fetch(api, ("stream", "false"), deadline);
-    let is_in_this_second = |notice: &Notice| notice.time / SECOND == time::now() / SECOND;
-    let mut histories = fetch()?;
-    if histories.values().flat_map(|history| &history.notices).any(is_in_this_second) {
-        std::thread::sleep(Duration::from_nanos((SECOND - time::now() % SECOND).unsigned_abs()));
-        histories = fetch()?;
-        for history in histories.values_mut() {
-            history.notices.retain(|notice| !is_in_this_second(notice));
-        }
-    }
-    Ok(histories)
+    fetch(api, ("stream", "false"), deadline)
 }
 
 /// `ending` is the parameter that makes the engine stop at the present.
@@ -102,6 +89,7 @@ pub struct Listed {
     code: i64,
     /// It is rounded down, so that it seldom changes from call to call.
     earliest: Nanos,
+    latest: Nanos,
 }
 
 impl Listed {
@@ -114,11 +102,17 @@ impl Listed {
         let (_, unit) = units.find(|(name, _)| age.contains(name))?;
         let count: u32 = age.split_whitespace().next()?.parse().unwrap_or(1);
         let earliest = now.saturating_sub((Nanos::from(count) + 1).saturating_mul(unit)).max(0);
-        Some(Self { code: code.parse().ok()?, earliest: earliest - earliest % unit.min(DAY) })
+        // The engine rounds hours, and cuts the other units short.
+        let latest = now.saturating_sub(Nanos::from(count).saturating_mul(unit)).saturating_add(unit.min(HOUR) / 2);
+        Some(Self { code: code.parse().ok()?, earliest: earliest - earliest % unit.min(DAY), latest })
     }
 
-    pub fn notice(&self, last_line: Option<Nanos>) -> Notice {
+    pub fn notice(&self, last_line: Option<Nanos>) -> (Notice, BlindSpot) {
         let time = last_line.map_or(self.earliest, |last| last.max(self.earliest));
-        exit_notice(time, self.code, ", at this time or later")
+        let (first, last) = (time::show(time), time::show(self.latest.max(time)));
+        let reason =
+            format!("it exited with code {} between {first} and {last}. The engine has forgotten when.", self.code);
+        let blind_spot = BlindSpot { span: (time, self.latest.max(time)), notice: Some(time), reason };
+        (exit_notice(time, self.code, ", at this time or later"), blind_spot)
     }
 }

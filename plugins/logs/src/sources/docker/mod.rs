@@ -53,7 +53,8 @@ pub fn open(name: &str, settings: &SourceSettings, timezone: Option<String>) -> 
     Streams::open(name, timezone, engine, |engine, deadline| {
         engine.list(deadline).map_err(|error| {
             Error::failed(format!(
-                "{error} Check that the engine is running at {}. If it has moved, the user can run `cubby connect docker`.",
+                "{error} Check that the engine is running at {}. If it has moved, or its grant is gone, the user can \
+                 run `cubby connect docker --name {name}`.",
                 settings.url
             ))
         })
@@ -63,7 +64,9 @@ pub fn open(name: &str, settings: &SourceSettings, timezone: Option<String>) -> 
 impl Provider for Engine {
     fn open(&self, id: &str, window: Window) -> Box<dyn Lines> {
         // Podman 4's `tail` loses and misplaces the parts of lines that were stored in several.
-        let endpoint = Endpoint { request: logs_request, read: frames::read, has_tail: !self.is_podman.get(), explain };
+        let has_tail = !self.is_podman.get();
+        let lasting = if self.is_podman.get() { &[404, 409, 500] } else { &[404, 409, 501] };
+        let endpoint = Endpoint { request: logs_request, read: frames::read, has_tail, lasting, explain };
         Box::new(Download::start(&self.api, endpoint, id, window))
     }
 
@@ -100,7 +103,9 @@ impl Engine {
             if let Some(exit) = exits::Listed::parse(&container.status, time::now()).filter(|_| !history.has_exit) {
                 dated += 1;
                 let last_line = (dated <= MOST_DATED).then(|| self.last_line_time(&container.id, deadline)).flatten();
-                stream.notices.push(exit.notice(last_line));
+                let (notice, blind_spot) = exit.notice(last_line);
+                stream.notices.push(notice);
+                stream.blind_spots.push(blind_spot);
             }
             stream.notices.extend(history.notices);
             stream.notices.sort_by_key(|notice| notice.time);

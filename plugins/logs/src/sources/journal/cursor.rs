@@ -1,9 +1,10 @@
-//! Walks the entries of one file that were logged in a window. It finds the first by bisection.
+//! Walks the entries of one part of a file that were logged in a window. It finds the first by bisection.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::file::{Entry, Header, JournalError, JournalFile};
+use super::boots::Part;
+use super::file::{Entry, JournalError, JournalFile};
 use super::render::{MOST_BYTES, Renderer};
 use crate::query::Window;
 use crate::sources::streams::Gap;
@@ -28,20 +29,20 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// `listed` is the file's header when it was listed.
-    pub fn open(path: &Path, listed: &Header, window: Window) -> Result<Self, JournalError> {
-        let mut file = JournalFile::open(path)?;
-        if file.header.file_id != listed.file_id {
+    pub fn open(part: &Part, window: Window) -> Result<Self, JournalError> {
+        let mut file = JournalFile::open(&part.path)?;
+        if file.header.file_id != part.header.file_id {
             return Err(JournalError::Rotated);
         }
         let fault = file.load_arrays().err();
-        let count = file.header.entry_count.min(file.capacity);
-        let lost = file.header.entry_count - count;
+        let count = part.entries.end.min(file.capacity);
+        let lost = part.entries.end - count;
+        let left = part.entries.start.min(count)..count;
         let (entry, renderer) = Default::default();
-        let mut cursor = Self { path: path.into(), file, window, left: 0..count, entry, renderer, lost, fault };
-        if window.is_set() && cursor.is_in_order() {
+        let mut cursor = Self { path: part.path.clone(), file, window, left, entry, renderer, lost, fault };
+        if window.is_set() && part.may_be_sorted && cursor.is_in_order() {
             // An entry that cannot be read is kept inside the range, so that it is reported.
-            let start = window.start.map_or(0, |start| cursor.first_from(start, true));
+            let start = window.start.map_or(cursor.left.start, |start| cursor.first_from(start, true));
             let end = window.end.map_or(count, |end| cursor.first_from(end, false));
             cursor.left = start..end;
         }
@@ -57,10 +58,11 @@ impl Cursor {
         self.left.clone()
     }
 
-    /// journald starts a new file when the clock is set back, but not across a boot, and other writers never do.
+    /// Writers other than journald go on in the same file when the clock is set back.
     fn is_in_order(&mut self) -> bool {
-        let last = self.left.end.saturating_sub(1);
-        (0..=SAMPLES).filter_map(|sample| self.time_at(last * sample / SAMPLES)).is_sorted()
+        let Range { start, end } = self.left;
+        let length = (end - start).saturating_sub(1);
+        (0..=SAMPLES).filter_map(|sample| self.time_at(start + length * sample / SAMPLES)).is_sorted()
     }
 
     fn first_from(&mut self, time: Nanos, unreadable_is_later: bool) -> u64 {

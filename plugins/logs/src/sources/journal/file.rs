@@ -150,6 +150,9 @@ impl JournalFile {
             last_time: time(&bytes, 192),
             is_compact: flags & COMPACT != 0,
         };
+        if header.entry_count == 0 && header.first_time != 0 {
+            return Err(JournalError::Damaged);
+        }
         let size = file.size()?;
         Ok(Self { header, pages: Pages::new(file), arrays: Vec::new(), capacity: 0, size, buffer: Vec::new() })
     }
@@ -251,5 +254,26 @@ fn unpack(flags: u8, packed: &[u8], most: usize) -> Option<Vec<u8>> {
             Some(text)
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    /// systemd writes only zstd now. Before that it wrote an xz stream, or a length and an lz4 block.
+    #[test]
+    fn the_older_compressions_are_unpacked_and_cut() {
+        let text = format!("MESSAGE={}", "again ".repeat(200)).into_bytes();
+        let lz4 = [&(text.len() as u64).to_le_bytes()[..], &lz4_flex::block::compress(&text)].concat();
+        let mut xz = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(1)).unwrap();
+        xz.write_all(&text).unwrap();
+        for (flags, packed) in [(LZ4, lz4), (XZ, xz.finish().unwrap())] {
+            assert_eq!(unpack(flags, &packed, 10_000).as_ref(), Some(&text));
+            assert_eq!(unpack(flags, &packed, 7).unwrap(), b"MESSAGE");
+            assert_eq!(unpack(flags, &packed[..packed.len() / 2], 10_000), None);
+        }
     }
 }

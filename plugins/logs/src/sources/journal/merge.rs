@@ -1,9 +1,8 @@
 //! The entries of all files, by time. A file is opened only once its first entry is due.
 
-use std::path::PathBuf;
-
+use super::boots::{self, Part};
 use super::cursor::Cursor;
-use super::file::{Entry, Header};
+use super::file::Entry;
 use super::{Files, gap};
 use crate::query::Window;
 use crate::sources::streams::{Channel, Gap, Line, Lines};
@@ -14,8 +13,8 @@ const TAIL: u64 = 300_000;
 
 pub struct Merge {
     window: Window,
-    /// Each with the earliest time that it may have. The next is last.
-    waiting: Vec<(Nanos, PathBuf, Header)>,
+    /// The next is last.
+    waiting: Vec<Part>,
     /// Each is at an entry.
     open: Vec<Cursor>,
     gaps: Vec<Gap>,
@@ -23,25 +22,18 @@ pub struct Merge {
 
 impl Merge {
     pub fn new(files: Files, window: Window) -> Self {
-        let Files { mut readable, mut gaps } = files;
-        readable.retain(|(_, header)| header.entry_count > 0);
+        let Files { readable, mut gaps } = files;
+        let mut waiting: Vec<Part> = readable.iter().flat_map(|(path, header)| boots::split(path, *header)).collect();
         let mut window = window;
-        if let Some(start) = window.start.is_none().then(|| start_of_tail(&readable, window)).flatten() {
+        if let Some(start) = window.start.is_none().then(|| start_of_tail(&waiting, window)).flatten() {
             window.start = Some(start);
             gaps.push(Gap::new(format!(
                 "not read before {}. With no start, only about its last {TAIL} entries are. Pass `start` or `time_range`.",
                 time::show(start)
             )));
         }
-        let mut waiting = Vec::new();
-        for (path, header) in readable {
-            // If the clock was set back, the header's times do not bound the entries'.
-            let (first, last) = if header.first_time <= header.last_time { header.span() } else { (0, Nanos::MAX) };
-            if window.overlaps(first, last) {
-                waiting.push((first, path, header));
-            }
-        }
-        waiting.sort_by_key(|(first, ..)| std::cmp::Reverse(*first));
+        waiting.retain(|part| window.overlaps(part.span.0, part.span.1));
+        waiting.sort_by_key(|part| std::cmp::Reverse(part.span.0));
         Self { window, waiting, open: Vec::new(), gaps }
     }
 
@@ -51,13 +43,13 @@ impl Merge {
             let order = |index: &usize| (self.open[*index].entry.time, self.open[*index].entry.sequence);
             let earliest = (0..self.open.len()).min_by_key(order);
             let due = earliest.map_or(Nanos::MAX, |index| self.open[index].entry.time);
-            let Some((_, path, header)) = self.waiting.pop_if(|(first, ..)| *first <= due) else { return earliest };
-            match Cursor::open(&path, &header, self.window) {
+            let Some(part) = self.waiting.pop_if(|part| part.span.0 <= due) else { return earliest };
+            match Cursor::open(&part, self.window) {
                 Ok(cursor) => {
                     self.open.push(cursor);
                     self.advance(self.open.len() - 1);
                 }
-                Err(error) => self.gaps.push(gap(&path, &error)),
+                Err(error) => self.gaps.push(gap(&part.path, &error)),
             }
         }
     }
@@ -102,16 +94,15 @@ impl Lines for Merge {
 }
 
 /// The second from which the newest files have [`TAIL`] entries in the window, if they have more.
-fn start_of_tail(files: &[(PathBuf, Header)], window: Window) -> Option<Nanos> {
-    let mut files: Vec<_> =
-        files.iter().filter(|(_, header)| window.overlaps(header.span().0, header.span().1)).collect();
-    files.sort_by_key(|(_, header)| std::cmp::Reverse(header.last_time));
-    if files.iter().fold(0, |sum, (_, header)| header.entry_count.saturating_add(sum)) <= TAIL {
+fn start_of_tail(parts: &[Part], window: Window) -> Option<Nanos> {
+    let mut parts: Vec<_> = parts.iter().filter(|part| window.overlaps(part.span.0, part.span.1)).collect();
+    parts.sort_by_key(|part| std::cmp::Reverse(part.span.1));
+    if parts.iter().fold(0, |sum, part| (part.entries.end - part.entries.start).saturating_add(sum)) <= TAIL {
         return None;
     }
     let mut room = TAIL;
-    for (path, header) in &files {
-        let Ok(mut cursor) = Cursor::open(path, header, window) else { continue };
+    for part in parts {
+        let Ok(mut cursor) = Cursor::open(part, window) else { continue };
         let left = cursor.left();
         let count = left.end.saturating_sub(left.start);
         if count > room {

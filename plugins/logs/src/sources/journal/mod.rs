@@ -1,7 +1,8 @@
 //! systemd's journal as a source. Its files are merged into one stream of the lines that `journalctl -o json` writes.
 //!
-//! `file` knows the binary format, `cursor` walks one file, and `merge` walks them all.
+//! `file` knows the binary format, `boots` splits a file into parts, `cursor` walks one part, and `merge` walks them all.
 
+mod boots;
 mod cursor;
 mod file;
 mod merge;
@@ -12,7 +13,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use cubby_sdk::{Error, Result};
+use cubby_sdk::{Error, Result, call};
 use file::{Header, JournalError, JournalFile};
 use merge::Merge;
 
@@ -74,7 +75,15 @@ impl Journal {
 
     fn files(&self) -> Files {
         let mut files = Files::default();
+        let granted = call::granted_paths();
         for folder in &self.folders {
+            // The sandbox leaves out a grant whose folder does not exist.
+            if !granted.iter().any(|granted| Path::new(folder).starts_with(&granted.path)) {
+                let reason =
+                    "not read: it no longer exists, or is not granted. The user can connect the journal again.";
+                files.gaps.push(Gap { name: Some(folder.clone()), ..Gap::new(reason.into()) });
+                continue;
+            }
             // Each machine and each namespace has a folder of its own inside.
             files.add_folder(Path::new(folder), 1);
         }

@@ -8,8 +8,8 @@ use serde_json::json;
 use super::pods::Pod;
 use super::workload::{self, Metadata};
 use crate::level::Level;
-use crate::sources::streams::{Notice, Stream, id_of};
-use crate::time;
+use crate::sources::streams::{BlindSpot, Notice, Stream, id_of, quote};
+use crate::time::{self, Nanos};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -64,8 +64,25 @@ impl Event {
         let time = time::parse(in_series.or_else(|| others.into_iter().flatten().next())?.as_bytes())?;
         let count = self.series.as_ref().and_then(|series| series.count).or(self.count).filter(|count| *count > 1);
         let container = self.involved_object.field_path.split(['{', '}']).nth(1);
-        let fields = json!({"event": self.reason, "count": count, "container": container});
+        let first_seen = self.first_seen().filter(|first| *first < time).map(time::show);
+        let fields = json!({"event": self.reason, "count": count, "first_seen": first_seen, "container": container});
         Some(Notice::new(time, self.level(), &format!("{}: {}", self.reason, self.message), fields))
+    }
+
+    fn first_seen(&self) -> Option<Nanos> {
+        time::parse(self.first_timestamp.as_ref().or(self.event_time.as_ref())?.as_bytes())
+    }
+
+    /// Its earlier occurrences, of which the last was at `last`.
+    fn repeats(&self, last: Nanos) -> Option<BlindSpot> {
+        let first = self.first_seen().filter(|first| *first < last)?;
+        let reason = format!(
+            "the Event {} was repeated from {} to {}, and has an entry only at its last time.",
+            quote(self.reason.as_bytes()),
+            time::show(first),
+            time::show(last)
+        );
+        Some(BlindSpot { span: (first, last), notice: Some(last), reason })
     }
 }
 
@@ -87,7 +104,10 @@ pub fn streams(mut events: Vec<Event>, pods: &[Pod]) -> Vec<Stream> {
             let names = vec![service.into(), name.clone()];
             Stream { id: id_of(path), name: path.clone(), service: service.into(), names, labels, ..Stream::default() }
         });
-        stream.notices.extend(event.notice());
+        if let Some(notice) = event.notice() {
+            stream.blind_spots.extend(event.repeats(notice.time));
+            stream.notices.push(notice);
+        }
     }
     for stream in streams.values_mut() {
         stream.notices.sort_by_key(|notice| notice.time);

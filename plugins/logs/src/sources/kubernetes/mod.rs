@@ -25,7 +25,7 @@ use crate::time;
 const PAGE: usize = 500;
 /// Of pods, and of Events, in all namespaces together.
 const MOST_LISTED: usize = 20_000;
-const ENDPOINT: Endpoint = Endpoint { request: log_request, read, has_tail: true, explain };
+const ENDPOINT: Endpoint = Endpoint { request: log_request, read, has_tail: true, lasting: &[400, 403, 404], explain };
 
 #[derive(Deserialize)]
 struct Page<T> {

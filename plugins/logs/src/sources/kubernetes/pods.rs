@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::workload::Metadata;
 use crate::level::Level;
-use crate::sources::streams::{Notice, Stream, id_of};
-use crate::time::{self, SECOND};
+use crate::sources::streams::{BlindSpot, Notice, Stream, id_of};
+use crate::time::{self, Nanos, SECOND};
 
 /// Only what is needed is kept, and none of the spec but its node.
 #[derive(Deserialize)]
@@ -45,8 +45,14 @@ struct Container {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct State {
-    running: Option<serde::de::IgnoredAny>,
+    running: Option<Running>,
     terminated: Option<Ending>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Running {
+    started_at: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,6 +61,7 @@ struct Ending {
     exit_code: i64,
     reason: Option<String>,
     message: Option<String>,
+    started_at: Option<String>,
     finished_at: Option<String>,
     #[serde(rename = "containerID")]
     container_id: Option<String>,
@@ -64,7 +71,12 @@ struct Run<'a> {
     /// Counted from 0.
     number: u32,
     is_previous: bool,
+    started: Option<Nanos>,
     ending: Option<&'a Ending>,
+}
+
+fn parse_time(stamp: &Option<String>) -> Option<Nanos> {
+    time::parse(stamp.as_ref()?.as_bytes())
 }
 
 impl Pod {
@@ -88,9 +100,22 @@ impl Pod {
     }
 
     pub fn streams(&self) -> Vec<Stream> {
-        let of_container =
-            |container| Container::runs(container).into_iter().map(move |run| self.stream(container, &run));
-        self.containers().flat_map(of_container).collect()
+        let mut streams = Vec::new();
+        for container in self.containers() {
+            let runs = container.runs();
+            streams.extend(runs.iter().map(|run| self.stream(container, run)));
+            if let Some((oldest, stream)) = runs.last().filter(|run| run.number > 0).zip(streams.last_mut()) {
+                let created = parse_time(&self.metadata.creation_timestamp).unwrap_or(0);
+                let end = oldest.started.or(stream.ended).unwrap_or(Nanos::MAX);
+                let reason = "its container ran before this, and Kubernetes keeps the logs of only the last two runs.";
+                stream.blind_spots.push(BlindSpot {
+                    span: (created.min(end), end),
+                    notice: None,
+                    reason: reason.into(),
+                });
+            }
+        }
+        streams
     }
 
     fn stream(&self, container: &Container, run: &Run) -> Stream {
@@ -103,7 +128,10 @@ impl Pod {
             escape(name),
             run.is_previous
         );
-        let notice = run.ending.and_then(|ending| ending.notice(name));
+        let ended = run.ending.and_then(Ending::time);
+        // A container that was lost, as with its node, has no time for its end.
+        let time = ended.or(run.started).or_else(|| parse_time(&self.metadata.creation_timestamp));
+        let notice = run.ending.zip(time).map(|(ending, time)| ending.notice(name, time));
         let labels = [("namespace", namespace), ("pod", pod), ("container", name), ("node", &self.spec.node_name)];
         Stream {
             id: id_of(&format!("{uid}/{name}/{}", run.number)),
@@ -112,8 +140,10 @@ impl Pod {
             names: vec![self.workload().into(), pod.clone(), name.clone()],
             labels: labels.into_iter().map(|(key, value)| (key, value.clone())).collect(),
             address: Some(address),
-            ended: notice.as_ref().map(|notice| notice.time),
+            started: run.started,
+            ended,
             notices: notice.into_iter().collect(),
+            blind_spots: Vec::new(),
         }
     }
 }
@@ -125,14 +155,21 @@ impl Container {
         let mut runs = Vec::new();
         // While it waits to be restarted, a kubelet gives the run that ended as both the present and the previous.
         if has_started {
-            runs.push(Run { number: self.restart_count, is_previous: false, ending });
+            let stamp = self.state.running.as_ref().map(|running| &running.started_at);
+            let started = stamp.or(ending.map(|ending| &ending.started_at)).and_then(parse_time);
+            runs.push(Run { number: self.restart_count, is_previous: false, started, ending });
         }
         let number = self.restart_count.checked_sub(has_started.into());
         if let Some((number, earlier)) = number.zip(earlier) {
             let is_same =
                 earlier.container_id.is_some() && ending.is_some_and(|end| end.container_id == earlier.container_id);
             if !is_same {
-                runs.push(Run { number, is_previous: true, ending: Some(earlier) });
+                runs.push(Run {
+                    number,
+                    is_previous: true,
+                    started: parse_time(&earlier.started_at),
+                    ending: Some(earlier),
+                });
             }
         }
         runs
@@ -140,15 +177,18 @@ impl Container {
 }
 
 impl Ending {
-    fn notice(&self, container: &str) -> Option<Notice> {
-        // It is given to the second, and must follow the lines of that second.
-        let time = time::parse(self.finished_at.as_ref()?.as_bytes())?.saturating_add(SECOND - SECOND / 1000);
+    /// It is given to the second, and must follow the lines of that second.
+    fn time(&self) -> Option<Nanos> {
+        Some(parse_time(&self.finished_at)?.saturating_add(SECOND - SECOND / 1000))
+    }
+
+    fn notice(&self, container: &str, time: Nanos) -> Notice {
         let code = self.exit_code;
         let (level, meaning) = match self.reason.as_deref() {
             Some("OOMKilled") => (Level::Fatal, " (OOMKilled: it ran out of memory)"),
             _ => Notice::of_exit_code(code),
         };
         let fields = json!({"event": "exit", "exit_code": code, "reason": self.reason, "detail": self.message});
-        Some(Notice::new(time, level, &format!("Container {container} exited with code {code}{meaning}"), fields))
+        Notice::new(time, level, &format!("Container {container} exited with code {code}{meaning}"), fields)
     }
 }

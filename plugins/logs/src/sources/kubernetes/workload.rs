@@ -18,8 +18,10 @@ pub struct Metadata {
 
 #[derive(Default, Deserialize)]
 struct Labels {
-    #[serde(rename = "pod-template-hash", alias = "rollouts-pod-template-hash")]
+    #[serde(rename = "pod-template-hash")]
     template_hash: Option<String>,
+    #[serde(rename = "rollouts-pod-template-hash")]
+    rollout_hash: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,7 +36,7 @@ impl Metadata {
     pub fn workload(&self, node: &str) -> &str {
         let controller = self.owner_references.iter().find(|owner| owner.controller);
         let Some(Owner { kind, name, .. }) = controller.or(self.owner_references.first()) else { return &self.name };
-        match (kind.as_str(), &self.labels.template_hash) {
+        match (kind.as_str(), self.labels.rollout_hash.as_ref().or(self.labels.template_hash.as_ref())) {
             ("ReplicaSet", Some(hash)) => without_suffix(name, |suffix| suffix == hash),
             // A static pod.
             ("Node", _) => self.name.strip_suffix(node).and_then(|name| name.strip_suffix('-')).unwrap_or(&self.name),

@@ -1,7 +1,7 @@
 //! The filter `fields`. The index answers where it holds whole values, and the script elsewhere.
 
 use cubby_sdk::Result;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::OpenSearch;
 use super::dsl::{all, any, exists, not, term};
@@ -9,6 +9,19 @@ use super::mapping::{INTEGERS, LONGEST_INDEXED, TEXTS, WHOLE_STRINGS};
 use super::text::{is_integer, script};
 
 impl OpenSearch {
+    /// A script can read such a field only from the source, where an alias or a copy has no value.
+    pub(super) fn check_source_has(&self, path: &str) -> Result<()> {
+        let body = json!({"size": 1, "terminate_after": 1, "_source": [path], "query": exists(path)});
+        let reply = self.client.search(body)?;
+        if reply["hits"]["hits"].get(0).is_some_and(|hit| hit["_source"].as_object().is_none_or(Map::is_empty)) {
+            self.client.limit(format!(
+                "{path:?} is indexed but is not in the entries under that name, as an alias or a copy is not, so it \
+                 counts as missing. Use the field that it stands for."
+            ));
+        }
+        Ok(())
+    }
+
     /// A quick clause that every match passes, and the exact one.
     pub(super) fn field(&self, path: &str, value: &str, notes: &mut Vec<String>) -> Result<(Value, Value)> {
         let mapping = &self.mapping;
@@ -35,11 +48,16 @@ impl OpenSearch {
                 Some(twin) if self.client.settings.index_only => term(twin, value),
                 // Some indices may lack the subfield.
                 Some(twin) => any([term(twin, value), in_source(all([has_words.clone(), not(exists(twin))]))]),
-                None => in_source(has_words.clone()),
+                None => {
+                    self.check_source_has(path)?;
+                    in_source(has_words.clone())
+                }
             };
             (has_words, exact)
         } else {
-            if !mapping.has(path) && !mapping.is_in_flat_object(path) {
+            if mapping.has(path) {
+                self.check_source_has(path)?;
+            } else if !mapping.is_in_flat_object(path) {
                 notes.push(mapping.unmapped_note(path));
             }
             return Ok((all([]), in_source(all([]))));
@@ -49,7 +67,11 @@ impl OpenSearch {
         }
         // An index may keep a field in the source without mapping it.
         let unmapped = self.client.indices_without(path)?;
-        if unmapped.is_empty() || self.client.settings.index_only {
+        if unmapped.is_empty() {
+            return Ok((quick, exact));
+        } else if self.client.settings.index_only {
+            self.client
+                .limit(format!("Some indices do not map {path:?}, so with `index_only` their entries cannot match."));
             return Ok((quick, exact));
         }
         let unmapped = json!({"terms": {"_index": unmapped}});

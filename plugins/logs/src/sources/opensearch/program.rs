@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 
 use cubby_sdk::{Error, Result};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::OpenSearch;
 use super::automaton::Automaton;
 use super::derived::Derived;
-use super::dsl::{all, exists};
+use super::dsl::all;
 use super::levels::Levels;
 use super::mapping::Column;
 use super::scripts::{self, WHERE};
@@ -79,11 +79,11 @@ impl<'a> Reading<'a> {
                     indexed.push(format!("{path:?}"));
                 }
                 Provider::Written(path) if mapping.has(path) && mapping.value_column(path).is_none() => {
-                    self.check_source_has(path)?;
+                    self.source.check_source_has(path)?;
                 }
                 Provider::Message => {
                     for path in mapping.messages.iter().filter(|path| mapping.has(path)).take(1) {
-                        self.check_source_has(path)?;
+                        self.source.check_source_has(path)?;
                     }
                 }
                 Provider::Written(path) if mapping.is_in_flat_object(path) => {}
@@ -101,19 +101,6 @@ impl<'a> Reading<'a> {
                  service for the values as written.",
                 client.settings.index,
                 indexed.join(", ")
-            ));
-        }
-        Ok(())
-    }
-
-    /// A script can read such a field only from the source, where an alias or a copy has no value.
-    fn check_source_has(&self, path: &str) -> Result<()> {
-        let body = json!({"size": 1, "terminate_after": 1, "_source": [path], "query": exists(path)});
-        let reply = self.source.client.search(body)?;
-        if reply["hits"]["hits"].get(0).is_some_and(|hit| hit["_source"].as_object().is_none_or(Map::is_empty)) {
-            self.source.client.limit(format!(
-                "{path:?} is indexed but is not in the entries under that name, as an alias or a copy is not, so it \
-                 counts as missing. Use the field that it stands for."
             ));
         }
         Ok(())

@@ -18,6 +18,7 @@ pub enum Warning {
     LevelScale,
     CutEntry,
     SkewedStamps,
+    Rotated,
 }
 
 pub fn name_some(files: &[String]) -> String {
@@ -52,6 +53,10 @@ impl Warning {
             Self::SkewedStamps => format!(
                 "Some entries in {named} have a stamp of their own that is minutes from when they were logged. The \
                  window misses any such entry that was logged outside it."
+            ),
+            Self::Rotated => format!(
+                "The log begins well after its container started in {named}. A kubelet serves only a log's newest \
+                 file, so earlier entries may be missing."
             ),
         }
     }

@@ -37,6 +37,13 @@ impl Services {
         }
     }
 
+    /// For a log with no entries, such as that of a container which has written nothing.
+    pub fn add_silent(&mut self, file: usize, service: &str) {
+        if self.0.len() < MOST_SERVICES {
+            self.0.entry(service.into()).or_default().files.insert(file);
+        }
+    }
+
     pub fn finish(
         self,
         path_of: impl Fn(usize) -> String,

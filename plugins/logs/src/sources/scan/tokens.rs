@@ -67,7 +67,9 @@ impl Stored {
 }
 
 pub fn invalid(why: &str) -> Error {
-    Error::invalid_input(format!("since: {why}. Repeat the query without `since`, and use that result's `next_since`."))
+    Error::invalid_input(format!(
+        "since: {why}. Repeat the query without `since`, and use that result's `next_since`. For a length of time, use `time_range`."
+    ))
 }
 
 pub fn unknown() -> Error {
@@ -114,7 +116,7 @@ pub fn save(state: &State, parent: Option<(&Stored, &[u8])>) -> Result<String> {
     let stored = Stored { time: time::now(), token, chain, size: bytes.len() };
     if let Some(earlier) = earlier {
         // If this fails, the token is still there under its old time.
-        if stored.time.saturating_sub(earlier.time) > RENEW_AFTER && stored.write(&bytes).is_ok() {
+        if stored.time.saturating_sub(earlier.time) > RENEW_AFTER && stored.write(bytes).is_ok() {
             let _ = earlier.delete();
         }
         return Ok(stored.token);
@@ -124,11 +126,11 @@ pub fn save(state: &State, parent: Option<(&Stored, &[u8])>) -> Result<String> {
     others.retain(|other| parent.is_none_or(|parent| parent.token != other.token));
     others.sort();
     make_room(&mut others, MOST_BYTES - stored.size)?;
-    if stored.write(&bytes).is_err() {
+    if stored.write(bytes).is_err() {
         // The store may be smaller than usual, or full of indexes.
         let used: usize = others.iter().map(|other| other.size).sum();
         make_room(&mut others, used.saturating_sub(2 * stored.size))?;
-        stored.write(&bytes)?;
+        stored.write(bytes)?;
     }
     Ok(stored.token)
 }

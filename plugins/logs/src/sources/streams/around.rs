@@ -29,7 +29,7 @@ impl Streams {
             ))
         };
         let found = self.paths.iter().position(|other| other == path).zip(parse_id(id));
-        let (stream, target) = found.ok_or_else(|| missing("Its container may have been removed since."))?;
+        let (stream, target) = found.ok_or_else(|| missing("If you did, its container was removed since."))?;
         let time = target.0 as Nanos;
         // For each side, which of the reaches is tried. Past the last, it is all time.
         let (mut above, mut below) = (0, 0);

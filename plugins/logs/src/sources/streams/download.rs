@@ -26,6 +26,8 @@ pub struct Endpoint {
     pub read: fn(body: &mut dyn BufRead, line: &mut Line) -> Result<bool, Fault>,
     /// Whether it may be asked for only the last lines.
     pub has_tail: bool,
+    /// The statuses that it would give again.
+    pub lasting: &'static [u16],
     /// What a status means for the user.
     pub explain: fn(status: u16) -> &'static str,
 }
@@ -112,7 +114,7 @@ impl Download {
         match error {
             ApiError::Refused { status, .. } => {
                 let reason = format!("{} {error}", (self.endpoint.explain)(*status));
-                self.gaps.push(Gap { is_refusal: true, ..Gap::new(reason) });
+                self.gaps.push(Gap { is_refusal: self.endpoint.lasting.contains(status), ..Gap::new(reason) });
             }
             ApiError::Failed(_) if self.time_left().is_zero() => self.stop(super::report::OUT_OF_TIME),
             _ => self.stop(&error.to_string()),

@@ -19,6 +19,7 @@ pub const MARGIN_BEFORE: Nanos = MINUTE;
 pub const MARGIN_AFTER: Nanos = 5 * MINUTE;
 /// Two channels are stamped apart, so a stamp may come again after a later one.
 const RECENT_STAMPS: usize = 4;
+const SAME_TIME: Nanos = 10_000;
 const LINES_BETWEEN_CHECKS: u64 = 256;
 
 pub struct Feed<'a, S> {
@@ -37,8 +38,12 @@ pub struct Feed<'a, S> {
 #[derive(Default)]
 pub struct Fed {
     pub line_count: u64,
+    /// When the first line was logged.
+    pub first_line: Option<Nanos>,
     /// The greatest position up to which all was read.
     pub last: Option<u64>,
+    /// Whether some entry has a stamp of its own.
+    pub has_stamps: bool,
     pub is_skewed: bool,
     pub gaps: Vec<Gap>,
 }
@@ -54,7 +59,7 @@ pub struct Input<'a> {
 
 impl<'a, S: Sink> Feed<'a, S> {
     pub fn new(reader: Reader, format: Format, sink: &'a mut S, horizon: u64) -> Self {
-        let sink = SkewWatch { inner: sink, is_skewed: false };
+        let sink = SkewWatch { inner: sink, has_stamps: false, is_skewed: false };
         Self { reader, format, sink, recent: VecDeque::new(), wrapped: Vec::new(), horizon, last: None }
     }
 
@@ -72,6 +77,7 @@ impl<'a, S: Sink> Feed<'a, S> {
                 if let Some(recording) = &mut recording {
                     recording.add(&line);
                 }
+                fed.first_line.get_or_insert(line.time);
                 fed.line_count += 1;
                 if fed.line_count.is_multiple_of(LINES_BETWEEN_CHECKS) && deadline.has_passed() {
                     fed.gaps.push(Gap::new(format!(
@@ -90,7 +96,8 @@ impl<'a, S: Sink> Feed<'a, S> {
         }
         self.reader.finish(&mut self.sink);
         let may_have_more_lines = fed.gaps.iter().any(|gap| !gap.is_refusal);
-        Fed { last: if may_have_more_lines { last_line } else { self.last }, is_skewed: self.sink.is_skewed, ..fed }
+        let last = if may_have_more_lines { last_line } else { self.last };
+        Fed { last, has_stamps: self.sink.has_stamps, is_skewed: self.sink.is_skewed, ..fed }
     }
 
     fn position(&mut self, time: Nanos) -> u64 {
@@ -130,6 +137,7 @@ impl<'a, S: Sink> Feed<'a, S> {
 /// Notices an entry that the margins would not have caught.
 struct SkewWatch<'a, S> {
     inner: &'a mut S,
+    has_stamps: bool,
     is_skewed: bool,
 }
 
@@ -137,6 +145,8 @@ impl<S: Sink> Sink for SkewWatch<'_, S> {
     fn entry(&mut self, entry: &RawEntry) {
         if let Some(own) = entry.head.time {
             let delay = (entry.origin.offset as Nanos).saturating_sub(own.nanos);
+            // An entry with no stamp has its line's time, and its position is at most a few nanoseconds more.
+            self.has_stamps |= !(0..SAME_TIME).contains(&delay);
             self.is_skewed |= !(-MARGIN_BEFORE..=MARGIN_AFTER).contains(&delay);
         }
         self.inner.entry(entry);

@@ -65,7 +65,7 @@ impl Notice {
             130 => (Level::Warn, " (SIGINT)"),
             143 => (Level::Warn, " (SIGTERM)"),
             134 => (Level::Error, " (SIGABRT)"),
-            137 => (Level::Error, " (SIGKILL: out of memory, or it was killed or did not stop in time)"),
+            137 => (Level::Error, " (SIGKILL: it was killed, did not stop in time, or ran out of memory)"),
             139 => (Level::Error, " (SIGSEGV)"),
             _ => (Level::Error, ""),
         }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::feed::MARGIN_BEFORE;
 use super::pass::Pass;
+use super::recent::Recent;
 use super::{Streams, id_of};
 use crate::query::Search;
 use crate::sources::Coverage;
@@ -21,6 +22,7 @@ const PREFIX: &str = "s1";
 struct Marks {
     /// By the stream's id.
     next: BTreeMap<u64, u64>,
+    recent: BTreeMap<u64, Recent>,
     /// The position of a stream that was not listed.
     unlisted: u64,
     horizon: u64,
@@ -31,9 +33,15 @@ impl Marks {
         self.next.get(&id).copied().unwrap_or(self.unlisted)
     }
 
-    /// The horizon moves with the clock, and would make each poll store a new token.
+    /// Where the entries that may be new begin.
+    fn start_of(&self, id: u64) -> u64 {
+        self.recent.get(&id).map_or(u64::MAX, |recent| recent.from).min(self.next_of(id))
+    }
+
+    /// It leaves out what moves with the clock, which would make each poll store a new token.
     fn identity(&self) -> Result<Vec<u8>> {
-        Ok(postcard::to_stdvec(&(&self.next, self.unlisted))?)
+        let fingerprints: Vec<_> = self.recent.iter().map(|(id, recent)| (id, &recent.fingerprints)).collect();
+        Ok(postcard::to_stdvec(&(&self.next, fingerprints, self.unlisted))?)
     }
 }
 
@@ -46,11 +54,15 @@ pub struct Cuts {
 
 impl Cuts {
     pub fn since_time(&self, id: u64) -> Option<Nanos> {
-        self.since.as_ref().map(|(_, marks)| marks.next_of(id) as Nanos)
+        self.since.as_ref().map(|(_, marks)| marks.start_of(id) as Nanos)
+    }
+
+    pub fn recent(&self, id: u64) -> Option<&Recent> {
+        self.since.as_ref()?.1.recent.get(&id)
     }
 
     pub fn wanted(&self, id: u64, horizon: u64) -> Option<Vec<Range<u64>>> {
-        let since = self.since.as_ref().map(|(_, marks)| marks.next_of(id));
+        let since = self.since.as_ref().map(|(_, marks)| marks.start_of(id));
         match (since, &self.until) {
             (None, None) => None,
             (None, Some((_, until))) => Some(vec![0..until.next_of(id), until.horizon..u64::MAX]),
@@ -66,6 +78,11 @@ impl Streams {
     /// For `since`, a line that is stamped further ahead than this waits for its time.
     pub(super) fn horizon(&self) -> u64 {
         (self.opened + HOUR) as u64
+    }
+
+    /// A line that is on its way may have been stamped a little before now.
+    pub(super) fn lately(&self) -> u64 {
+        (self.opened - MARGIN_BEFORE) as u64
     }
 
     fn token_prefix(&self) -> String {
@@ -104,9 +121,9 @@ impl Streams {
 
     fn save_marks(&self, cuts: &Cuts, pass: &Pass) -> Result<String> {
         let earlier = cuts.since.as_ref().map(|(_, marks)| marks);
-        // A line that is on its way may have been stamped a little before now.
-        let lately = (self.opened - MARGIN_BEFORE) as u64;
+        let lately = self.lately();
         let mut next = BTreeMap::new();
+        let mut recent = earlier.map(|earlier| earlier.recent.clone()).unwrap_or_default();
         if let Some(earlier) = earlier.filter(|_| !self.listing.skipped.is_empty()) {
             next.clone_from(&earlier.next);
         }
@@ -123,9 +140,21 @@ impl Streams {
                 None => lately,
             };
             next.insert(id, read.fed.last.map_or(floor, |last| floor.max(last + 1)));
+            let reaches_now = read.window.end.is_none() && read.fed.gaps.is_empty();
+            if reaches_now || read.fed.last.is_some() {
+                recent.remove(&id);
+            }
+            if reaches_now {
+                recent.insert(id, read.recent.clone());
+            }
         }
-        let marks =
-            Marks { next, unlisted: earlier.map_or(lately, |earlier| earlier.unlisted), horizon: self.horizon() };
+        recent.retain(|id, _| next.contains_key(id));
+        let marks = Marks {
+            next,
+            recent,
+            unlisted: earlier.map_or(lately, |earlier| earlier.unlisted),
+            horizon: self.horizon(),
+        };
         let bytes = postcard::to_stdvec(&marks)?;
         let state = State { prefix: &self.token_prefix(), bytes: &bytes, identity: &marks.identity()?, seed: 0 };
         let identity = earlier.map(Marks::identity).transpose()?;

@@ -10,6 +10,7 @@ mod feed;
 mod line;
 mod marks;
 mod pass;
+mod recent;
 mod recording;
 mod report;
 mod selection;
@@ -53,8 +54,19 @@ pub struct Stream {
     pub address: Option<String>,
     /// A time that none of its lines is after, if it has ended.
     pub ended: Option<Nanos>,
+    /// When it began, if its server gives only the part since the last rotation.
+    pub started: Option<Nanos>,
     /// In the order of their times.
     pub notices: Vec<Notice>,
+    pub blind_spots: Vec<BlindSpot>,
+}
+
+/// A span in which a stream had entries that its server cannot give.
+pub struct BlindSpot {
+    pub span: (Nanos, Nanos),
+    /// The time of the notice that stands for them, if one does.
+    pub notice: Option<Nanos>,
+    pub reason: String,
 }
 
 pub fn id_of(key: &str) -> u64 {
@@ -90,7 +102,7 @@ pub struct Gap {
     /// What was not read, if that has another name than the stream.
     pub name: Option<String>,
     pub reason: String,
-    /// Whether the server would give nothing of the stream.
+    /// Whether the server would give nothing of the stream, and asking again would not help.
     pub is_refusal: bool,
 }
 
@@ -119,6 +131,8 @@ struct State {
     /// Whether some entry's own stamp is far from when it was logged, so that a window cannot be asked for.
     is_skewed: bool,
     was_probed: bool,
+    /// When its first line was logged, once that has been asked.
+    first_line: Option<Option<Nanos>>,
 }
 
 pub struct Streams {
@@ -237,6 +251,10 @@ impl Source for Streams {
         let mut services = Services::default();
         for read in &pass.reads {
             services.add(read.stream, &read.block);
+            let is_silent = read.fed.last.is_none() && read.fed.gaps.iter().all(|gap| gap.is_refusal);
+            if is_silent && !self.provider.is_indexed() {
+                services.add_silent(read.stream, &self.listing.streams[read.stream].service);
+            }
         }
         let path_of = |index: usize| self.paths[index].clone();
         Ok((services.finish(path_of, |formats, _| formats.names(&self.setup.layouts), &mut coverage), coverage))

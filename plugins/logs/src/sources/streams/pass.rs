@@ -8,6 +8,7 @@ use cubby_sdk::{Result, call};
 
 use super::feed::{Fed, Feed, Input, MARGIN_AFTER, MARGIN_BEFORE};
 use super::marks::Cuts;
+use super::recent::{Recent, RecentFilter};
 use super::recording::Recording;
 use super::selection::Selection;
 use super::{Gap, Lines, Streams, report};
@@ -20,7 +21,7 @@ use crate::time::{Nanos, SECOND};
 
 /// How many requests are under way at once. A cluster may be far off.
 const AHEAD: usize = 8;
-/// A stream that was silent in a past window shows by its next lines whether it stamps them wrongly.
+/// A stream that had no stamps of its own in a past window shows by its next lines whether it stamps them wrongly.
 const PROBED_LINES: u64 = 20;
 const MOST_PROBED: usize = 50;
 const PROBE_TIME: Duration = Duration::from_secs(2);
@@ -39,6 +40,7 @@ pub struct Read {
     pub window: Window,
     pub block: Block,
     pub fed: Fed,
+    pub recent: Recent,
 }
 
 /// A stream that is about to be read.
@@ -69,18 +71,46 @@ impl Streams {
     }
 
     fn settle(&mut self, search: &Search, window: Window, cuts: &Cuts) -> Result<Pass> {
-        let first = self.pass(search, window, cuts)?;
+        let mut first = self.pass(search, window, cuts)?;
+        self.find_first_lines(&first)?;
         if !self.learn(&first)? || self.deadline.has_passed() {
             return Ok(first);
         }
-        drop(first);
-        self.pass(search, window, cuts)
+        let second = self.pass(search, window, cuts)?;
+        // A window that was read whole is worth more than the oldest part of a long log.
+        let mut is_worse = false;
+        for (earlier, later) in first.reads.iter_mut().zip(&second.reads) {
+            if earlier.fed.gaps.is_empty() && !later.fed.gaps.is_empty() && self.states[later.stream].is_skewed {
+                earlier.fed.gaps.push(Gap::new(report::SKEWED.into()));
+                is_worse = true;
+            }
+        }
+        Ok(if is_worse { first } else { second })
+    }
+
+    /// Asks where a log begins, if its lines in the window begin late enough for rotation to be the cause.
+    fn find_first_lines(&mut self, pass: &Pass) -> Result<()> {
+        let mut probes = 0;
+        for Read { stream, window, fed, .. } in &pass.reads {
+            let Some((started, first)) = self.listing.streams[*stream].started.zip(fed.first_line) else { continue };
+            let expected = window.start.map_or(started, |start| start.max(started));
+            if first <= expected.saturating_add(MARGIN_BEFORE) || self.states[*stream].first_line.is_some() {
+                continue;
+            }
+            if window.start <= Some(started) && fed.gaps.is_empty() {
+                self.states[*stream].first_line = Some(Some(first));
+            } else if probes < MOST_PROBED {
+                probes += 1;
+                self.states[*stream].first_line = Some(self.probe(*stream, SECOND, 1)?.first_line);
+            }
+        }
+        Ok(())
     }
 
     /// Says whether anything that was learned would change the pass.
     fn learn(&mut self, pass: &Pass) -> Result<bool> {
         let mut has_changed = false;
-        for Read { stream, window, block, fed } in &pass.reads {
+        for Read { stream, window, block, fed, .. } in &pass.reads {
             let state = self.states[*stream];
             let conventions = block.evidence.conventions(state.conventions, false, self.opened);
             if state.conventions.level_scale.is_none() && conventions.level_scale.is_some() {
@@ -90,10 +120,13 @@ impl Streams {
             if state.is_skewed || self.provider.is_indexed() {
                 continue;
             }
-            let is_silent = fed.line_count == 0 && fed.gaps.is_empty();
-            let needs_probe = is_silent && !state.was_probed && pass.reads.len() <= MOST_PROBED;
+            let is_unproven = !fed.has_stamps && fed.gaps.is_empty();
+            let needs_probe = is_unproven && !state.was_probed && pass.reads.len() <= MOST_PROBED;
             let is_skewed = match window.end.filter(|_| needs_probe) {
-                Some(end) => self.probe(*stream, end)?,
+                Some(end) => {
+                    self.states[*stream].was_probed = true;
+                    self.probe(*stream, end, PROBED_LINES)?.is_skewed
+                }
                 None => fed.is_skewed,
             };
             self.states[*stream].is_skewed = is_skewed;
@@ -102,11 +135,9 @@ impl Streams {
         Ok(has_changed)
     }
 
-    fn probe(&mut self, stream: usize, start: Nanos) -> Result<bool> {
-        self.states[stream].was_probed = true;
+    fn probe(&self, stream: usize, start: Nanos, lines: u64) -> Result<Fed> {
         let mut opened = self.open_stream(stream, Window { start: Some(start), end: None });
-        let time = self.deadline.time_left().min(PROBE_TIME);
-        Ok(self.feed(&mut opened, time, PROBED_LINES, None, &mut Discard)?.is_skewed)
+        self.feed(&mut opened, self.deadline.time_left().min(PROBE_TIME), lines, None, &mut Discard)
     }
 
     fn pass(&mut self, search: &Search, window: Window, cuts: &Cuts) -> Result<Pass> {
@@ -119,7 +150,8 @@ impl Streams {
         let mut ahead = VecDeque::new();
         loop {
             for stream in waiting.by_ref().take(AHEAD - ahead.len()) {
-                let own = if self.states[stream].is_skewed { Window::default() } else { window };
+                let is_read_whole = self.states[stream].is_skewed && window.is_set();
+                let own = if is_read_whole { Window { start: Some(0), end: None } } else { window };
                 let start = own.start.max(cuts.since_time(self.listing.streams[stream].id));
                 ahead.push_back(self.open_stream(stream, self.with_margins(Window { start, ..own })));
             }
@@ -129,7 +161,8 @@ impl Streams {
             let is_last = waiting.len() == 0 && ahead.iter().all(|other| other.lines.is_none());
             let time = self.deadline.time_left() / if is_last { 1 } else { 2 };
             let mut recording = opened.needs_recording.then(|| self.recordings.begin(stream, opened.window));
-            let wanted = cuts.wanted(self.listing.streams[stream].id, self.horizon());
+            let listed = &self.listing.streams[stream];
+            let wanted = cuts.wanted(listed.id, self.horizon());
             let mut collector = Collector {
                 search,
                 matcher: &mut matcher,
@@ -140,12 +173,15 @@ impl Streams {
                 file_index: stream as u32,
                 block: BlockInProgress::default(),
             };
-            let fed = self.feed(&mut opened, time, u64::MAX, recording.as_mut(), &mut collector)?;
+            let zone = self.lately()..self.horizon();
+            let mut sink = RecentFilter::new(&mut collector, cuts.recent(listed.id), zone, &listed.notices);
+            let fed = self.feed(&mut opened, time, u64::MAX, recording.as_mut(), &mut sink)?;
+            let recent = sink.finish();
             let block = collector.finish_block();
             if let Some(recording) = recording {
                 self.recordings.keep(stream, recording, fed.gaps.clone());
             }
-            reads.push(Read { stream, window: opened.window, block, fed });
+            reads.push(Read { stream, window: opened.window, block, fed, recent });
             if opened.needs_recording && reads.len().is_multiple_of(STREAMS_BETWEEN_REPORTS) {
                 call::progress(reads.len() as f64, Some(selection.streams.len() as f64), Some("Reading logs"));
             }

@@ -1,15 +1,18 @@
 //! What a pass did not read, and what it had to assume.
 
-use super::pass::Pass;
+use super::feed::MARGIN_BEFORE;
+use super::pass::{Pass, Read};
 use super::{Gap, Streams};
 use crate::query::Filter;
 use crate::sources::scan::{Warning, Warnings, level_scale_guess, name_some, not_understood};
 use crate::sources::{Coverage, Skipped};
-use crate::time::widen;
+use crate::time::{self, Nanos, widen};
 
 pub const NARROW: &str = "Ask for one `service`, or pick a container, pod or namespace with `fields`.";
 pub const OUT_OF_TIME: &str =
     "Time ran out. Narrow the window, ask for one `service`, or raise the plugin's `timeout`.";
+pub const SKEWED: &str = "read only near the window. Its entries' own stamps are far from when they were logged, and it is \
+                          too long to read whole.";
 /// More streams than this with one reason are listed together.
 const MOST_APART: usize = 3;
 
@@ -26,6 +29,21 @@ impl Streams {
         Skipped { file: gap.name.as_ref().unwrap_or(&self.paths[stream]).clone(), reason: gap.reason.clone() }
     }
 
+    fn blind_spots(&self, read: &Read, filter: &Filter) -> Vec<Gap> {
+        let spots = self.listing.streams[read.stream].blind_spots.iter().filter(|spot| {
+            let (first, last) = spot.span;
+            let is_asked_for = read.window.overlaps(first, last) && filter.window.overlaps(first, last);
+            is_asked_for && !spot.notice.is_some_and(|time| filter.window.contains(time))
+        });
+        spots.map(|spot| Gap { is_refusal: true, ..Gap::new(spot.reason.clone()) }).collect()
+    }
+
+    /// When the stream's log begins, if that is well after both its container's start and the window's.
+    fn start_after_rotation(&self, read: &Read) -> Option<Nanos> {
+        let expected = self.listing.streams[read.stream].started?.max(read.window.start.unwrap_or(0));
+        self.states[read.stream].first_line?.filter(|first| *first > expected.saturating_add(MARGIN_BEFORE))
+    }
+
     pub(super) fn coverage(&self, pass: &Pass, filter: &Filter) -> Coverage {
         let mut coverage = self.empty_coverage();
         coverage.is_partial = !self.listing.skipped.is_empty();
@@ -34,9 +52,15 @@ impl Streams {
         for (rank, read) in pass.reads.iter().enumerate() {
             let (log, evidence) = (self.log(read.stream), &read.block.evidence);
             let is_another_services = pass.selection.named.is_some_and(|count| rank >= count);
-            for gap in &read.fed.gaps {
-                coverage.is_partial |= !(gap.is_refusal && is_another_services);
-                skipped.push(self.skipped(read.stream, gap));
+            for gap in read.fed.gaps.iter().cloned().chain(self.blind_spots(read, filter)) {
+                if !(gap.is_refusal && is_another_services) {
+                    coverage.is_partial |= !gap.is_refusal;
+                    coverage.has_unavailable |= gap.is_refusal;
+                    skipped.push(self.skipped(read.stream, &gap));
+                }
+            }
+            if let Some(first) = self.start_after_rotation(read).filter(|_| !is_another_services) {
+                warnings.add(Warning::Rotated, format!("{} (at {})", log.path, time::show(first)));
             }
             if let Some(span) = evidence.times.span() {
                 widen(&mut coverage.span, span);

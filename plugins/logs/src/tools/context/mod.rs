@@ -140,7 +140,9 @@ fn around_instant(
     let filter = Filter { service: service.map(Into::into), ..Filter::default() };
     let earlier = Side::new(source, &filter, instant, Order::Newest, before)?;
     let later = Side::new(source, &filter, instant, Order::Oldest, after)?;
-    let mut coverage = if earlier.coverage.is_partial { earlier.coverage } else { later.coverage };
+    let is_earlier_worse =
+        earlier.coverage.is_partial || later.coverage.is_complete() && earlier.coverage.has_unavailable;
+    let mut coverage = if is_earlier_worse { earlier.coverage } else { later.coverage };
     let mut entries: Vec<_> = earlier.entries.into_iter().rev().chain(later.entries).collect();
     if let ([(_, entry)], 0, 0) = (&mut entries[..], before, after)
         && entry.message.is_shortened()

@@ -73,7 +73,7 @@ impl View {
 
         let window_ends = self.folded().iter().flat_map(|folded| [&folded.start, &folded.end]);
         let mut canvas = Canvas::new(entries.iter().map(|entry| &entry.timestamp).chain(window_ends).flatten());
-        let bound = if coverage.is_partial { " Incomplete: not everything was read." } else { "" };
+        let bound = if coverage.is_complete() { "" } else { " Incomplete: not everything was read." };
         canvas.line(format!("{}.{bound}", self.title));
         canvas.sources(&self.sources);
         canvas.caveats(&caveats, &coverage.skipped);
@@ -84,7 +84,7 @@ impl View {
         }
         canvas.advice(&caveats);
         let (sources, around) = (self.sources.clone(), instant.clone());
-        (canvas.text, Context { complete: !coverage.is_partial, sources, caveats, entries, around })
+        (canvas.text, Context { complete: coverage.is_complete(), sources, caveats, entries, around })
     }
 
     fn caveats(&self, shown: &[Entry]) -> Caveats {

@@ -82,7 +82,9 @@ impl Omission {
             Self::UnsupportedCompression => {
                 "binary: of packed files, only gzip, zstd, xz, bzip2, zip and tar are read. Unpack it first."
             }
-            Self::Journal => "binary: the user can add the journal as a source, with `cubby connect journal`.",
+            Self::Journal => {
+                "binary: the user can add the journal as a source, with `cubby connect journal --path DIR`."
+            }
             Self::EventLog => "binary: export the Windows event log as CSV or JSON.",
             Self::Utf16 => "binary, or UTF-16 with no byte order mark: see the setting `encoding`.",
             Self::BinaryLog => "binary: export it as text with the program that wrote it.",
