@@ -65,7 +65,31 @@ fn connecting_never_changes_the_default_source() {
     scratch.write("journal/system.journal", "");
     scratch.run(&["connect", "journal", "--path", "journal", "--yes"]).failure();
     assert_eq!(default_source(&scratch, &[]), "work");
+    assert_has(&scratch.run(&["logs", "logs", "--source", "work"]).failure(), &["one or the other"]);
+
+    scratch.run(&["grant", "logs", "--read", "logs"]).success();
+    let taken = scratch.run(&["connect", "journal", "--name", "other", "--path", "logs", "--yes"]).failure();
+    assert_has(&taken, &["already granted for another use"]);
     assert_has(&config(&scratch), &["# mine", "journal"]);
+}
+
+#[test]
+fn disconnecting_takes_out_one_source_with_its_grant_and_its_login() {
+    let scratch = Scratch::new();
+    let _engine = engine(&scratch, "engine.sock");
+    let connect = |name: &str, token: &str| {
+        let login = ["--scheme", "bearer", "--from-command", &format!("echo {token}")];
+        scratch.run(&[&["connect", "docker", "--socket", "engine.sock", "--yes", "--name", name], &login[..]].concat())
+    };
+    connect("alpha", "mine").success();
+    assert_has(&connect("beta", "another").failure(), &["login_alpha", "cannot carry two logins"]);
+    assert_has(&connect("beta", "mine").success(), &["fallback_source = \"alpha\""]);
+    assert_has(&scratch.run(&["disconnect", "alpha"]).success(), &["sources.alpha", "may no longer"]);
+    assert!(!config(&scratch).contains("alpha"), "{}", config(&scratch));
+    assert_has(&scratch.run(&["logs"]).success(), &["boom", "Source: beta"]);
+    assert_has(&scratch.run(&["disconnect", "alpha"]).failure(), &["nothing is connected"]);
+    scratch.run(&["disconnect", "beta"]).success();
+    assert!(!config(&scratch).contains("engine.sock"), "{}", config(&scratch));
 }
 
 #[test]
@@ -83,7 +107,7 @@ fn what_cannot_be_connected_is_explained_and_nothing_is_saved() {
         ("docker", "DOCKER_HOST is set, but not to a unix:// socket"),
         ("docker --socket engine.sock --name files", "files"),
         ("docker --socket engine.sock --name a.b", "only letters"),
-        ("journal --path absent", "not a folder"),
+        ("journal --path absent", "does not exist"),
         ("kubernetes --kubeconfig absent", "absent"),
         ("kubernetes --kubeconfig broken", "broken"),
         ("kubernetes --kubeconfig insecure", "insecure-skip-tls-verify"),

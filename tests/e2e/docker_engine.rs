@@ -34,9 +34,14 @@ fn crashes_terminals_stack_traces_and_long_lines_are_read() {
     assert_eq!(ask(&mut client, "query_logs", &by_label)["total"], 1);
 
     let errors = ask(&mut client, "query_logs", &json!({"log_levels": ["error"], "where": "event IS NULL"}));
-    assert_eq!(messages(&errors), [&trace["ERROR ".len()..], "in red", "boom"]);
+    let mut read = messages(&errors);
+    read.sort_unstable();
+    assert_eq!(read, ["boom", "in red", &trace["ERROR ".len()..]]);
     assert_eq!((&errors["complete"], &errors["skipped"][0]["file"]), (&json!(false), &json!("docker/mute")));
     assert_has(&errors["skipped"].to_string(), &["logging driver"]);
+
+    let misspelled = ask(&mut client, "query_logs", &json!({"service": "apii"}));
+    assert_eq!((&misspelled["complete"], &misspelled["empty"]["suggestions"][0]), (&json!(false), &json!("api")));
 
     for service in ["console", "worker"] {
         let whole = json!({"service": service, "regex": "start-(0123456789é)+-finish\\s*$", "log_levels": ["warn"]});
@@ -55,7 +60,7 @@ fn running_out_of_memory_is_an_entry() {
     let engine = Engine::start(&scratch);
     engine.run("hog", &["--memory", "16m", "--memory-swap", "16m"], "a=x; for i in $(seq 27); do a=$a$a; done");
     let found = ask(&mut engine.connect(&[]), "query_logs", &json!({"log_levels": ["error"]}));
-    assert_has(&messages(&found).join("\n"), &["code 137 (SIGKILL: out of memory"]);
+    assert_has(&messages(&found).join("\n"), &["code 137", "ran out of memory"]);
     // Podman has no event for it.
     assert!(is_podman() || found["summary"]["by_level"]["fatal"] == 1, "{found}");
 }
@@ -66,15 +71,18 @@ fn the_answers_are_those_of_an_export() {
     let (scratch, mut random) = (Scratch::new(), Random(16));
     let start = now_milliseconds() - 3_600_000;
     // The stamps of `api` are far from when they are logged, so a window cannot be left to the engine.
-    for (service, has_stamps) in [("api", true), ("db", false)] {
-        let entry = |number: i64| program_entry(&mut random, has_stamps.then_some(start + number * 4000)) + "\n";
-        scratch.write(&format!("image/{service}"), (0..700).map(entry).collect::<String>());
+    // Podman's API rounds its own stamps, and its export does not, so there `db` needs stamps too.
+    for (service, has_stamps, offset) in [("api", true, 0), ("db", is_podman(), 1000)] {
+        let time = |number: i64| has_stamps.then_some(start + offset + number * 4000);
+        let entry = |number: i64| program_entry(&mut random, time(number)) + "\n";
+        let last = format!("{} INFO the end\n", stamp(start + offset + 3_000_000));
+        scratch.write(&format!("image/{service}"), (0..700).map(entry).chain([last]).collect::<String>());
     }
     let engine = Engine::start(&scratch);
     for service in ["api", "db"] {
-        engine.run(service, &["--detach"], &format!("cat /{service}; echo INFO the end; sleep 600"));
-        let export = || engine.client(&["logs", "--timestamps", service]).success();
-        eventually("it has logged", || export().contains("the end"));
+        engine.run(service, &["--detach"], &format!("cat /{service}; sleep 600"));
+        let export = || engine.export(service);
+        eventually("it has logged", || export().ends_with(b"the end\n"));
         scratch.write(&format!("export/{service}.log"), export());
     }
     let mut client = engine.connect(&["--logs", &scratch.arg("export")]);

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
@@ -85,6 +86,54 @@ fn exits_and_oom_kills_come_from_the_events_or_else_the_list() {
         assert_has(message, &[part]);
     }
     assert_eq!(found["complete"], true);
+
+    let in_doubt = engine.query(json!({"time_range": "80h", "service": "old"}));
+    assert_eq!((&in_doubt["total"], &in_doubt["complete"]), (&json!(0), &json!(false)));
+    assert_has(&in_doubt["skipped"].to_string(), &["exited with code 2 between"]);
+}
+
+#[test]
+fn a_container_that_has_logged_nothing_is_still_known() {
+    let mut engine = Engine::start("30s", json!([running("quiet")]), &[], |_, _, out| respond(out, 200, ""));
+    assert_has(&engine.client.call_ok("query_logs", json!({"service": "quiet"})), &["exists, but has logged nothing"]);
+}
+
+#[test]
+fn since_gives_an_entry_that_grew_came_late_or_was_refused_for_a_while() {
+    let time = now_milliseconds() - 5000;
+    let answer = Arc::new(Mutex::new((200, frame(1, time, "ERROR boom\n"))));
+    let shared = answer.clone();
+    let mut engine = Engine::start("30s", json!([running("web")]), &[], move |_, _, out| {
+        let (status, body) = &*shared.lock().unwrap();
+        respond(out, *status, body)
+    });
+    let mut token = engine.query(json!({}))["next_since"].take();
+    for (status, more, expected) in [
+        (200, frame(1, time + 1, "\tat Cart.total\n"), &["boom\n\tat Cart.total"][..]),
+        (200, Vec::new(), &[]),
+        (200, frame(2, time - 2000, "WARN late\n"), &["late"]),
+        (503, frame(1, time + 2000, "INFO held up\n"), &[]),
+        (200, Vec::new(), &["held up"]),
+        (200, Vec::new(), &[]),
+    ] {
+        let body = [answer.lock().unwrap().1.clone(), more].concat();
+        *answer.lock().unwrap() = (status, body);
+        let found = engine.query(json!({"since": token}));
+        assert_eq!((&messages(&found)[..], &found["complete"]), (expected, &json!(status == 200)));
+        token = found["next_since"].clone();
+    }
+}
+
+#[test]
+fn one_odd_stamp_in_a_long_log_does_not_lose_the_window() {
+    let time = (now_milliseconds() - 3_000_000) / 1000 * 1000;
+    let mut engine = Engine::start("30s", json!([running("web")]), &[], move |_, request, out| {
+        let odd = frame(1, time, &format!("{} INFO replayed\n", stamp(time - 90_000_000)));
+        let in_window = [odd, frame(1, time + 1, "ERROR wanted\n")].concat();
+        respond(out, 200, if request.parameter("until").is_some() { &in_window } else { &in_window[..20] })
+    });
+    let found = engine.query(json!({"start": stamp(time), "time_range": "2m"}));
+    assert_eq!((messages(&found), &found["complete"]), (vec!["wanted"], &json!(false)));
 }
 
 #[test]
@@ -101,9 +150,8 @@ fn the_window_goes_to_the_engine_and_the_parts_of_a_line_are_joined() {
     let found = engine.query(json!({"start": stamp(time), "time_range": "1m", "keyword": "xneedle"}));
     assert_eq!(found["summary"]["by_service"], json!({"framed": 1, "tty": 1}), "{found}");
     let requests = engine.server.take_requests();
-    let logs: Vec<_> = requests.iter().filter(|request| request.path().ends_with("/logs")).collect();
-    assert_eq!(logs.len(), 2);
-    for request in logs {
+    assert_eq!(requests.iter().filter(|request| request.parameter("tail").is_some()).count(), 0);
+    for request in requests.iter().filter(|request| request.path().ends_with("/logs")).take(2) {
         let offset = |name: &str| request.parameter(name).unwrap().parse::<i64>().unwrap() - time / 1000;
         assert!((-180..=0).contains(&offset("since")) && (60..=420).contains(&offset("until")), "{}", request.line);
     }

@@ -18,6 +18,8 @@ pub fn is_podman() -> bool {
 
 fn podman(scratch: &Scratch) -> Command {
     let mut command = Command::new("podman");
+    // An OOM kill leaves a file in the working directory.
+    command.current_dir(scratch.path(""));
     for (flag, folder) in [("--root", "store"), ("--runroot", "run"), ("--tmpdir", "tmp")] {
         command.arg(flag).arg(scratch.path(folder));
     }
@@ -70,6 +72,15 @@ impl<'a> Engine<'a> {
         let ran =
             self.client(&[&["run", "--name", name], &usual[..], flags, &["tiny", "/bin/sh", "-c", script]].concat());
         assert!(!ran.stderr.contains("Error"), "{}", ran.stderr);
+    }
+
+    /// `podman logs` puts stamps inside long lines, so Podman's export is its own log file.
+    pub fn export(&self, name: &str) -> Vec<u8> {
+        if !is_podman() {
+            return self.client(&["logs", "--timestamps", name]).success().into();
+        }
+        let path = self.client(&["inspect", "--format", "{{.HostConfig.LogConfig.Path}}", name]).success();
+        fs::read(path.trim()).unwrap()
     }
 
     pub fn connect(&self, flags: &[&str]) -> Client {

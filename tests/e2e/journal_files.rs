@@ -38,6 +38,10 @@ fn write_file(scratch: &Scratch, name: &str, numbers: std::ops::Range<usize>, st
             format!("__REALTIME_TIMESTAMP={micros}\n__MONOTONIC_TIMESTAMP={}\n_BOOT_ID={:032x}\n", number + 1, 7);
         export.extend([head.as_bytes(), &random_fields(&mut random, number), b"\n"].concat());
     }
+    write_export(scratch, name, &export, is_compact)
+}
+
+fn write_export(scratch: &Scratch, name: &str, export: &[u8], is_compact: bool) -> PathBuf {
     let (input, output) = (scratch.write("input.export", export), scratch.path(&format!("journal/{name}.journal")));
     fs::create_dir_all(output.parent().unwrap()).unwrap();
     let mut remote = Command::new("/lib/systemd/systemd-journal-remote");
@@ -186,4 +190,32 @@ fn a_torn_or_damaged_file_gives_what_is_left_and_is_named() {
             json!({"start": stamp(START_MILLISECONDS), "time_range": "1h", "keyword": "needle-10", "order": "oldest"});
         assert!(!messages(&ask(&mut client, "query_logs", &first)).is_empty());
     }
+}
+
+#[test]
+#[ignore = "needs systemd's programs; .ci/run runs it"]
+fn a_boot_that_began_with_an_earlier_clock_is_found_by_its_window() {
+    let scratch = Scratch::new();
+    let entry = |number: i64| {
+        let (boot, seconds) = match number {
+            ..510 => (1, number),
+            510..520 => (2, number - 86_400),
+            _ => (3, number),
+        };
+        let micros = (START_MILLISECONDS + seconds * 1000) * 1000;
+        format!(
+            "__REALTIME_TIMESTAMP={micros}\n__MONOTONIC_TIMESTAMP={}\n_BOOT_ID={boot:032x}\nMESSAGE=up\n\n",
+            number + 1
+        )
+    };
+    write_export(&scratch, "boots", (0..1000).map(entry).collect::<String>().as_bytes(), true);
+    let mut client = connect(&scratch, &[]);
+    for (start, total) in [(-86_400, 10), (0, 990), (515, 480)] {
+        let window = json!({"start": stamp(START_MILLISECONDS + start * 1000), "time_range": "1h"});
+        assert_eq!(ask(&mut client, "query_logs", &window)["total"], total);
+    }
+
+    assert_has(&scratch.run(&["logs", "journal", "--count"]).success(), &["1,000", "Source: journal"]);
+    fs::rename(scratch.path("journal"), scratch.path("moved")).unwrap();
+    assert_has(&scratch.run(&["logs"]).failure(), &["no longer exists"]);
 }

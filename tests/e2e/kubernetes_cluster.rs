@@ -71,9 +71,9 @@ fn every_run_of_every_container_is_read_under_its_workload() {
     };
     let pods = add_workload(&cluster, "deployments", "check-out", 2, &pod_spec(&["migrate"], &["app", "proxy"]));
     let backing_off = json!({"waiting": {"reason": "CrashLoopBackOff"}});
-    for (pod, state) in pods.iter().zip([running(), backing_off]) {
+    for (pod, (restarts, state)) in pods.iter().zip([(1, running()), (0, backing_off)]) {
         let init = container("migrate", 0, ended(0, "Completed", 80_000), json!({}));
-        let app = container("app", 1, state, ended(137, "OOMKilled", 50_000));
+        let app = container("app", restarts, state, ended(137, "OOMKilled", 50_000));
         let statuses = [app, container("proxy", 0, running(), json!({}))];
         cluster.set_status("shop", pod, &json!({"initContainerStatuses": [init], "containerStatuses": statuses}));
         cluster.log(&format!("shop/{pod}/migrate"), line(90_000, "INFO migrated"));
@@ -280,7 +280,67 @@ fn an_administrators_certificate_gives_a_plugin_nothing_but_logs() {
 
     // A wider grant of the host does not widen where the certificate goes.
     let ca_file = cluster.files.arg("ca.crt");
+    scratch.run(&["grant", "fetch", "--host", &cluster.url]).success();
     scratch.run(&["grant", "fetch", "--host", &cluster.url, "--ca-file", &ca_file]).success();
     let secret = format!("{}/api/v1/namespaces/shop/secrets/log", cluster.url);
     assert_has(&client.call_ok("fetch", json!({"url": secret})), &["403", "system:anonymous"]);
+}
+
+#[test]
+#[ignore = "needs Kubernetes' programs; .ci/run runs it"]
+fn what_kubernetes_no_longer_keeps_is_said() {
+    let cluster = Cluster::start();
+    let scratch = reader(&cluster, "shop", &[]);
+    let now = now_milliseconds() / 1000 * 1000;
+    let since = |age: i64| json!({"running": {"startedAt": stamp(now - age)}});
+    cluster.add_pod("shop", "busy", line(60_000, "INFO after the rotation"));
+    cluster.add_pod("shop", "calm", [(now - 86_400_000, "INFO up".into()), (now - 60_000, "INFO still up".into())]);
+    for pod in ["busy", "calm"] {
+        cluster.set_status(
+            "shop",
+            pod,
+            &json!({"containerStatuses": [container("app", 0, since(86_400_000), json!({}))]}),
+        );
+    }
+    let mut client = serve(&scratch);
+    let warnings = ask(&mut client, "query_logs", &json!({"time_range": "6h"}))["warnings"].to_string();
+    assert!(warnings.contains("shop/busy") && !warnings.contains("shop/calm"), "{warnings}");
+
+    cluster.add_pod("shop", "looping", line(1000, "INFO up"));
+    cluster.log("shop/looping/app/previous", line(2000, "ERROR down"));
+    let lost = json!({"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}});
+    cluster.set_status("shop", "looping", &json!({"containerStatuses": [container("app", 5, since(1000), lost)]}));
+    let found = ask(&mut client, "query_logs", &json!({"service": "looping", "time_range": "1h"}));
+    assert_eq!((&found["total"], &found["complete"]), (&json!(3), &json!(false)));
+    assert_has(&found["skipped"].to_string(), &["only the last two runs"]);
+
+    let add_event = |name: &str, age: i64| {
+        let event = json!({
+            "metadata": {"name": name}, "involvedObject": {"kind": "Pod", "namespace": "shop", "name": "calm"},
+            "reason": name, "firstTimestamp": stamp(now - 3_000_000), "lastTimestamp": stamp(now - age), "count": 9,
+        });
+        cluster.create("/api/v1/namespaces/shop/events", &event);
+    };
+    let mut token = found["next_since"].clone();
+    for (name, age) in [("second", 0), ("first", 0), ("late", 2000)] {
+        add_event(name, age);
+        let new = ask(&mut client, "query_logs", &json!({"since": token, "service": "calm"}));
+        assert!(new["total"] == 1 && messages(&new)[0].starts_with(name), "{new}");
+        token = new["next_since"].clone();
+    }
+    let middle = json!({"service": "calm", "start": stamp(now - 2_000_000), "time_range": "10m"});
+    assert_has(&ask(&mut client, "query_logs", &middle)["skipped"].to_string(), &["was repeated from"]);
+}
+
+#[test]
+#[ignore = "needs Kubernetes' programs; .ci/run runs it"]
+fn a_client_certificate_is_a_secret_of_its_own_too() {
+    let (cluster, scratch) = (Cluster::start(), Scratch::new());
+    let pem = ["admin.crt", "admin.key"].map(|name| fs::read(cluster.files.path(name)).unwrap()).concat();
+    fs::set_permissions(scratch.write("client.pem", pem), fs::Permissions::from_mode(0o600)).unwrap();
+    let host = ["grant", "fetch", "--host", &cluster.url, "--ca-file", &cluster.files.arg("ca.crt")];
+    let secret = ["--secret", "login", "--scheme", "certificate", "--from-file", "client.pem"];
+    scratch.install("fetch").run(&[&host[..], &secret].concat()).success();
+    let request = json!({"url": format!("{}/api/v1/nodes", cluster.url)});
+    assert_has(&scratch.serve(&["--no-bundled"]).call_ok("fetch", request), &["node-1"]);
 }

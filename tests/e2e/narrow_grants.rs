@@ -62,6 +62,10 @@ fn a_secret_goes_only_on_its_own_paths() {
         fetch(&scratch, json!({"url": site.url(path)}), &[("TOKEN", "hunter2")]).success();
         assert_eq!(site.last().header("authorization"), sent, "{path}");
     }
+    assert_has(
+        &fetch(&scratch, json!({"url": site.url("/tickets")}), &[]).success(),
+        &["401", "`allow` does not list"],
+    );
     let disguised = json!({"url": site.url("/issues/7"), "headers": {"impersonate-user": "root"}});
     assert_has(&fetch(&scratch, disguised, &[("TOKEN", "hunter2")]).failure(), &["impersonate-user"]);
 }
@@ -102,8 +106,8 @@ fn a_token_command_runs_only_from_cubbys_own_config() {
     assert_eq!(site.last().header("authorization"), ["Bearer hunter2"]);
 
     fs::rename(scratch.home().join("config.toml"), scratch.path("project.toml")).unwrap();
-    scratch.run(&["call", "--no-bundled", "--config", "project.toml", "fetch", &request.to_string()]);
-    assert!(site.requests()[1..].iter().all(|request| request.header("authorization").is_empty()));
+    scratch.run(&["call", "--no-bundled", "--config", "project.toml", "fetch", &request.to_string()]).success();
+    assert_eq!((site.requests().len(), site.last().header("authorization").len()), (2, 0));
 
     let failing = with_command("sh -c 'echo log in first >&2; exit 1'");
     assert_has(&fetch(&failing, request, &[]).failure(), &["log in first"]);
@@ -123,4 +127,48 @@ fn cubby_signs_for_aws_and_the_key_is_never_sent() {
     );
     assert_eq!((request.header("x-amz-security-token"), &request.body[..]), (vec!["brief"], &b"xxx"[..]));
     assert!(!format!("{request:?}").contains("hunter2"));
+    let long = json!({"url": site.url(&format!("/?q={}", "*".repeat(25_000)))});
+    assert_has(&fetch(&scratch, long, &key).failure(), &["a signed URL may take"]);
+}
+
+#[test]
+fn a_commands_output_is_kept_until_it_is_bad_or_refused_and_its_files_are_guarded() {
+    let scratch = Scratch::new();
+    let socket = scratch.path("app.sock");
+    let server = StandIn::on_socket(&socket, |request: &Received, out: &mut dyn Write| {
+        respond(out, if request.path() == "/stale" { 401 } else { 200 }, "")
+    });
+    let secret = ["--secret", "token", "--scheme", "bearer", "--from-command", "cat work/token"];
+    let host = ["grant", "fetch", "--host", &format!("unix:{}", socket.display())];
+    scratch.install("fetch").write("user/work/token", "");
+    scratch.run(&[&host[..], &secret].concat()).success();
+    assert_has(&scratch.run(&["grant", "logs", "--read", "user/work"]).failure(), &["a command that gives a secret"]);
+
+    let mut client = scratch.serve(&["--no-bundled"]);
+    let request = |path: &str| json!({"url": format!("{}{path}", socket_url(&socket))});
+    client.call_error("fetch", request("/"));
+    for (printed, path, sent) in [("first", "/", "first"), ("second", "/stale", "first"), ("third", "/", "third")] {
+        scratch.write("user/work/token", printed);
+        client.call_ok("fetch", request(path));
+        assert_eq!(server.take_requests()[0].header("authorization"), [format!("Bearer {sent}")]);
+    }
+}
+
+#[test]
+fn a_later_grant_neither_lifts_limits_unasked_nor_claims_limits_that_do_not_hold() {
+    let site = Site::start_tls();
+    let url = format!("https://localhost:{}", site.port);
+    let scratch = granted(&["--host", &url, "--allow", "GET /issues"]);
+    let grant = |flags: &[&str]| scratch.run(&[&["grant", "fetch", "--host", &url], flags].concat()).success();
+    let get = |path: &str| fetch(&scratch, json!({"url": format!("{url}{path}")}), &[]);
+    grant(&["--ca-file", Site::ca_file().with_file_name("server.pem").to_str().unwrap()]);
+    get("/issues").failure();
+    grant(&["--ca-file", Site::ca_file().to_str().unwrap()]);
+    get("/issues").success();
+    get("/admin").failure();
+    grant(&["--allow", "GET /users"]);
+    get("/users").success();
+
+    grant(&[]);
+    assert_has(&grant(&["--allow", "GET /status"]), &["may already send any request", "cubby revoke fetch --host"]);
 }

@@ -116,7 +116,7 @@ fn a_field_of_over_a_megabyte_is_searched_to_its_end() {
 
 #[test]
 #[ignore = "needs OpenSearch; .ci/run runs it"]
-fn index_only_needs_no_script_or_sequence_number_and_says_what_it_can_miss() {
+fn index_only_works_where_scripts_are_forbidden_and_says_what_it_can_miss() {
     create_index("hosted", 3, &json!({}));
     load("hosted", (0..700).map(|number| entry(number / 7, &format!("SocketTimeoutException in step {number}"))));
     let forbid = |value: Value| {
@@ -190,9 +190,11 @@ fn a_value_that_is_not_in_the_source_under_its_name_is_found_or_warned_of() {
     }
     let table = ask(&mut client, "log_stats", &json!({"group_by": ["region"], "metrics": ["max(status)"]}));
     assert_eq!(table["rows"], json!([["eu-west", 503]]));
-    let doubted = ask(&mut client, "query_logs", &json!({"where": "note = 'hello'"}));
-    assert_eq!(doubted["complete"], false);
-    assert_has(&doubted["warnings"].to_string(), &["as an alias"]);
+    for filter in [json!({"where": "note = 'hello'"}), json!({"fields": {"note": "hello"}})] {
+        let doubted = ask(&mut client, "query_logs", &filter);
+        assert_eq!(doubted["complete"], false);
+        assert_has(&doubted["warnings"].to_string(), &["as an alias"]);
+    }
 }
 
 #[test]

@@ -50,7 +50,7 @@ impl Mock {
         std::thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(serve(&stream, &shared))));
         let scratch = Scratch::new();
         scratch.write("logs/app.log", "2025-03-12T10:00:00Z ERROR from a file\n");
-        let sources = [("prod", "index = 'logs-*'"), ("staging", "index = 'staging-*'")];
+        let sources = [("prod", "index = 'logs-*'"), ("staging", "index = 'staging-*'\nindex_only = true")];
         configure(&scratch, &address, &format!("timeout = '{timeout}'"), &sources);
         Self { script, client: scratch.serve(&["--only", "logs", "--logs", &scratch.arg("logs")]), _scratch: scratch }
     }
@@ -162,5 +162,23 @@ fn a_callers_text_never_becomes_a_path_a_key_a_pattern_or_a_script() {
     for (line, body) in searches {
         assert!(line.starts_with("POST /logs-%2A/_search?") && !line.contains("marker"), "{line}");
         check("", &serde_json::from_str(body).unwrap());
+    }
+}
+
+#[test]
+fn index_only_sends_no_script_and_no_sequence_number() {
+    let mut mock = Mock::start("120s");
+    let mut reply = no_hits();
+    reply["hits"]["total"]["value"] = 1000.into();
+    reply["aggregations"]["matches"] =
+        json!({"doc_count": 1000, "first": {"value": 1.7e12}, "last": {"value": 1.8e12}});
+    mock.answer(200, reply);
+    for (source, has_them) in [("staging", false), ("prod", true)] {
+        let query = json!({"source": source, "service": "cart", "keyword": "refused", "fields": {"level": "error"}});
+        mock.client.call_ok("query_logs", query);
+        let searches = std::mem::take(&mut mock.script.lock().unwrap().searches);
+        for word in ["script", "_seq_no"] {
+            assert_eq!(searches.iter().any(|(_, body)| body.contains(word)), has_them, "{source}: {word}");
+        }
     }
 }

@@ -62,7 +62,7 @@ pub fn assert_same_as_export(client: &mut Client, source: &str, service: &str, m
         for part in ["total", "counts", "patterns", "times", "entries"] {
             let items = |answer: &Value| answer[part].as_array().cloned().unwrap_or_else(|| vec![answer[part].clone()]);
             let differing = items(&exported).into_iter().zip(items(&live)).find(|(left, right)| left != right);
-            assert_eq!(differing, None, "{query}: {part}");
+            assert_eq!((differing, items(&exported).len()), (None, items(&live).len()), "{query}: {part}");
         }
     }
     let metrics = ["count", "p95(ms)", "share(status >= 400)", "min(timestamp)"];
