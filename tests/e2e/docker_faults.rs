@@ -22,6 +22,7 @@ fn running(name: &str) -> Value {
 
 struct Engine {
     server: StandIn,
+    containers: Arc<Mutex<Value>>,
     client: Client,
     scratch: Scratch,
 }
@@ -35,11 +36,13 @@ impl Engine {
         logs: impl Fn(&str, &Received, &mut dyn Write) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
         let scratch = Scratch::new();
+        let containers = Arc::new(Mutex::new(containers));
+        let listed = containers.clone();
         let events: String = events.iter().map(|event| format!("{event}\n")).collect();
         let server =
             StandIn::on_socket(&scratch.path("engine.sock"), move |request: &Received, out: &mut dyn Write| {
                 match request.path() {
-                    "/containers/json" => respond(out, 200, containers.to_string()),
+                    "/containers/json" => respond(out, 200, listed.lock().unwrap().to_string()),
                     "/events" => respond(out, 200, &events),
                     path => logs(path.split('/').nth(2).unwrap(), request, out),
                 }
@@ -49,7 +52,7 @@ impl Engine {
             "[plugins.logs]\ntimeout = '{timeout}'\nhosts = ['{socket}']\n\
              settings.sources.docker = {{ type = 'docker', url = '{socket}' }}"
         ));
-        Self { server, client: scratch.serve(&["--only", "logs"]), scratch }
+        Self { server, containers, client: scratch.serve(&["--only", "logs"]), scratch }
     }
 
     fn query(&mut self, arguments: Value) -> Value {
@@ -230,4 +233,16 @@ fn an_engine_that_is_gone_or_is_something_else_is_explained() {
     assert_has(&engine.client.call_error("query_logs", json!({})), &["no such socket", "cubby connect docker"]);
     drop(std::os::unix::net::UnixListener::bind(&socket).unwrap());
     assert_has(&engine.client.call_error("query_logs", json!({})), &["refused", "engine is running"]);
+}
+
+#[test]
+fn since_gives_an_exit_once_though_its_time_is_a_guess() {
+    let mut engine = Engine::start("30s", json!([running("job")]), &[], |_, _, out| respond(out, 200, ""));
+    let mut token = engine.query(json!({}))["next_since"].take();
+    for (age, total) in [("About a minute", 1), ("2 seconds", 0), ("3 minutes", 0)] {
+        engine.containers.lock().unwrap()[0]["Status"] = format!("Exited (1) {age} ago").into();
+        let found = engine.query(json!({"since": token}));
+        assert_eq!((&found["total"], &found["complete"]), (&json!(total), &json!(true)), "{age}");
+        token = found["next_since"].clone();
+    }
 }

@@ -215,7 +215,20 @@ fn a_boot_that_began_with_an_earlier_clock_is_found_by_its_window() {
         assert_eq!(ask(&mut client, "query_logs", &window)["total"], total);
     }
 
-    assert_has(&scratch.run(&["logs", "journal", "--count"]).success(), &["1,000", "Source: journal"]);
+    // Two machines take turns, and the second's clock is two days ahead.
+    let mixed = |number: i64| {
+        let micros = (START_MILLISECONDS + (1 + number % 2 * 2) * 86_400_000 + number * 1000) * 1000;
+        let boot = 4 + number % 2;
+        format!(
+            "__REALTIME_TIMESTAMP={micros}\n__MONOTONIC_TIMESTAMP={}\n_BOOT_ID={boot:032x}\nMESSAGE=up\n\n",
+            number + 1
+        )
+    };
+    write_export(&scratch, "mixed", (0..1025).map(mixed).collect::<String>().as_bytes(), true);
+    let window = json!({"start": stamp(START_MILLISECONDS + 3 * 86_400_000), "time_range": "1h"});
+    assert_eq!(ask(&mut client, "query_logs", &window)["total"], 512);
+
+    assert_has(&scratch.run(&["logs", "journal", "--count"]).success(), &["2,025", "Source: journal"]);
     fs::rename(scratch.path("journal"), scratch.path("moved")).unwrap();
     assert_has(&scratch.run(&["logs"]).failure(), &["no longer exists"]);
 }

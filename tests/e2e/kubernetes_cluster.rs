@@ -308,7 +308,8 @@ fn what_kubernetes_no_longer_keeps_is_said() {
 
     cluster.add_pod("shop", "looping", line(1000, "INFO up"));
     cluster.log("shop/looping/app/previous", line(2000, "ERROR down"));
-    let lost = json!({"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}});
+    let lost =
+        json!({"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown", "startedAt": stamp(now - 3000)}});
     cluster.set_status("shop", "looping", &json!({"containerStatuses": [container("app", 5, since(1000), lost)]}));
     let found = ask(&mut client, "query_logs", &json!({"service": "looping", "time_range": "1h"}));
     assert_eq!((&found["total"], &found["complete"]), (&json!(3), &json!(false)));
@@ -324,8 +325,8 @@ fn what_kubernetes_no_longer_keeps_is_said() {
     let mut token = found["next_since"].clone();
     for (name, age) in [("second", 0), ("first", 0), ("late", 2000)] {
         add_event(name, age);
-        let new = ask(&mut client, "query_logs", &json!({"since": token, "service": "calm"}));
-        assert!(new["total"] == 1 && messages(&new)[0].starts_with(name), "{new}");
+        let new = ask(&mut client, "query_logs", &json!({"since": token}));
+        assert!(new["total"] == 1 && new["complete"] == true && messages(&new)[0].starts_with(name), "{new}");
         token = new["next_since"].clone();
     }
     let middle = json!({"service": "calm", "start": stamp(now - 2_000_000), "time_range": "10m"});

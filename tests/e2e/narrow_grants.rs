@@ -170,5 +170,6 @@ fn a_later_grant_neither_lifts_limits_unasked_nor_claims_limits_that_do_not_hold
     get("/users").success();
 
     grant(&[]);
-    assert_has(&grant(&["--allow", "GET /status"]), &["may already send any request", "cubby revoke fetch --host"]);
+    let narrow = grant(&["--allow", "GET /status", "--ca-file", Site::ca_file().to_str().unwrap()]);
+    assert_has(&narrow, &["may already send any request", "cubby revoke fetch --host"]);
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::connect::{self, Connection};
 use super::flags::LocationFlags;
-use super::{offer, terminal};
+use super::{offer, revoke, terminal};
 use crate::config::{ConfigEdit, grants};
 use crate::text::one_line;
 
@@ -58,6 +58,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     drop(edit);
     options.delete_unused_secrets(&gone, &after);
 
-    terminal::report(&format!("{title}\n{}", offer::section("It may no longer", gone.describe())));
+    let revoked = offer::section("It may no longer", gone.describe());
+    terminal::report(&format!("{title}\n{revoked}{}", revoke::holdings(after.plugin(plugin))));
     Ok(ExitCode::SUCCESS)
 }

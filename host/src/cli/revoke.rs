@@ -88,7 +88,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// A wider grant may still cover what was revoked, so the rest is always shown.
-fn holdings(config: &PluginConfig) -> String {
+pub fn holdings(config: &PluginConfig) -> String {
     match config.grants().describe() {
         held if held.is_empty() => "\nIt holds no grants.\n".into(),
         held => offer::section("It may still", held),

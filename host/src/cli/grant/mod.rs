@@ -117,14 +117,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         let allow = Allowed::new(args.allow.clone());
         let ca_file = args.ca_file.as_deref().map(ca_file).transpose()?;
-        let is_amending = args.secret.is_some() || ca_file.is_some();
+        let is_amending = !allow.is_limited() && (args.secret.is_some() || ca_file.is_some());
         for host in &hosts {
             if is_amending {
                 draft.amend_host(host, ca_file.as_ref())?;
             }
             // Beside --secret or --ca-file, a bare --host only says where that goes, and must not lift a grant's limits.
             let is_limited = draft.hosts().any(|held| held.host.covers(host) && held.allow.is_limited());
-            let only_names = is_amending && is_limited && !allow.is_limited();
+            let only_names = is_amending && is_limited;
             if !only_names {
                 let (host, allow, ca_file) = (host.clone(), allow.clone(), ca_file.clone());
                 draft.add_host(HostGrant { host, allow, ca_file, connection: None })?;

@@ -113,6 +113,6 @@ impl Listed {
         let reason =
             format!("it exited with code {} between {first} and {last}. The engine has forgotten when.", self.code);
         let blind_spot = BlindSpot { span: (time, self.latest.max(time)), notice: Some(time), reason };
-        (exit_notice(time, self.code, ", at this time or later"), blind_spot)
+        (Notice { is_undated: true, ..exit_notice(time, self.code, ", at this time or later") }, blind_spot)
     }
 }

@@ -100,7 +100,9 @@ impl Engine {
             let mut stream = stream(&container.id, name, &container.labels.unwrap_or_default());
             stream.address = (container.state != "created").then(|| container.id.clone());
             let history = histories.remove(&container.id).unwrap_or_default();
-            if let Some(exit) = exits::Listed::parse(&container.status, time::now()).filter(|_| !history.has_exit) {
+            let exit = exits::Listed::parse(&container.status, time::now());
+            stream.has_stopped = exit.is_some();
+            if let Some(exit) = exit.filter(|_| !history.has_exit) {
                 dated += 1;
                 let last_line = (dated <= MOST_DATED).then(|| self.last_line_time(&container.id, deadline)).flatten();
                 let (notice, blind_spot) = exit.notice(last_line);

@@ -10,8 +10,6 @@ use crate::query::Window;
 use crate::sources::streams::Gap;
 use crate::time::Nanos;
 
-/// How many entries, evenly spaced, must be in order for a bisection to be trusted.
-const SAMPLES: u64 = 16;
 /// After this many in a row that cannot be read, the rest of the file is given up.
 const MOST_FAULTS_IN_A_ROW: u32 = 10_000;
 
@@ -40,7 +38,7 @@ impl Cursor {
         let left = part.entries.start.min(count)..count;
         let (entry, renderer) = Default::default();
         let mut cursor = Self { path: part.path.clone(), file, window, left, entry, renderer, lost, fault };
-        if window.is_set() && part.may_be_sorted && cursor.is_in_order() {
+        if window.is_set() && part.is_sorted {
             // An entry that cannot be read is kept inside the range, so that it is reported.
             let start = window.start.map_or(cursor.left.start, |start| cursor.first_from(start, true));
             let end = window.end.map_or(count, |end| cursor.first_from(end, false));
@@ -56,13 +54,6 @@ impl Cursor {
     /// The indices of the entries that are still to be looked at.
     pub fn left(&self) -> Range<u64> {
         self.left.clone()
-    }
-
-    /// Writers other than journald go on in the same file when the clock is set back.
-    fn is_in_order(&mut self) -> bool {
-        let Range { start, end } = self.left;
-        let length = (end - start).saturating_sub(1);
-        (0..=SAMPLES).filter_map(|sample| self.time_at(start + length * sample / SAMPLES)).is_sorted()
     }
 
     fn first_from(&mut self, time: Nanos, unreadable_is_later: bool) -> u64 {

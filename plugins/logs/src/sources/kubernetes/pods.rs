@@ -131,7 +131,15 @@ impl Pod {
         let ended = run.ending.and_then(Ending::time);
         // A container that was lost, as with its node, has no time for its end.
         let time = ended.or(run.started).or_else(|| parse_time(&self.metadata.creation_timestamp));
-        let notice = run.ending.zip(time).map(|(ending, time)| ending.notice(name, time));
+        let notice = run
+            .ending
+            .zip(time)
+            .map(|(ending, time)| Notice { is_undated: ended.is_none(), ..ending.notice(name, time) });
+        let blind_spot = notice.as_ref().filter(|notice| notice.is_undated).map(|notice| BlindSpot {
+            span: (notice.time, Nanos::MAX),
+            notice: Some(notice.time),
+            reason: format!("it ended after {}, and Kubernetes does not know when.", time::show(notice.time)),
+        });
         let labels = [("namespace", namespace), ("pod", pod), ("container", name), ("node", &self.spec.node_name)];
         Stream {
             id: id_of(&format!("{uid}/{name}/{}", run.number)),
@@ -140,10 +148,11 @@ impl Pod {
             names: vec![self.workload().into(), pod.clone(), name.clone()],
             labels: labels.into_iter().map(|(key, value)| (key, value.clone())).collect(),
             address: Some(address),
+            has_stopped: run.ending.is_some(),
             started: run.started,
             ended,
             notices: notice.into_iter().collect(),
-            blind_spots: Vec::new(),
+            blind_spots: blind_spot.into_iter().collect(),
         }
     }
 }

@@ -43,6 +43,8 @@ impl Line {
 pub struct Notice {
     pub time: Nanos,
     pub text: String,
+    /// Whether it is an exit of which `time` is only the earliest that it can have been.
+    pub is_undated: bool,
 }
 
 impl Notice {
@@ -55,7 +57,12 @@ impl Notice {
         if let Value::Object(fields) = fields {
             record.extend(fields.into_iter().filter(|(_, value)| !value.is_null()));
         }
-        Self { time, text: Value::Object(record).to_string() }
+        Self { time, text: Value::Object(record).to_string(), is_undated: false }
+    }
+
+    pub fn move_to(&mut self, time: Nanos) {
+        self.text = self.text.replacen(&time::show(self.time), &time::show(time), 1);
+        self.time = time;
     }
 
     /// The level of a container's exit, and what its code means.

@@ -1,6 +1,6 @@
 //! The filter `since`, and the end of a search's pages. A token stands for the next position of each stream.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use cubby_sdk::Result;
@@ -23,6 +23,8 @@ struct Marks {
     /// By the stream's id.
     next: BTreeMap<u64, u64>,
     recent: BTreeMap<u64, Recent>,
+    /// The streams whose containers had stopped.
+    stopped: BTreeSet<u64>,
     /// The position of a stream that was not listed.
     unlisted: u64,
     horizon: u64,
@@ -41,7 +43,7 @@ impl Marks {
     /// It leaves out what moves with the clock, which would make each poll store a new token.
     fn identity(&self) -> Result<Vec<u8>> {
         let fingerprints: Vec<_> = self.recent.iter().map(|(id, recent)| (id, &recent.fingerprints)).collect();
-        Ok(postcard::to_stdvec(&(&self.next, fingerprints, self.unlisted))?)
+        Ok(postcard::to_stdvec(&(&self.next, fingerprints, &self.stopped, self.unlisted))?)
     }
 }
 
@@ -55,6 +57,11 @@ pub struct Cuts {
 impl Cuts {
     pub fn since_time(&self, id: u64) -> Option<Nanos> {
         self.since.as_ref().map(|(_, marks)| marks.start_of(id) as Nanos)
+    }
+
+    /// The time up to which the stream had been read.
+    pub fn read_until(&self, id: u64) -> Option<Nanos> {
+        self.since.as_ref().map(|(_, marks)| marks.next_of(id) as Nanos)
     }
 
     pub fn recent(&self, id: u64) -> Option<&Recent> {
@@ -105,6 +112,20 @@ impl Streams {
         Ok(Cuts { since, until })
     }
 
+    /// A guessed time cannot tell whether an exit is new, but the token knows whether its container was running.
+    pub(super) fn place_undated_exits(&mut self, cuts: &Cuts) {
+        let Some((_, marks)) = &cuts.since else { return };
+        for stream in &mut self.listing.streams {
+            let Some(index) = stream.notices.iter().position(|notice| notice.is_undated) else { continue };
+            let mut notice = stream.notices.remove(index);
+            stream.blind_spots.retain(|spot| spot.notice != Some(notice.time));
+            if !marks.stopped.contains(&stream.id) {
+                notice.move_to(notice.time.max(marks.next_of(stream.id) as Nanos));
+                stream.notices.insert(stream.notices.partition_point(|other| other.time <= notice.time), notice);
+            }
+        }
+    }
+
     pub(super) fn add_next_since(&mut self, cuts: &Cuts, pass: &Pass, coverage: &mut Coverage) {
         if let Some((stored, _)) = &cuts.until {
             self.next_since = Some(stored.token.clone());
@@ -127,7 +148,14 @@ impl Streams {
         if let Some(earlier) = earlier.filter(|_| !self.listing.skipped.is_empty()) {
             next.clone_from(&earlier.next);
         }
-        for stream in &self.listing.streams {
+        let mut stopped = BTreeSet::new();
+        let were_read: BTreeSet<usize> = pass.reads.iter().map(|read| read.stream).collect();
+        for (index, stream) in self.listing.streams.iter().enumerate() {
+            let is_told =
+                were_read.contains(&index) || earlier.is_none_or(|earlier| earlier.stopped.contains(&stream.id));
+            if stream.has_stopped && is_told {
+                stopped.insert(stream.id);
+            }
             next.insert(stream.id, earlier.map_or(self.opened as u64, |earlier| earlier.next_of(stream.id)));
         }
         for read in &pass.reads {
@@ -152,6 +180,7 @@ impl Streams {
         let marks = Marks {
             next,
             recent,
+            stopped,
             unlisted: earlier.map_or(lately, |earlier| earlier.unlisted),
             horizon: self.horizon(),
         };

@@ -54,6 +54,8 @@ pub struct Stream {
     pub address: Option<String>,
     /// A time that none of its lines is after, if it has ended.
     pub ended: Option<Nanos>,
+    /// Whether its container is not running now.
+    pub has_stopped: bool,
     /// When it began, if its server gives only the part since the last rotation.
     pub started: Option<Nanos>,
     /// In the order of their times.
@@ -214,6 +216,7 @@ impl Streams {
 impl Scanner for Streams {
     fn run_search(&mut self, search: &Search) -> Result<(Results, Coverage)> {
         let cuts = self.load_cuts(search)?;
+        self.place_undated_exits(&cuts);
         let pass = self.settled_pass(search, &cuts)?;
         let mut coverage = self.coverage(&pass, &search.filter);
         if matches!(search.goal, Goal::Everything | Goal::Aggregate) {

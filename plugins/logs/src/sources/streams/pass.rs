@@ -38,6 +38,8 @@ pub struct Read {
     pub stream: usize,
     /// What was asked of the provider.
     pub window: Window,
+    /// With `since`, the time up to which an earlier call read it.
+    pub read_until: Option<Nanos>,
     pub block: Block,
     pub fed: Fed,
     pub recent: Recent,
@@ -177,11 +179,12 @@ impl Streams {
             let mut sink = RecentFilter::new(&mut collector, cuts.recent(listed.id), zone, &listed.notices);
             let fed = self.feed(&mut opened, time, u64::MAX, recording.as_mut(), &mut sink)?;
             let recent = sink.finish();
+            let read_until = cuts.read_until(listed.id);
             let block = collector.finish_block();
             if let Some(recording) = recording {
                 self.recordings.keep(stream, recording, fed.gaps.clone());
             }
-            reads.push(Read { stream, window: opened.window, block, fed, recent });
+            reads.push(Read { stream, window: opened.window, read_until, block, fed, recent });
             if opened.needs_recording && reads.len().is_multiple_of(STREAMS_BETWEEN_REPORTS) {
                 call::progress(reads.len() as f64, Some(selection.streams.len() as f64), Some("Reading logs"));
             }

@@ -32,7 +32,7 @@ impl Streams {
     fn blind_spots(&self, read: &Read, filter: &Filter) -> Vec<Gap> {
         let spots = self.listing.streams[read.stream].blind_spots.iter().filter(|spot| {
             let (first, last) = spot.span;
-            let is_asked_for = read.window.overlaps(first, last) && filter.window.overlaps(first, last);
+            let is_asked_for = read.read_until <= Some(last) && filter.window.overlaps(first, last);
             is_asked_for && !spot.notice.is_some_and(|time| filter.window.contains(time))
         });
         spots.map(|spot| Gap { is_refusal: true, ..Gap::new(spot.reason.clone()) }).collect()
