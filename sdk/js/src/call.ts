@@ -1,6 +1,6 @@
 /** What the running call can learn and report. None of it needs a grant. */
 
-import * as host from "cubby:plugin/call@1.0.0";
+import * as host from "cubby:plugin/call@1.1.0";
 
 /** Milliseconds until Cubby stops this call. Check it in long loops, and return what you have. */
 export function timeLeft(): number {

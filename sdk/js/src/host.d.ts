@@ -1,6 +1,6 @@
 /** What the host and the build provide. A WIT `err` is thrown, with its value as the error's `payload`. */
 
-declare module "cubby:plugin/call@1.0.0" {
+declare module "cubby:plugin/call@1.1.0" {
   export function timeLeft(): bigint;
   export function resultLimit(): bigint;
   export function grantedPaths(): { path: string; writable: boolean }[];
@@ -11,7 +11,7 @@ declare module "cubby:plugin/call@1.0.0" {
   export function resourceChanged(uri: string): void;
 }
 
-declare module "cubby:plugin/store@1.0.0" {
+declare module "cubby:plugin/store@1.1.0" {
   export function get(key: string): Uint8Array | undefined;
   export function set(key: string, value: Uint8Array): void;
   function remove(key: string): void;

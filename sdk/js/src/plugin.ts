@@ -1,4 +1,4 @@
-import * as host from "cubby:plugin/call@1.0.0";
+import * as host from "cubby:plugin/call@1.1.0";
 
 import type { Access } from "./access.ts";
 import type { Message } from "./content.ts";

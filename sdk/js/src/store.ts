@@ -3,7 +3,7 @@
  * A value is anything that has a JSON form. `undefined` stands for an absent key.
  */
 
-import * as host from "cubby:plugin/store@1.0.0";
+import * as host from "cubby:plugin/store@1.1.0";
 
 import { Failed } from "./errors.ts";
 

@@ -8,10 +8,10 @@ pub mod imports {
     wit_bindgen::generate!({
         path: "wit",
         inline: "package cubby:sdk; world imports {
-            import cubby:plugin/types@1.0.0;
-            import cubby:plugin/call@1.0.0;
-            import cubby:plugin/store@1.0.0;
-            import cubby:plugin/parallel@1.0.0;
+            import cubby:plugin/types@1.1.0;
+            import cubby:plugin/call@1.1.0;
+            import cubby:plugin/store@1.1.0;
+            import cubby:plugin/parallel@1.1.0;
         }",
         world: "cubby:sdk/imports",
         generate_all,
@@ -26,7 +26,7 @@ macro_rules! export_world {
             wit_bindgen::generate!({
                 path: "wit",
                 inline: $world,
-                with: { "cubby:plugin/types@1.0.0": crate::bindings::types },
+                with: { "cubby:plugin/types@1.1.0": crate::bindings::types },
                 generate_all,
                 pub_export_macro: true,
             });
@@ -34,9 +34,9 @@ macro_rules! export_world {
     };
 }
 
-export_world!(about, "package cubby:sdk; world about { export cubby:plugin/about@1.0.0; }");
-export_world!(tools, "package cubby:sdk; world tools { export cubby:plugin/tools@1.0.0; }");
-export_world!(resources, "package cubby:sdk; world resources { export cubby:plugin/resources@1.0.0; }");
-export_world!(prompts, "package cubby:sdk; world prompts { export cubby:plugin/prompts@1.0.0; }");
-export_world!(completions, "package cubby:sdk; world completions { export cubby:plugin/completions@1.0.0; }");
-export_world!(pieces, "package cubby:sdk; world pieces { export cubby:plugin/pieces@1.0.0; }");
+export_world!(about, "package cubby:sdk; world about { export cubby:plugin/about@1.1.0; }");
+export_world!(tools, "package cubby:sdk; world tools { export cubby:plugin/tools@1.1.0; }");
+export_world!(resources, "package cubby:sdk; world resources { export cubby:plugin/resources@1.1.0; }");
+export_world!(prompts, "package cubby:sdk; world prompts { export cubby:plugin/prompts@1.1.0; }");
+export_world!(completions, "package cubby:sdk; world completions { export cubby:plugin/completions@1.1.0; }");
+export_world!(pieces, "package cubby:sdk; world pieces { export cubby:plugin/pieces@1.1.0; }");

@@ -16,7 +16,7 @@ use crate::sandbox::lift::Lift;
 use crate::text::shorten;
 
 const PACKAGE: &str = "cubby:plugin/";
-const VERSION: &str = "1.0.0";
+const VERSION: &str = "1.1.0";
 
 pub struct Linked {
     pub pre: InstancePre<Guest>,

@@ -155,6 +155,10 @@ impl Host for CallInfo {
             self.call.announce(Change::Resource(uri));
         }
     }
+
+    fn has_state(&mut self) -> bool {
+        false
+    }
 }
 
 impl From<wit::LogLevel> for LogLevel {
