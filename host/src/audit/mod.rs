@@ -162,7 +162,7 @@ fn write(shared: &Shared, path: &Path, Batch { mut records, loaded, dropped }: B
     for (subject, code) in loaded {
         let history = seen::History::read(path, &subject.plugin);
         match history.latest() {
-            Some(latest) if *latest.sha256 == *subject.sha256 => continue,
+            Some(latest) if *latest.sha256 == *subject.sha256 && !has_changed_with_settings(latest, &code) => continue,
             Some(latest) => {
                 let mut differences = diff::between(&latest.manifest().unwrap_or_default(), &code.manifest);
                 // If the list is cut, what came and went matters more than the details.
@@ -180,4 +180,8 @@ fn write(shared: &Shared, path: &Path, Batch { mut records, loaded, dropped }: B
         history.save_with(&subject.sha256, &code.manifest)?;
     }
     Ok(())
+}
+
+fn has_changed_with_settings(latest: &seen::Seen, code: &Code) -> bool {
+    code.manifest.depends_on_settings && latest.manifest().is_none_or(|manifest| manifest != code.manifest)
 }

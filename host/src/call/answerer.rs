@@ -3,7 +3,7 @@
 use tokio::sync::mpsc;
 
 use super::question::{CheckedQuestion, Expected, Reply};
-use crate::model::{Answer, Askable, Event};
+use crate::model::{Answer, Askable, ClientId, Event};
 
 /// A round's questions that are still to be answered.
 pub struct OpenRound {
@@ -22,6 +22,11 @@ pub trait Answerer {
 
     /// What the plugin is told that it may ask.
     fn askable(&self) -> Askable;
+
+    /// Whose state the call may use.
+    fn client(&self) -> Option<ClientId> {
+        Some(ClientId::PARENT)
+    }
 
     /// Runs one round, and shows its progress and logs if anyone is watching.
     async fn watch<F: Future>(&mut self, start: impl FnOnce(Option<mpsc::Sender<Event>>) -> F) -> F::Output {

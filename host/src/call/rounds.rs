@@ -90,7 +90,8 @@ impl<'a> Rounds<'a> {
         let askable = Askable { model: askable.model || self.endpoint.is_some(), ..askable };
         loop {
             let next = std::mem::take(&mut self.next);
-            let start = |events| round(Caller { round: next, askable, events, ..Caller::default() });
+            let client = answerer.client();
+            let start = |events| round(Caller { round: next, askable, client, events, ..Caller::default() });
             match answerer.watch(start).await.map_err(Stopped::Call)? {
                 Outcome::Done(result) => return Ok(result),
                 // Boxed, so that the many calls that ask nothing have small futures.

@@ -15,8 +15,9 @@ use super::version::Version;
 use super::{Hub, Problem, STARTUP_WAIT, Watch};
 use crate::audit::{CallOutcome, Trail};
 use crate::config::Config;
-use crate::install::Trust;
 use crate::install::bundled::Bundled;
+use crate::install::{Trust, is_pinned, may_take_name};
+use crate::model::Object;
 use crate::paths;
 use crate::sandbox::{LoadError, LoadLimits};
 
@@ -30,7 +31,7 @@ const MAX_DOUBLINGS: u32 = 6;
 /// How many plugins' schemas are checked at once. Each takes a thread, which costs memory for good.
 const MAX_VETTERS: usize = 2;
 
-type Loaded = (String, Candidate, Result<Arc<Version>, LoadError>);
+type Loaded = (String, Candidate, LoadLimits, Result<Arc<Version>, LoadError>);
 
 pub struct Loader {
     hub: Arc<Hub>,
@@ -46,6 +47,8 @@ pub struct Loader {
 /// One name.
 struct Entry {
     candidate: Candidate,
+    /// What its latest load began with.
+    limits: LoadLimits,
     /// Goes on serving while a newer file loads, and if that fails.
     good: Option<(Location, Arc<Version>)>,
     loading: Option<AbortHandle>,
@@ -57,6 +60,13 @@ struct Entry {
 }
 
 impl Entry {
+    /// Whether a load with these limits and settings may give another description.
+    fn is_outdated_by(&self, limits: &LoadLimits) -> bool {
+        let is_configured = self.good.as_ref().is_some_and(|(_, version)| version.code.manifest.depends_on_settings);
+        let may_be_configured = self.loading.is_some() && !self.limits.has_settings_of(limits);
+        self.limits != *limits && (is_configured || may_be_configured)
+    }
+
     /// Whether it failed for a reason that may have passed by now.
     fn is_due_for_retry(&self) -> bool {
         let wait = FIRST_RETRY * (1 << self.retries.min(MAX_DOUBLINGS));
@@ -143,7 +153,8 @@ impl Loader {
             let settled = |entry: &Entry| {
                 // New limits may let in a file that was refused.
                 let may_load_now = reconfigured && entry.fault.is_some();
-                entry.candidate == *candidate && !may_load_now && !entry.is_due_for_retry()
+                let is_outdated = reconfigured && entry.is_outdated_by(&self.limits_of(name, candidate));
+                entry.candidate == *candidate && !may_load_now && !is_outdated && !entry.is_due_for_retry()
             };
             if !self.entries.get(name).is_some_and(settled) {
                 self.start(name, candidate);
@@ -153,9 +164,18 @@ impl Loader {
         true
     }
 
+    fn limits_of(&self, name: &str, candidate: &Candidate) -> LoadLimits {
+        let table = self.config.plugin(name);
+        let limits = LoadLimits::new(name, &self.config).even_if_it_cannot_start();
+        let may_have_settings = candidate.origin == Location::Bundled || is_pinned(table) || may_take_name(name, table);
+        // A file that has only taken a bundled plugin's name gets none of its settings.
+        if may_have_settings { limits } else { limits.with_settings(&Object::new().into()) }
+    }
+
     fn start(&mut self, name: &str, candidate: &Candidate) {
         let sandbox = self.hub.sandbox.clone();
-        let limits = LoadLimits::new(name, &self.config);
+        let limits = self.limits_of(name, candidate);
+        let began_with = limits.clone();
         let bundled = Bundled::find(name);
         let owned_name = name.to_owned();
         let owned_candidate = candidate.clone();
@@ -173,7 +193,7 @@ impl Loader {
                 Ok(code) => spawn_blocking(|| Arc::new(Version::new(code))).await.map_err(LoadError::from),
                 Err(reason) => Err(reason),
             };
-            (owned_name, owned_candidate, version)
+            (owned_name, owned_candidate, limits, version)
         });
         let old = self.entries.remove(name);
         if let Some(loading) = old.as_ref().and_then(|old| old.loading.as_ref()) {
@@ -181,6 +201,7 @@ impl Loader {
         }
         let entry = Entry {
             candidate: candidate.clone(),
+            limits: began_with,
             retries: old.as_ref().filter(|old| old.candidate == *candidate).map_or(0, |old| old.retries + 1),
             good: old.and_then(|old| old.good),
             loading: Some(loading),
@@ -191,8 +212,9 @@ impl Loader {
         self.entries.insert(name.to_owned(), entry);
     }
 
-    fn finish(&mut self, (name, candidate, outcome): Loaded) {
-        let Some(entry) = self.entries.get_mut(&name).filter(|entry| entry.candidate == candidate) else { return };
+    fn finish(&mut self, (name, candidate, limits, outcome): Loaded) {
+        let is_latest = |entry: &&mut Entry| entry.candidate == candidate && entry.limits == limits;
+        let Some(entry) = self.entries.get_mut(&name).filter(is_latest) else { return };
         entry.loading = None;
         entry.ended = Some(Instant::now());
         let code = outcome.as_ref().ok().map(|version| &version.code);
@@ -244,6 +266,9 @@ impl Loader {
         };
         let Ok(new) = spawn_blocking(move || Arc::new(Snapshot::new(&hub, ingredients))).await else { return };
         self.hub.snapshots.send_replace(new.clone());
+        self.hub
+            .sandbox
+            .drop_outdated_state(|name| new.plugin(name).map(|plugin| (&**plugin.code(), &*plugin.profile)));
 
         if watch == Watch::Yes {
             for problem in new.problems.iter().filter(|problem| !old.problems.contains(problem)) {

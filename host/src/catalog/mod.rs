@@ -3,6 +3,7 @@
 mod commands;
 mod discovery;
 mod hub;
+mod listing;
 mod loader;
 mod naming;
 mod pages;
@@ -40,7 +41,7 @@ pub use version::Version;
 
 use crate::audit::Audit;
 use crate::config::Options;
-use crate::model::{CallError, Change, CompletionRequest, CompletionTarget, Listing};
+use crate::model::{CallError, Change, ClientId, CompletionRequest, CompletionTarget, Listing};
 use crate::sandbox::Sandbox;
 use crate::text::shorten;
 use discovery::Stamp;
@@ -120,24 +121,31 @@ impl Catalog {
         snapshot.prompt(name).cloned().ok_or_else(|| unknown("prompt", name, known, &snapshot))
     }
 
-    pub async fn resource(&self, uri: &str) -> Result<Resource, CallError> {
-        resources::find(&*self.snapshot().await, uri).await
+    pub async fn resource(&self, uri: &str, client: Option<&ClientId>) -> Result<Resource, CallError> {
+        resources::find(&*self.snapshot().await, uri, client).await
     }
 
-    pub async fn list_resources(&self) -> Listing {
-        resources::list(&*self.snapshot().await).await.0
+    pub async fn list_resources(&self, client: Option<&ClientId>) -> Listing {
+        resources::list(&*self.snapshot().await, client).await.0
     }
 
     /// While the subscription lives, a change to the resource's files is announced.
-    pub async fn subscribe(&self, uri: &str) -> Result<Subscription, CallError> {
-        Ok(self.resource(uri).await?.subscribe().await)
+    pub async fn subscribe(&self, uri: &str, client: Option<&ClientId>) -> Result<Subscription, CallError> {
+        Ok(self.resource(uri, client).await?.subscribe().await)
     }
 
-    pub async fn complete(&self, request: CompletionRequest) -> Result<Vec<String>, CallError> {
+    pub async fn complete(
+        &self,
+        request: CompletionRequest,
+        client: Option<&ClientId>,
+    ) -> Result<Vec<String>, CallError> {
         match &request.target {
-            CompletionTarget::Prompt(name) => self.prompt(name).await?.complete(request).await,
+            CompletionTarget::Prompt(name) => self.prompt(name).await?.complete(request, client).await,
             CompletionTarget::Template(template) => {
-                resources::template_owner(&*self.snapshot().await, template).await?.complete(request).await
+                resources::template_owner(&*self.snapshot().await, template, client)
+                    .await?
+                    .complete(request, client)
+                    .await
             }
         }
     }

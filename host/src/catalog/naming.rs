@@ -55,11 +55,14 @@ pub fn assign(
 
     let mut assigned = BTreeMap::new();
     let mut renamed: BTreeMap<String, Vec<(String, Claim)>> = BTreeMap::new();
-    for (name, mut rivals) in claims {
+    let is_qualified = |(plugin, index): &Claim| plugin.qualified.contains(names_of(&plugin.version)[*index]);
+    for (name, rivals) in claims {
+        let (qualified, mut rivals): (Vec<_>, Vec<_>) =
+            rivals.into_iter().partition(|claim| !claim.0.qualified.is_empty() && is_qualified(claim));
         if let Some(index) = winner(&rivals, |(plugin, _)| (plugin.trust, ())).filter(|_| !is_reserved(&name)) {
             assigned.insert(name.clone(), rivals.remove(index));
         }
-        for claim in rivals {
+        for claim in rivals.into_iter().chain(qualified) {
             renamed.entry(plain(&format!("{}_{name}", claim.0.name()))).or_default().push((name.clone(), claim));
         }
     }
@@ -71,7 +74,10 @@ pub fn assign(
         for (name, claim) in rivals {
             let cause = if is_reserved(&name) { "that name is reserved" } else { "another plugin claims that name" };
             if free {
-                report(&claim.0, &name, format!("is served as {new_name}, as {cause}"));
+                // The config asks for a qualified name, so that is no problem.
+                if !is_qualified(&claim) {
+                    report(&claim.0, &name, format!("is served as {new_name}, as {cause}"));
+                }
                 assigned.insert(new_name.clone(), claim);
             } else {
                 let remedy = "Set a `prefix` for the plugin in the config";
@@ -86,7 +92,7 @@ pub fn assign(
     assigned
 }
 
-fn plain(name: &str) -> String {
+pub(super) fn plain(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
 

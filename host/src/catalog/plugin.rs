@@ -1,17 +1,17 @@
 //! A loaded file, joined with what the config says of its name.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::resources::{self, Listed};
+use super::listing::{Lister, Listings};
 use super::version::{SettingsError, Version, check_settings};
 use super::{Hub, Location, Problem};
 use crate::audit::{CallOutcome, Repeats, Trail};
 use crate::config::{Config, Limits};
 use crate::install::{Entitlement, Trust};
-use crate::model::{CallError, Change, CompletionRequest, Manifest, Outcome, Question};
+use crate::model::{CallError, Change, ClientId, CompletionRequest, Manifest, Outcome, Question};
 use crate::policy::{Denial, Grants, Permissions, Protected};
 use crate::sandbox::{Code, Observer, PluginContext, Profile, Report};
 
@@ -23,12 +23,16 @@ pub struct Plugin {
     pub(super) trail: Arc<Trail>,
     pub(super) prefix: String,
     pub(super) hidden: Vec<String>,
+    pub(super) qualified: Vec<String>,
+    pub(super) descriptions: BTreeMap<String, String>,
     pub(super) hub: Weak<Hub>,
-    pub(super) listed: Mutex<Listed>,
+    pub(super) listings: Listings,
     /// What is wrong with its settings. It cannot be called until they are fixed.
     settings_fault: Option<SettingsError>,
     /// Why it holds less than the user may think. Each of its results says so.
     warnings: Vec<String>,
+    /// Set if it needs its state kept, and the user has not decided on that.
+    state_denial: Option<Denial>,
 }
 
 impl Plugin {
@@ -62,6 +66,8 @@ impl Plugin {
             }
         }
 
+        let state_denial = permissions.state_denial().filter(|_| table.state.is_none());
+
         let settings = Value::Object(granted.settings.clone());
         let trail = Arc::new(Trail::new(&hub.audit, &name, &code.digest));
         let context = PluginContext {
@@ -76,10 +82,13 @@ impl Plugin {
             profile: Arc::new(profile),
             prefix: table.prefix.clone(),
             hidden: table.hide.clone(),
+            qualified: table.qualify.clone(),
+            descriptions: table.descriptions.clone(),
             hub: Arc::downgrade(hub),
-            listed: Mutex::default(),
+            listings: Listings::default(),
             trail,
             warnings,
+            state_denial,
             origin,
             trust,
             version,
@@ -137,22 +146,44 @@ impl Plugin {
 
     pub(super) fn problems(&self) -> impl Iterator<Item = Problem> {
         let skipped = self.version.skipped().iter().map(|item| format!("{} is left out: {}.", item.name, item.reason));
-        let texts = self.settings_fault.iter().map(ToString::to_string).chain(self.warnings.clone()).chain(skipped);
+        let is_unknown = |name: &&String| self.manifest().tools.iter().all(|tool| tool.name != **name);
+        let unknown = self.descriptions.keys().filter(is_unknown);
+        let unknown =
+            unknown.map(|name| format!("`descriptions` in the config names {name}, and it has no such tool."));
+        let texts = self.fault().into_iter().chain(self.warnings.clone()).chain(skipped).chain(unknown);
         texts.map(|text| Problem::of(self.name(), &text))
+    }
+
+    /// Why it cannot be called.
+    fn fault(&self) -> Option<String> {
+        if let Some(fault) = &self.settings_fault {
+            return Some(fault.to_string());
+        }
+        let fault = self.code().start_fault.as_ref()?.to_string();
+        Some(format!("With its present settings, {}.", fault.trim_end_matches('.')))
+    }
+
+    /// What a finished call must say about the state that it ran on.
+    pub(super) fn state_note(&self, client: Option<&ClientId>) -> Option<String> {
+        if let Some(denial) = &self.state_denial {
+            return Some(self.explain(denial));
+        }
+        let client = client.filter(|_| self.permissions().keeps_state())?;
+        self.code().take_state_notice(&self.profile, client)
     }
 
     /// Every call to a plugin passes through here. It gives the call's result, and the host's
     /// notes on what the plugin was denied.
     pub(super) async fn run<T>(&self, call: impl Future<Output = Report<T>>) -> (Result<T, CallError>, Vec<String>) {
         let mut notes: Vec<String> = self.warnings.iter().map(|text| Problem::of(self.name(), text).text).collect();
-        if let Some(fault) = &self.settings_fault {
+        if let Some(fault) = self.fault() {
             return (Err(CallError::Failed(format!("The plugin {} cannot run. {fault}", self.name()))), notes);
         }
         let Report { result, denials, changes, warnings, .. } = call.await;
         notes.extend(warnings);
         notes.extend(denials.iter().map(|denial| self.explain(denial)));
         if let Some(hub) = self.hub.upgrade().filter(|_| !changes.is_empty()) {
-            let its_own = |change: &Change| !matches!(change, Change::Resource(uri) if !self.listed.lock().claims(uri));
+            let its_own = |change: &Change| !matches!(change, Change::Resource(uri) if !self.listings.claim(uri));
             for change in changes.into_iter().filter(its_own) {
                 hub.announce(change);
             }
@@ -179,13 +210,17 @@ impl Plugin {
     }
 
     /// Runs one round of a call that may ask questions.
-    pub(super) async fn run_round<T>(&self, call: impl Future<Output = Report<Outcome<T>>>) -> Report<Outcome<T>> {
+    pub(super) async fn run_round<T>(
+        self: &Arc<Self>,
+        call: impl Future<Output = Report<Outcome<T>>>,
+        client: Option<&ClientId>,
+    ) -> Report<Outcome<T>> {
         let mut report = call.await;
         self.check_model_grant(&mut report);
         // Only a listing shows whether a resource that the round calls changed is this plugin's own.
         let names_a_resource = report.changes.iter().any(|change| matches!(change, Change::Resource(_)));
-        if names_a_resource && self.manifest().has_resources && self.listed.lock().is_missing() {
-            Box::pin(resources::refresh(self)).await;
+        if names_a_resource && self.manifest().has_resources {
+            Box::pin(Lister::new(self, client).refresh_if_missing()).await;
         }
         report
     }
@@ -201,11 +236,15 @@ impl Plugin {
         }
     }
 
-    pub(super) async fn complete(&self, request: CompletionRequest) -> Result<Vec<String>, CallError> {
+    pub(super) async fn complete(
+        &self,
+        request: CompletionRequest,
+        client: Option<&ClientId>,
+    ) -> Result<Vec<String>, CallError> {
         if !self.manifest().has_completions {
             return Ok(Vec::new());
         }
-        self.run_plainly("complete", None, self.code().complete(&self.profile, request)).await
+        self.run_plainly("complete", None, self.code().complete(&self.profile, request, client.cloned())).await
     }
 
     fn explain(&self, denial: &Denial) -> String {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::{Plugin, pages};
-use crate::model::{CallError, Caller, CompletionRequest, CompletionTarget, Outcome, PromptInfo, PromptResult};
+use crate::model::{
+    CallError, Caller, ClientId, CompletionRequest, CompletionTarget, Outcome, PromptInfo, PromptResult,
+};
 
 pub struct Prompt {
     /// What to publish.
@@ -52,13 +54,24 @@ impl Prompt {
             )));
         }
         let plugin = &self.plugin;
+        let client = caller.client.clone();
         let call = plugin.code().get_prompt(&plugin.profile, &self.own_name, arguments, caller);
-        plugin.run_plainly("prompt", Some(&self.own_name), pages::filtered(plugin, plugin.run_round(call))).await
+        let round = pages::filtered(plugin, plugin.run_round(call, client.as_ref()));
+        let mut outcome = plugin.run_plainly("prompt", Some(&self.own_name), round).await?;
+        if let Outcome::Done(result) = &mut outcome
+            && let Some(note) = plugin.state_note(client.as_ref())
+        {
+            result.add_note(&note);
+        }
+        Ok(outcome)
     }
 
-    pub(super) async fn complete(&self, request: CompletionRequest) -> Result<Vec<String>, CallError> {
-        self.plugin
-            .complete(CompletionRequest { target: CompletionTarget::Prompt(self.own_name.clone()), ..request })
-            .await
+    pub(super) async fn complete(
+        &self,
+        request: CompletionRequest,
+        client: Option<&ClientId>,
+    ) -> Result<Vec<String>, CallError> {
+        let target = CompletionTarget::Prompt(self.own_name.clone());
+        self.plugin.complete(CompletionRequest { target, ..request }, client).await
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that is served at one moment.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::discovery::Stamp;
@@ -9,7 +9,7 @@ use super::version::Version;
 use super::{Hub, Location, Prompt, Tool, naming, protected_paths, status};
 use crate::config::Config;
 use crate::install::{Trust, is_pinned};
-use crate::model::Change;
+use crate::model::{Change, Manifest};
 
 /// Something that the user should know of and can fix.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,6 +136,23 @@ impl Snapshot {
 
     pub fn plugin(&self, name: &str) -> Option<&Arc<Plugin>> {
         self.plugins.iter().find(|plugin| plugin.name() == name)
+    }
+
+    /// The tools and prompts of a manifest whose names another plugin is serving, and must keep. Only a plugin
+    /// with `least` trust or more counts.
+    pub fn names_taken(&self, newcomer: &str, manifest: &Manifest, least: Trust) -> Vec<String> {
+        let table = self.config.plugin(newcomer);
+        let served = |name: &str| naming::plain(&format!("{}{name}", table.prefix));
+        let is_another = |plugin: &str| {
+            plugin != newcomer && self.plugin(plugin).is_some_and(|holder| holder.trust.max(Trust::Unpinned) >= least)
+        };
+        let tools = manifest.tools.iter().map(|tool| &tool.name);
+        let tools = tools.filter(|name| self.tool(&served(name)).is_some_and(|tool| is_another(tool.plugin_name())));
+        let prompts = manifest.prompts.iter().map(|prompt| &prompt.name);
+        let prompts =
+            prompts.filter(|name| self.prompt(&served(name)).is_some_and(|prompt| is_another(prompt.plugin_name())));
+        let is_open = |name: &&String| !table.hide.contains(name) && !table.qualify.contains(name);
+        tools.chain(prompts).filter(is_open).cloned().collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// A new file counts as a change even if it describes itself as the old one did.

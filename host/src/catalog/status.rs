@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{Hub, Plugin, Problem, Snapshot, Tool, resources};
-use crate::model::{Object, PluginStatus, Status, StatusProblem, ToolInfo, ToolResult};
+use crate::model::{ClientId, Object, PluginStatus, Status, StatusProblem, ToolInfo, ToolResult};
 use crate::text::printable;
 
 pub fn tool(hub: &Arc<Hub>) -> Tool {
@@ -25,18 +25,18 @@ pub fn tool(hub: &Arc<Hub>) -> Tool {
 }
 
 /// Some clients show only the text and some only the structured part, so each holds the whole answer.
-pub async fn call(hub: &Hub) -> ToolResult {
-    let status = gather(hub, &hub.current()).await;
+pub async fn call(hub: &Hub, client: Option<&ClientId>) -> ToolResult {
+    let status = gather(hub, &hub.current(), client).await;
     ToolResult { structured: Some(json!(status)), ..ToolResult::text(status.to_string()) }
 }
 
 /// The text alone.
 pub async fn report(hub: &Hub, snapshot: &Snapshot) -> String {
-    gather(hub, snapshot).await.to_string()
+    gather(hub, snapshot, Some(&ClientId::PARENT)).await.to_string()
 }
 
-async fn gather(hub: &Hub, snapshot: &Snapshot) -> Status {
-    let (_, resource_problems) = resources::list(snapshot).await;
+async fn gather(hub: &Hub, snapshot: &Snapshot, client: Option<&ClientId>) -> Status {
+    let (_, resource_problems) = resources::list(snapshot, client).await;
     let mut tools: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for tool in snapshot.tools() {
         if let Some(plugin) = tool.plugin() {

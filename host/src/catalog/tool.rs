@@ -78,6 +78,9 @@ impl Tool {
         let checked = &plugin.version.tools[index];
         let mut info = ToolInfo { name, ..checked.info.clone() };
         pages::filter_definition(&plugin, &mut info.extra);
+        if let Some(description) = plugin.descriptions.get(&checked.info.name) {
+            info.description.clone_from(description);
+        }
         if original_schemas {
             info.input_schema = checked.input.original().clone();
             info.output_schema = checked.output.as_ref().map(|schema| schema.original().clone());
@@ -129,7 +132,7 @@ impl Tool {
                 outcome
             }
             Owner::Host(hub) => Outcome::Done(match hub.upgrade() {
-                Some(hub) => status::call(&hub).await,
+                Some(hub) => status::call(&hub, caller.client.as_ref()).await,
                 None => ToolResult::error("Cubby is shutting down."),
             }),
         }
@@ -144,8 +147,9 @@ async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, mut caller:
         Err(timeout) => return Outcome::Done(ToolResult::error(timeout.to_string())),
     };
     let (profile, refused_roots) = plugin.profile_with(std::mem::take(&mut caller.roots)).await;
+    let client = caller.client.clone();
     let call = plugin.code().call_tool(&profile, &tool.info.name, arguments, caller);
-    let (outcome, mut notes) = plugin.run(pages::filtered(plugin, plugin.run_round(call))).await;
+    let (outcome, mut notes) = plugin.run(pages::filtered(plugin, plugin.run_round(call, client.as_ref()))).await;
     notes.extend(refused_roots);
     let mut result = match outcome {
         Ok(Outcome::NeedsInput(needs)) => return Outcome::NeedsInput(needs),
@@ -156,6 +160,7 @@ async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, mut caller:
             .unwrap_or_else(|timeout| ToolResult::error(timeout.to_string())),
         Err(error) => ToolResult::error(error.to_string()),
     };
+    notes.extend(plugin.state_note(client.as_ref()));
     result.add_notes(&notes);
     Outcome::Done(result)
 }

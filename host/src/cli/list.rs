@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::flags::CatalogFlags;
 use super::{block_on, terminal};
 use crate::catalog::{Catalog, Watch};
+use crate::model::ClientId;
 use crate::protocol::catalog_json;
 use crate::text::shorten;
 
@@ -32,7 +33,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     block_on(async {
         let catalog = args.catalog.start(Watch::No)?;
         let printed = if args.json {
-            terminal::print_json(&catalog_json(&*catalog.snapshot().await, catalog.list_resources().await))
+            terminal::print_json(&catalog_json(
+                &*catalog.snapshot().await,
+                catalog.list_resources(Some(&ClientId::PARENT)).await,
+            ))
         } else {
             terminal::print(&overview(&catalog).await)
         };
@@ -43,7 +47,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 async fn overview(catalog: &Catalog) -> String {
-    let (snapshot, listing) = (catalog.snapshot().await, catalog.list_resources().await);
+    let (snapshot, listing) = (catalog.snapshot().await, catalog.list_resources(Some(&ClientId::PARENT)).await);
     let resources = listing.resources.iter().map(|info| (&info.uri, info.title.as_ref().unwrap_or(&info.name)));
     let templates =
         listing.templates.iter().map(|info| (&info.uri_template, info.title.as_ref().unwrap_or(&info.name)));

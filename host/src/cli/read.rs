@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::flags::CatalogFlags;
 use super::{block_on, questions, terminal};
 use crate::catalog::Watch;
-use crate::model::{Content, Extra};
+use crate::model::{ClientId, Content, Extra};
 use crate::protocol::read_result_json;
 
 const EXAMPLES: &str = "\
@@ -34,7 +34,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     block_on(async {
         let catalog = args.catalog.start(Watch::No)?;
         let read = async {
-            let resource = catalog.resource(&args.uri).await?;
+            let resource = catalog.resource(&args.uri, Some(&ClientId::PARENT)).await?;
             questions::run_call(&catalog, resource.plugin_name(), |caller| resource.read(caller)).await
         };
         let result = read.await;

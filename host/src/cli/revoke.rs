@@ -63,6 +63,10 @@ struct GrantFlags {
     #[arg(long)]
     model: bool,
 
+    /// Keeping its state between calls
+    #[arg(long)]
+    state: bool,
+
     /// Every grant
     #[arg(long)]
     all: bool,
@@ -102,9 +106,10 @@ impl GrantFlags {
             return Ok(held.grants());
         }
         let not_held = |flag: &str| format!("no grant matches {flag}, so nothing was changed.\n{}", holdings(held));
-        let mut gone = Grants { model: self.model, roots: self.roots, ..Grants::default() };
+        let mut gone = Grants { model: self.model, roots: self.roots, state: self.state, ..Grants::default() };
         ensure!(held.model || !self.model, not_held("--model"));
         ensure!(held.roots || !self.roots, not_held("--roots"));
+        ensure!(held.grants().state || !self.state, not_held("--state"));
         for (flag, named, held, gone) in
             [("--read", &self.read, &held.read, &mut gone.read), ("--write", &self.write, &held.write, &mut gone.write)]
         {

@@ -54,6 +54,10 @@ pub struct PluginConfig {
     pub prefix: String,
     /// Tools and prompts to leave out, by the names that the plugin gave them.
     pub hide: Vec<String>,
+    /// Tools and prompts to serve as `PLUGIN_NAME`, since another plugin had the plain name first.
+    pub qualify: Vec<String>,
+    /// Tools' descriptions, in place of the plugin's own.
+    pub descriptions: BTreeMap<String, String>,
     /// A file of this name takes the place of the bundled plugin.
     pub replace: bool,
     /// The one file that gets this table's grants and settings, and the plugin's data.
@@ -63,6 +67,8 @@ pub struct PluginConfig {
 
     #[serde(deserialize_with = "units::duration")]
     pub timeout: Option<Duration>,
+    #[serde(deserialize_with = "units::duration")]
+    pub idle_timeout: Option<Duration>,
     #[serde(deserialize_with = "units::size")]
     pub memory: Option<u64>,
     #[serde(deserialize_with = "units::size")]
@@ -82,6 +88,8 @@ pub struct PluginConfig {
     pub secrets: BTreeMap<String, SecretGrant>,
     pub model: bool,
     pub roots: bool,
+    /// `false` is the user's decision, so results do not remind them of it.
+    pub state: Option<bool>,
     pub settings: Map<String, Value>,
 }
 
@@ -145,8 +153,8 @@ impl Config {
 
 impl PluginConfig {
     pub fn grants(&self) -> Grants {
-        let Self { read, write, hosts, env, secrets, model, roots, settings, .. } = self.clone();
-        Grants { read, write, hosts, env, secrets, model, roots, settings }
+        let Self { read, write, hosts, env, secrets, model, roots, state, settings, .. } = self.clone();
+        Grants { read, write, hosts, env, secrets, model, roots, state: state == Some(true), settings }
     }
 
     /// An error comes with the key at fault.

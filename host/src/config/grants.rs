@@ -30,11 +30,22 @@ pub fn add(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, new: &
     if new.roots {
         set(table, "roots", true.into());
     }
+    if new.state {
+        set(table, "state", true.into());
+    }
     for (name, grant) in &new.secrets {
         set(dotted_table(table, "secrets")?, name, secret(grant)?);
     }
     for (name, value) in &new.settings {
         set(dotted_table(table, "settings")?, name, value.serialize(toml_edit::ser::ValueSerializer::new())?);
+    }
+    Ok(())
+}
+
+/// Has these tools and prompts served as `PLUGIN_NAME`.
+pub fn qualify(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, names: &[String]) -> Result<()> {
+    for name in names.iter().filter(|name| !held.qualify.contains(name)) {
+        push(list(plugin_table(document, plugin)?, "qualify")?, name);
     }
     Ok(())
 }
@@ -72,6 +83,9 @@ pub fn remove(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, gon
     }
     if gone.roots {
         set(table, "roots", false.into());
+    }
+    if gone.state {
+        set(table, "state", false.into());
     }
     for name in gone.secrets.keys() {
         dotted_table(table, "secrets")?.remove(name);

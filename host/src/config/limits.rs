@@ -10,6 +10,8 @@ const MIB: u64 = 1024 * 1024;
 pub struct Limits {
     /// For one call, waiting in host calls included.
     pub timeout: Duration,
+    /// How long an instance with state is kept without a call.
+    pub idle_timeout: Duration,
     /// For all of one call's memories and tables, its pieces' too.
     pub memory: u64,
     pub result_size: u64,
@@ -30,6 +32,7 @@ impl Limits {
     pub fn of(config: &PluginConfig) -> Self {
         Self {
             timeout: config.timeout.unwrap_or(Duration::from_secs(30)),
+            idle_timeout: config.idle_timeout.unwrap_or(Duration::from_mins(30)),
             memory: config.memory.unwrap_or(256 * MIB),
             result_size: config.result_size.unwrap_or(MIB),
             file_size: config.file_size.unwrap_or(128 * MIB),

@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 
 use super::Placement;
 
+/// Follows "may" or "asks to".
+pub const KEEP_STATE: &str = "keep its state between calls";
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
 pub enum AccessKind {
@@ -16,12 +19,14 @@ pub enum AccessKind {
     Secret,
     Env,
     Model,
+    State,
     /// A plugin built for a later Cubby may ask for more. It still loads, and gets none of that.
     Unknown(String),
 }
 
 impl AccessKind {
-    pub const KNOWN: [Self; 6] = [Self::Read, Self::Write, Self::Http, Self::Secret, Self::Env, Self::Model];
+    pub const KNOWN: [Self; 7] =
+        [Self::Read, Self::Write, Self::Http, Self::Secret, Self::Env, Self::Model, Self::State];
 
     pub fn as_str(&self) -> &str {
         match self {
@@ -31,6 +36,7 @@ impl AccessKind {
             Self::Secret => "secret",
             Self::Env => "env",
             Self::Model => "model",
+            Self::State => "state",
             Self::Unknown(name) => name,
         }
     }
@@ -73,6 +79,16 @@ impl AccessRequest {
             .is_some_and(|name| name.strip_suffix('*').map_or(name == secret, |stem| secret.starts_with(stem)))
     }
 
+    /// The name of a secret that the plugin sends itself, as a placeholder.
+    pub fn placeholder_secret(&self) -> Option<&str> {
+        let has_placeholder = matches!(self.placement(), Some(Placement::Placeholder(_)));
+        self.detail("name").filter(|name| self.kind == AccessKind::Secret && has_placeholder && !name.ends_with('*'))
+    }
+
+    fn placement(&self) -> Option<Placement> {
+        Placement::new(self.detail("scheme")?, self.detail("key")).ok()
+    }
+
     pub fn is_optional(&self) -> bool {
         self.details.get("optional") == Some(&Value::Bool(true))
     }
@@ -93,13 +109,18 @@ impl fmt::Display for AccessRequest {
             (AccessKind::Http, _) => write!(f, "reach {hosts}"),
             (AccessKind::Secret, Some(name)) => {
                 write!(f, "have the secret {name} sent to {hosts}")?;
-                let placement =
-                    self.detail("scheme").and_then(|scheme| Placement::new(scheme, self.detail("key")).ok());
-                placement.map_or(Ok(()), |placement| write!(f, " as {placement}"))
+                match self.placement() {
+                    Some(Placement::Placeholder(_)) if self.detail("key").is_none() => {
+                        f.write_str(", seeing only a placeholder")
+                    }
+                    Some(placement) => write!(f, " as {placement}"),
+                    None => Ok(()),
+                }
             }
             (AccessKind::Env, Some(name)) => write!(f, "see the variable {name}"),
             (AccessKind::Env, None) => f.write_str("see variables that you pick"),
             (AccessKind::Model, _) => f.write_str("ask a model"),
+            (AccessKind::State, _) => f.write_str(KEEP_STATE),
             (kind, _) => write!(f, "use {:?}, which this Cubby cannot grant", kind.as_str()),
         }
     }

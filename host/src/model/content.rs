@@ -115,7 +115,7 @@ impl ToolResult {
         if notes.is_empty() {
             return;
         }
-        let notes = format!("Note from Cubby: {}", notes.join("\n"));
+        let notes = from_cubby(&notes.join("\n"));
         match self.content.first_mut() {
             Some(Content::Text { text, .. }) if self.is_error => *text = format!("{text}\n\n{notes}"),
             _ => self.content.push(Content::note(notes)),
@@ -144,4 +144,29 @@ pub struct PromptResult {
     pub description: Option<String>,
     pub messages: Vec<Message>,
     pub extra: Extra,
+}
+
+impl ReadResult {
+    /// The note is a further item, so the resource itself stays as the plugin gave it.
+    pub fn add_note(&mut self, note: &str) {
+        if let Some(first) = self.contents.first() {
+            let (uri, body) = (first.uri.clone(), Body::Text(from_cubby(note)));
+            self.contents.push(ResourceContents {
+                uri,
+                mime_type: Some("text/plain".into()),
+                body,
+                extra: Extra::new(),
+            });
+        }
+    }
+}
+
+impl PromptResult {
+    pub fn add_note(&mut self, note: &str) {
+        self.messages.push(Message { role: Role::User, content: Content::text(from_cubby(note)), extra: Extra::new() });
+    }
+}
+
+fn from_cubby(note: &str) -> String {
+    format!("Note from Cubby: {note}")
 }

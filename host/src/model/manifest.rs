@@ -1,4 +1,4 @@
-//! What a plugin says of itself. It depends on the plugin's bytes alone, so it is cached.
+//! What a plugin says of itself. It depends on the plugin's bytes and at most its settings, so it is cached.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,6 +21,9 @@ pub struct Manifest {
     pub access: Vec<AccessRequest>,
     pub has_resources: bool,
     pub has_completions: bool,
+    /// It exports `configured`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub depends_on_settings: bool,
     /// Each tool, prompt, command or recipe that was left out, and why.
     pub skipped: Vec<Skipped>,
 }

@@ -1,21 +1,25 @@
 //! The types that every layer shares. They know neither the WIT nor MCP.
 
 mod access;
+mod client;
 mod command;
 mod content;
 mod dialogue;
 pub mod diff;
 mod manifest;
+mod placeholder;
 mod placement;
 mod recipe;
 mod request;
 mod status;
 
 pub use access::*;
+pub use client::*;
 pub use command::*;
 pub use content::*;
 pub use dialogue::*;
 pub use manifest::*;
+pub use placeholder::*;
 pub use placement::*;
 pub use recipe::*;
 pub use request::*;

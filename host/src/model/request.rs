@@ -2,13 +2,15 @@
 
 use tokio::sync::mpsc;
 
-use super::{Askable, Round};
+use super::{Askable, ClientId, Round};
 
 /// The caller's side of one round of a call. Dropping the call's future stops its guest.
 #[derive(Clone, Debug, Default)]
 pub struct Caller {
     pub round: Round,
     pub askable: Askable,
+    /// A request over HTTP with no session has none.
+    pub client: Option<ClientId>,
     /// Set when the result is printed for a person.
     pub terminal_width: Option<u32>,
     /// The URIs of the client's roots. They are read only by a tool whose plugin has that grant.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde_json::{Map, Value};
 
 use super::{HostGrant, SecretGrant};
+use crate::model::KEEP_STATE;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(test, derive(serde::Deserialize), serde(default))]
@@ -18,6 +19,8 @@ pub struct Grants {
     pub model: bool,
     /// Reading the folders that an MCP client has open.
     pub roots: bool,
+    /// One instance that lives between a client's calls.
+    pub state: bool,
     /// A setting can name the host that a request is for.
     pub settings: Map<String, Value>,
 }
@@ -38,6 +41,9 @@ impl Grants {
         lines.extend(self.env.iter().map(|name| format!("see the variable {name}")));
         if self.model {
             lines.push("ask a model".into());
+        }
+        if self.state {
+            lines.push(KEEP_STATE.into());
         }
         lines
     }

@@ -7,6 +7,7 @@ use http::{HeaderMap, Method};
 use serde_json::{Map, Value};
 use url::{Host, Url};
 
+use super::placeholders::Outgoing;
 use super::{Denial, Grants, HostGrant, HostPattern, Origin, RequestPattern, SecretGrant};
 use super::{addresses, requests, sockets};
 use crate::model::{AccessKind, AccessRequest};
@@ -82,6 +83,8 @@ pub struct Admission {
     pub reach: Reach,
     pub ca_file: Option<PathBuf>,
     pub secrets: Vec<(String, SecretGrant)>,
+    /// For each placeholder that it will carry in place of its secret.
+    pub unswapped: Vec<Denial>,
 }
 
 /// The default allows nothing.
@@ -157,7 +160,21 @@ impl Network {
                 "its grant is limited to some requests, and that could make it another",
             ));
         }
-        Ok(Admission { reach, ca_file, secrets })
+        let unswapped = self.unswapped(&Outgoing { origin, url, headers }, &secrets);
+        Ok(Admission { reach, ca_file, secrets, unswapped })
+    }
+
+    /// The secrets that the plugin sees a placeholder for.
+    pub fn placeholder_secrets(&self) -> impl Iterator<Item = &str> {
+        self.asked_secrets.iter().filter_map(|(request, _)| request.placeholder_secret())
+    }
+
+    fn unswapped(&self, request: &Outgoing, carried: &[(String, SecretGrant)]) -> Vec<Denial> {
+        let check = |secret: &str| {
+            let grant = self.secrets.iter().find(|(name, _)| name == secret).map(|(_, grant)| grant);
+            request.unswapped(secret, grant, carried.iter().any(|(name, _)| name == secret))
+        };
+        self.placeholder_secrets().filter_map(check).collect()
     }
 
     fn may_reach(&self, origin: &Origin) -> bool {
@@ -209,7 +226,9 @@ impl Network {
             let reason = "the secret's `allow` does not list the request. The user can add it there, in config.toml";
             return (status == 401).then(|| Denial::absolute(action, reason));
         }
-        let mut asked = self.asked_secrets.iter().filter(|(_, scope)| scope.includes(origin));
+        // A placeholder shows where its secret is wanted, so there is no need to guess.
+        let asked = self.asked_secrets.iter().filter(|(request, _)| request.placeholder_secret().is_none());
+        let mut asked = asked.filter(|(_, scope)| scope.includes(origin));
         let (request, name) = asked.find_map(|(request, _)| Some((request, self.unused_name(request)?)))?;
         let wants_login = status == 401 || (status == 403 && !request.is_optional());
         if !wants_login {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::path_grants::{PathGrant, PathGrants};
 use super::protected::Overlap;
 use super::{Denial, Grants, Network, Protected};
-use crate::model::{AccessKind, AccessRequest};
+use crate::model::{AccessKind, AccessRequest, KEEP_STATE};
 use crate::paths;
 
 /// The default allows nothing.
@@ -18,6 +18,7 @@ pub struct Permissions {
     variables: Vec<String>,
     model: bool,
     roots: bool,
+    state: bool,
     network: Network,
     refusals: Vec<String>,
 }
@@ -65,7 +66,11 @@ impl Permissions {
         if granted.model && !this.model {
             this.refuse("ask a model", UNASKED);
         }
-        this.roots = granted.roots && this.asks(AccessKind::Read).chain(this.asks(AccessKind::Write)).next().is_some();
+        this.state = granted.state && this.asks(AccessKind::State).next().is_some();
+        if granted.state && !this.state {
+            this.refuse(KEEP_STATE, UNASKED);
+        }
+        this.roots = granted.roots && this.asks_for_files();
         if granted.roots && !this.roots {
             this.refuse(Grants::ROOTS, UNASKED);
         }
@@ -85,6 +90,7 @@ impl Permissions {
             env: self.variables.clone(),
             model: self.model,
             roots: self.roots,
+            state: self.state,
             ..Grants::default()
         }
     }
@@ -104,6 +110,21 @@ impl Permissions {
 
     pub fn paths(&self) -> &[PathGrant] {
         self.paths.all()
+    }
+
+    pub fn asks_for_files(&self) -> bool {
+        self.asks(AccessKind::Read).chain(self.asks(AccessKind::Write)).next().is_some()
+    }
+
+    pub fn keeps_state(&self) -> bool {
+        self.state
+    }
+
+    /// Set if the plugin needs its state kept, and lacks the grant.
+    pub fn state_denial(&self) -> Option<Denial> {
+        let is_needed = self.asks(AccessKind::State).any(|request| !request.is_optional());
+        let action = || format!("{KEEP_STATE}, so it has forgotten the earlier ones");
+        (is_needed && !self.state).then(|| Denial::grantable(action(), &["--state"]))
     }
 
     pub fn may_read_roots(&self) -> bool {

@@ -1,6 +1,6 @@
 //! MCP's methods, each mapped onto the catalog.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use rmcp::model::{self as mcp, ErrorCode, MetaObject, PaginatedRequestParams};
@@ -8,6 +8,7 @@ use rmcp::service::{NotificationContext, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio_util::sync::DropGuard;
 
 use super::dialogue::{Dialogue, Halt, Retry, Subject};
 use super::events::{LogThreshold, Relay};
@@ -15,7 +16,7 @@ use super::notices::Notices;
 use super::roots::{self, CallRoots, ClientRoots};
 use super::server::{Server, tool_arguments};
 use super::wire::{self, Dialect};
-use crate::model::{CallError, Caller, CompletionRequest, CompletionTarget, ToolResult, prompt_arguments};
+use crate::model::{CallError, Caller, ClientId, CompletionRequest, CompletionTarget, ToolResult, prompt_arguments};
 
 type Context = RequestContext<RoleServer>;
 type Reply<T> = Result<T, ErrorData>;
@@ -32,21 +33,27 @@ pub struct Handler {
     log_threshold: LogThreshold,
     /// Only on stdio. A client over HTTP may be on another machine, or be anyone.
     roots: Option<ClientRoots>,
+    /// Set on stdio, and by the `initialize` that opens an HTTP session. The guard ends the session's state.
+    client: OnceLock<(ClientId, Option<DropGuard>)>,
 }
 
 impl Handler {
     pub fn new(server: Arc<Server>) -> Self {
         let notices = Notices::new(server.catalog.clone());
-        Self { notices, server, log_threshold: LogThreshold::default(), roots: None }
+        Self { notices, server, log_threshold: LogThreshold::default(), roots: None, client: OnceLock::new() }
     }
 
     pub fn for_stdio(server: Arc<Server>) -> Self {
-        Self { roots: Some(ClientRoots::default()), ..Self::new(server) }
+        Self { roots: Some(ClientRoots::default()), client: (ClientId::PARENT, None).into(), ..Self::new(server) }
+    }
+
+    fn client(&self) -> Option<&ClientId> {
+        self.client.get().map(|(client, _)| client)
     }
 
     fn dialogue<'a>(&'a self, context: &'a Context, dialect: Dialect, subject: Subject<'a>) -> Dialogue<'a> {
         let relay = Relay::new(context, subject.plugin, self.log_threshold.for_request(context, dialect));
-        Dialogue::new(&self.server, context, dialect, subject, relay)
+        Dialogue::new(&self.server, context, dialect, subject, relay, self.client())
     }
 
     /// Every list fits one page, so no cursor was ever issued.
@@ -99,6 +106,10 @@ impl ServerHandler for Handler {
     async fn initialize(&self, request: mcp::InitializeRequestParams, context: Context) -> Reply<mcp::ServerConfig> {
         let result = self.negotiate_initialize(&request)?;
         self.notices.start_session(context.peer);
+        self.client.get_or_init(|| {
+            let (client, guard) = ClientId::of_session();
+            (client, Some(guard))
+        });
         Ok(result)
     }
 
@@ -181,7 +192,7 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Reply<mcp::ListResourcesResult> {
-        let listing = self.list(page, &context, self.server.catalog.list_resources()).await?;
+        let listing = self.list(page, &context, self.server.catalog.list_resources(self.client())).await?;
         Ok(signed!(mcp::ListResourcesResult::with_all_items(wire::resources(listing.resources)), Dialect::of(&context)))
     }
 
@@ -190,7 +201,7 @@ impl ServerHandler for Handler {
         page: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Reply<mcp::ListResourceTemplatesResult> {
-        let listing = self.list(page, &context, self.server.catalog.list_resources()).await?;
+        let listing = self.list(page, &context, self.server.catalog.list_resources(self.client())).await?;
         let result = mcp::ListResourceTemplatesResult::with_all_items(wire::templates(listing.templates));
         Ok(signed!(result, Dialect::of(&context)))
     }
@@ -203,7 +214,7 @@ impl ServerHandler for Handler {
         let work = async {
             let dialect = Dialect::of(&context);
             let to_error = |error| wire::resource_error(error, &request.uri);
-            let resource = self.server.catalog.resource(&request.uri).await.map_err(to_error)?;
+            let resource = self.server.catalog.resource(&request.uri, self.client()).await.map_err(to_error)?;
             let (plugin, digest, arguments) = (resource.plugin_name(), resource.digest(), &Default::default());
             let subject = Subject { kind: "resource", name: &request.uri, arguments, plugin, digest };
             let retry = Retry { responses: request.input_responses, state: request.request_state };
@@ -229,7 +240,7 @@ impl ServerHandler for Handler {
         let known = request.context.and_then(|context| context.arguments).into_iter().flatten().collect();
         let request =
             CompletionRequest { target, argument: request.argument.name, value: request.argument.value, known };
-        let work = async { self.server.catalog.complete(request).await.map_err(wire::error) };
+        let work = async { self.server.catalog.complete(request, self.client()).await.map_err(wire::error) };
         Ok(signed!(wire::completion(self.server.run_request(&context, work).await?), Dialect::of(&context)))
     }
 
@@ -239,7 +250,7 @@ impl ServerHandler for Handler {
     }
 
     async fn subscribe(&self, request: mcp::SubscribeRequestParams, context: Context) -> Reply<()> {
-        self.server.run_request(&context, self.notices.subscribe(request.uri)).await
+        self.server.run_request(&context, self.notices.subscribe(request.uri, self.client())).await
     }
 
     async fn unsubscribe(&self, request: mcp::UnsubscribeRequestParams, _: Context) -> Reply<()> {
@@ -253,7 +264,7 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, context: SubscriptionContext) -> Reply<()> {
         let work = async {
-            self.server.closing.run_until_cancelled(self.notices.listen(&context)).await;
+            self.server.closing.run_until_cancelled(self.notices.listen(&context, self.client())).await;
             Ok(())
         };
         self.server.run_request(context.request_context(), work).await

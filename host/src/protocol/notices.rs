@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::wire;
 use crate::catalog::{Catalog, Subscription};
-use crate::model::Change;
+use crate::model::{Change, ClientId};
 
 const MAX_SUBSCRIPTIONS: usize = 256;
 
@@ -60,9 +60,10 @@ impl Notices {
     }
 
     /// The URI is entered before any wait, so that an `unsubscribe` right behind this finds it.
-    pub async fn subscribe(&self, uri: String) -> Result<(), ErrorData> {
+    pub async fn subscribe(&self, uri: String, client: Option<&ClientId>) -> Result<(), ErrorData> {
         let _pending = self.enter(&uri)?;
-        let subscription = self.catalog.subscribe(&uri).await.map_err(|error| wire::resource_error(error, &uri))?;
+        let subscription =
+            self.catalog.subscribe(&uri, client).await.map_err(|error| wire::resource_error(error, &uri))?;
         if let Some(entry) = self.subscriptions.lock().get_mut(&uri) {
             *entry = Some(subscription);
         }
@@ -93,12 +94,12 @@ impl Notices {
         accepted
     }
 
-    pub async fn listen(&self, context: &SubscriptionContext) {
+    pub async fn listen(&self, context: &SubscriptionContext, client: Option<&ClientId>) {
         let mut changes = self.prepared.lock().pop_front().unwrap_or_else(|| self.catalog.changes());
         let uris = context.accepted().resource_subscriptions.clone().unwrap_or_default();
         let mut watched = Vec::new();
         for uri in uris.iter().take(MAX_SUBSCRIPTIONS) {
-            if let Ok(subscription) = self.catalog.subscribe(uri).await {
+            if let Ok(subscription) = self.catalog.subscribe(uri, client).await {
                 watched.push(subscription);
             }
         }

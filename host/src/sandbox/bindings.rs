@@ -2,7 +2,7 @@
 
 wasmtime::component::bindgen!({
     path: "wit",
-    world: "cubby:plugin/plugin",
+    world: "cubby:plugin/configured-plugin",
     imports: {
         "cubby:plugin/store": async,
         "cubby:plugin/parallel.run": async | trappable,
@@ -11,4 +11,4 @@ wasmtime::component::bindgen!({
 });
 
 pub use self::cubby::plugin::{call, parallel, store, types};
-pub use self::exports::cubby::plugin::{about, completions, pieces, prompts, resources, tools};
+pub use self::exports::cubby::plugin::{about, completions, configured, pieces, prompts, resources, tools};

@@ -9,18 +9,22 @@ use tokio::sync::OnceCell;
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
+use super::call::failure;
 use super::call::guest::Guest;
 use super::call::linked::Linked;
 use super::call::profile::Profile;
-use super::call::run::{Attempt, CallRequest, Report};
+use super::call::residents::{Purpose, Residents, Setup};
+use super::call::run::{Attempt, CallRequest, Report, Residence};
 use super::engine::error::LoadError;
 use super::engine::source::ComponentSource;
 use super::faults::Malformed;
 use super::lift::Lift;
 use super::linker::{PluginLinker, Priority};
 use super::lower;
+use super::notes::Failure;
 use crate::model::{
-    CallError, Caller, CompletionRequest, Listing, Manifest, Object, Outcome, PromptResult, ReadResult, ToolResult,
+    CallError, Caller, ClientId, CompletionRequest, Content, Listing, Manifest, Object, Outcome, PromptResult,
+    ReadResult, ToolResult,
 };
 
 /// A client waits on every plugin's listing, and a person on each completion.
@@ -33,15 +37,32 @@ pub struct Code {
     /// The SHA-256 of its bytes.
     pub digest: String,
     pub manifest: Manifest,
+    /// Why it could not describe itself with its settings. The manifest is then the one that needs none.
+    pub start_fault: Option<LoadError>,
     source: ComponentSource,
     linker: Arc<PluginLinker>,
+    residents: Arc<Residents>,
     /// Filled by the first call.
     linked: OnceCell<Arc<Linked>>,
 }
 
 impl Code {
-    pub(super) fn new(linker: Arc<PluginLinker>, source: ComponentSource, manifest: Manifest) -> Self {
-        Self { digest: source.digest.clone(), manifest, source, linker, linked: OnceCell::new() }
+    pub(super) fn new(
+        linker: Arc<PluginLinker>,
+        residents: Arc<Residents>,
+        source: ComponentSource,
+        manifest: Manifest,
+        start_fault: Option<LoadError>,
+    ) -> Self {
+        let digest = source.digests.file.clone();
+        Self { digest, manifest, start_fault, source, linker, residents, linked: OnceCell::new() }
+    }
+
+    /// Tells a client, once, that the state which it had with this plugin is gone.
+    pub fn take_state_notice(&self, profile: &Profile, client: &ClientId) -> Option<String> {
+        let plugin = &profile.context.name;
+        let loss = self.residents.take_loss(plugin, client)?;
+        Some(format!("The plugin {plugin} has lost its state and remembers no earlier call, because {loss}."))
     }
 
     pub fn call_tool<'a>(
@@ -53,7 +74,7 @@ impl Code {
     ) -> Pending<'a, Outcome<ToolResult>> {
         let name = name.to_owned();
         let round = lower::round(std::mem::take(&mut caller.round));
-        self.run(profile, caller, Duration::MAX, move |linked, store, instance| {
+        self.run(profile, caller, Purpose::Tool, move |linked, store, instance| {
             async move {
                 if let Some(functions) = &linked.foreign {
                     let lift = lift_result(store);
@@ -64,14 +85,24 @@ impl Code {
                 // Parsed, they take many times their text.
                 drop(arguments);
                 let reply = tools.call_call_tool(&mut *store, &name, &text, &round).await?;
-                lift_result(store).reply(reply, Lift::tool_outcome)
+                let outcome = lift_result(store).reply(reply, Lift::tool_outcome)?;
+                if let Ok(Outcome::Done(result)) = &outcome
+                    && result.is_error
+                {
+                    store.data().call.fail(&Failure::ErrorResult(first_text(result)));
+                }
+                Ok(outcome)
             }
             .boxed()
         })
     }
 
-    pub fn list_resources<'a>(self: &'a Arc<Self>, profile: &'a Profile) -> Pending<'a, Listing> {
-        self.run(profile, Caller::default(), MAX_QUICK_TIME, |linked, store, instance| {
+    pub fn list_resources<'a>(
+        self: &'a Arc<Self>,
+        profile: &'a Profile,
+        client: Option<ClientId>,
+    ) -> Pending<'a, Listing> {
+        self.run(profile, Caller { client, ..Caller::default() }, Purpose::Lookup, |linked, store, instance| {
             async move {
                 let resources = exported(&linked.resources)?.load(&mut *store, &instance)?;
                 let reply = resources.call_list_resources(&mut *store).await?;
@@ -89,7 +120,7 @@ impl Code {
     ) -> Pending<'a, Outcome<ReadResult>> {
         let uri = uri.to_owned();
         let round = lower::round(std::mem::take(&mut caller.round));
-        self.run(profile, caller, Duration::MAX, move |linked, store, instance| {
+        self.run(profile, caller, Purpose::Content, move |linked, store, instance| {
             async move {
                 let resources = exported(&linked.resources)?.load(&mut *store, &instance)?;
                 let reply = resources.call_read_resource(&mut *store, &uri, &round).await?;
@@ -108,7 +139,7 @@ impl Code {
     ) -> Pending<'a, Outcome<PromptResult>> {
         let name = name.to_owned();
         let round = lower::round(std::mem::take(&mut caller.round));
-        self.run(profile, caller, Duration::MAX, move |linked, store, instance| {
+        self.run(profile, caller, Purpose::Content, move |linked, store, instance| {
             async move {
                 let prompts = exported(&linked.prompts)?.load(&mut *store, &instance)?;
                 let reply = prompts.call_get_prompt(&mut *store, &name, &arguments, &round).await?;
@@ -122,8 +153,9 @@ impl Code {
         self: &'a Arc<Self>,
         profile: &'a Profile,
         request: CompletionRequest,
+        client: Option<ClientId>,
     ) -> Pending<'a, Vec<String>> {
-        self.run(profile, Caller::default(), MAX_QUICK_TIME, move |linked, store, instance| {
+        self.run(profile, Caller { client, ..Caller::default() }, Purpose::Lookup, move |linked, store, instance| {
             async move {
                 let completions = exported(&linked.completions)?.load(&mut *store, &instance)?;
                 let reply = completions.call_complete(&mut *store, &lower::completion_request(request)).await?;
@@ -137,7 +169,7 @@ impl Code {
         self: &'a Arc<Self>,
         profile: &'a Profile,
         caller: Caller,
-        longest: Duration,
+        purpose: Purpose,
         work: W,
     ) -> Pending<'a, T>
     where
@@ -153,7 +185,20 @@ impl Code {
                     return Report::not_started(CallError::Failed(text));
                 }
             };
-            CallRequest { linked, profile, caller, time_limit: plugin.limits.timeout.min(longest) }.run(work).await
+            let timeout = plugin.limits.timeout;
+            let limit = if purpose == Purpose::Lookup { timeout.min(MAX_QUICK_TIME) } else { timeout };
+            let client = caller.client.clone();
+            let request = CallRequest { linked, profile, caller, wait_limit: limit, time_limit: limit };
+            match (plugin.permissions.keeps_state(), client) {
+                (true, Some(client)) => {
+                    let setup = Setup::new(&self.digest, profile);
+                    let residence = Residence { residents: &self.residents, client, setup, purpose };
+                    // A lookup may have to start the instance, and stopping it early would cost the state.
+                    Box::pin(CallRequest { time_limit: timeout, ..request }.run_in(residence, work)).await
+                }
+                (true, None) if purpose != Purpose::Lookup => Report::not_started(failure::no_client(plugin)),
+                _ => request.run(work).await,
+            }
         })
     }
 
@@ -174,6 +219,13 @@ impl Code {
 /// Charges what comes out of a guest to the plugin's result limit.
 fn lift_result(store: &Store<Guest>) -> Lift {
     Lift::new(store.data().call.plugin.limits.result_size)
+}
+
+fn first_text(result: &ToolResult) -> String {
+    match result.content.first() {
+        Some(Content::Text { text, .. }) => text.clone(),
+        _ => String::new(),
+    }
 }
 
 fn exported<T>(interface: &Option<T>) -> Result<&T, Malformed> {

@@ -9,13 +9,10 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::Instant;
 
+use super::notes::{Failure, Notes, Probe};
 use crate::config::Limits;
-use crate::model::{Change, Object};
+use crate::model::{Change, Object, placeholder};
 use crate::policy::{Denial, Origin, Permissions};
-
-const MAX_DENIALS: usize = 8;
-const MAX_CHANGES: usize = 64;
-const MAX_WARNINGS: usize = 8;
 
 /// One call's requests to one host.
 #[derive(Clone, Debug)]
@@ -66,85 +63,113 @@ impl PluginContext {
     }
 }
 
-/// Shared by a call's first instance and its pieces.
+/// Shared by a call's first instance and its pieces. An instance with state keeps one for all its calls.
 pub struct CallContext {
     pub plugin: Arc<PluginContext>,
-    pub time_limit: Duration,
-    pub deadline: Instant,
+    /// The instance lives on after the call.
+    pub has_state: bool,
     pub memory: Budget,
     pub written: Budget,
     pub open_files: Budget,
+    clock: Mutex<Clock>,
     notes: Mutex<Notes>,
 }
 
-/// What a call leaves for its caller, beside its result.
-#[derive(Default)]
-pub struct Notes {
-    pub denials: Vec<Denial>,
-    pub changes: Vec<Change>,
-    pub warnings: Vec<String>,
-    /// Runtimes look for files that they can do without, so these count only if the call fails.
-    probes: Vec<Denial>,
+struct Clock {
+    time_limit: Duration,
+    deadline: Instant,
+}
+
+impl Clock {
+    fn start(time_limit: Duration) -> Self {
+        Self { time_limit, deadline: Instant::now() + time_limit }
+    }
 }
 
 impl CallContext {
     /// The call's time starts now.
     pub fn new(plugin: Arc<PluginContext>, time_limit: Duration, max_open_files: usize) -> Self {
         Self {
-            time_limit,
-            deadline: Instant::now() + time_limit,
+            has_state: false,
             memory: Budget::new(plugin.limits.memory),
             written: Budget::new(plugin.limits.write_size),
             open_files: Budget::new(max_open_files as u64),
+            clock: Mutex::new(Clock::start(time_limit)),
             notes: Mutex::default(),
             plugin,
         }
     }
 
-    /// The granted environment variables that are set.
+    pub fn with_state(self) -> Self {
+        Self { has_state: true, ..self }
+    }
+
+    /// Starts the instance's next call. The memory and the files that it holds still count.
+    pub fn renew(&self, time_limit: Duration) {
+        *self.clock.lock() = Clock::start(time_limit);
+        self.written.0.store(self.plugin.limits.write_size, Ordering::Relaxed);
+    }
+
+    pub fn deadline(&self) -> Instant {
+        self.clock.lock().deadline
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        self.clock.lock().time_limit
+    }
+
+    /// The granted environment variables that are set, and a placeholder for each secret that is not among them.
     pub fn variables(&self) -> impl Iterator<Item = (String, String)> {
-        self.plugin.permissions.variables().iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)))
+        let permissions = &self.plugin.permissions;
+        let granted = permissions.variables().iter().filter_map(|name| Some((name.clone(), std::env::var(name).ok()?)));
+        let mut variables: Vec<_> = granted.collect();
+        for secret in permissions.network().placeholder_secrets() {
+            if variables.iter().all(|(name, _)| name != secret) {
+                variables.push((secret.to_owned(), placeholder(secret)));
+            }
+        }
+        variables.into_iter()
     }
 
     pub fn deny(&self, denial: Denial) {
-        let is_new = remember(&mut self.notes.lock().denials, denial.clone(), MAX_DENIALS);
-        if is_new && let Some(observer) = &self.plugin.observer {
-            observer.denied(&denial);
+        if self.notes.lock().add_denial(denial.clone()) {
+            self.audit(&denial);
         }
     }
 
-    pub fn deny_probe(&self, denial: Denial) {
-        remember(&mut self.notes.lock().probes, denial, MAX_DENIALS);
+    pub fn deny_probe(&self, probe: Probe) {
+        let denial = probe.denial.clone();
+        if self.notes.lock().add_probe(probe) {
+            self.audit(&denial);
+        }
+    }
+
+    fn audit(&self, denial: &Denial) {
+        if let Some(observer) = &self.plugin.observer {
+            observer.denied(denial);
+        }
     }
 
     pub fn announce(&self, change: Change) {
-        remember(&mut self.notes.lock().changes, change, MAX_CHANGES);
+        self.notes.lock().add_change(change);
     }
 
     /// Tells the user of something that went wrong, whatever the plugin makes of it.
     pub fn warn(&self, text: String) {
-        remember(&mut self.notes.lock().warnings, text, MAX_WARNINGS);
+        self.notes.lock().add_warning(text);
     }
 
-    pub fn take_notes(&self, has_failed: bool) -> Notes {
-        let last_probe = {
-            let mut notes = self.notes.lock();
-            if has_failed && notes.denials.is_empty() { notes.probes.pop() } else { None }
-        };
-        if let Some(probe) = last_probe {
-            self.deny(probe);
+    /// Turns the probe that may explain the failure into a denial.
+    pub fn fail(&self, failure: &Failure) {
+        let cause = self.notes.lock().likely_cause(failure);
+        if let Some(denial) = cause {
+            self.deny(denial);
         }
+    }
+
+    pub fn take_notes(&self) -> Notes {
         std::mem::take(&mut *self.notes.lock())
     }
-}
-
-/// Says whether the item was added.
-fn remember<T: PartialEq>(list: &mut Vec<T>, item: T, most: usize) -> bool {
-    let is_new = list.len() < most && !list.contains(&item);
-    if is_new {
-        list.push(item);
-    }
-    is_new
 }
 
 /// An amount that a call's instances draw on together.

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use super::attached::ATTACHED_ROOT;
+
 /// How a guest spells a host path. On Windows, `C:\logs` is `/C:/logs`.
 pub fn guest_path(path: &Path) -> String {
     let text = path.to_string_lossy();
@@ -11,7 +13,7 @@ pub fn guest_path(path: &Path) -> String {
 /// The host path for one that a guest spelled, with no `..` left in it.
 pub fn host_path(path: &Path) -> PathBuf {
     let path = crate::paths::normalize(&Path::new("/").join(path));
-    if cfg!(not(windows)) {
+    if cfg!(not(windows)) || path.starts_with(ATTACHED_ROOT) {
         return path;
     }
     // Only drives exist. Windows would connect to `\\server\share` just to look the name up.

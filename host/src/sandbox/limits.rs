@@ -8,7 +8,9 @@ pub const MAX_CALLS: usize = 2 * Limits::MAX_CONCURRENCY;
 pub const MAX_WAITING: usize = 256;
 /// Each call can run one piece at a time. Pieces beyond that share these.
 pub const MAX_EXTRA_PIECES: usize = 15;
-pub const MAX_INSTANCES: usize = 2 * MAX_CALLS + MAX_EXTRA_PIECES;
+/// Instances with state that wait for their next call.
+pub const MAX_RESIDENTS: usize = 64;
+pub const MAX_INSTANCES: usize = 2 * MAX_CALLS + MAX_EXTRA_PIECES + MAX_RESIDENTS;
 
 pub const MAX_CORE_INSTANCES: u32 = 256;
 pub const MAX_MEMORIES: u32 = 8;

@@ -1,11 +1,12 @@
 //! Turns a plugin's bytes into code that is ready to instantiate.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
+use tokio::sync::{OnceCell, Semaphore};
 use tokio::task::spawn_blocking;
-use wasmtime::component::Linker;
+use wasmtime::component::{Component, Linker};
 
 use super::call::guest::Guest;
 use super::call::linked::Linked;
@@ -31,6 +32,8 @@ pub struct PluginLinker {
     urgent_compilers: Semaphore,
     /// Started by the first call or compilation, so that listing cached tools stays quick.
     started: Mutex<Option<Arc<Started>>>,
+    /// By the digest of the code, so that plugins on one runtime share it in memory and compile it once.
+    components: Mutex<HashMap<String, Weak<OnceCell<Component>>>>,
 }
 
 struct Started {
@@ -45,6 +48,7 @@ impl PluginLinker {
             background_compilers: Semaphore::new(MAX_COMPILERS),
             urgent_compilers: Semaphore::new(MAX_COMPILERS),
             started: Mutex::default(),
+            components: Mutex::default(),
         }
     }
 
@@ -56,8 +60,30 @@ impl PluginLinker {
             Priority::Background => &self.background_compilers,
             Priority::CallIsWaiting => &self.urgent_compilers,
         };
-        let component = load_component(&started.runtime, &self.cache, source, compilers).await?;
-        spawn_blocking(move || Linked::new(&started.runtime, &started.imports, &component)).await?
+        let shared = self.shared_component(&source.digests.code);
+        let load = || load_component(&started.runtime, &self.cache, source, compilers);
+        let component = shared.get_or_try_init(load).await?.clone();
+        let source = source.clone();
+        let link = move || {
+            let mut linked = Linked::new(&started.runtime, &started.imports, &component)?;
+            linked.attached = source.attached_files()?.map(Arc::new);
+            linked.shared = Some(shared);
+            Ok(linked)
+        };
+        spawn_blocking(link).await?
+    }
+
+    fn shared_component(&self, digest: &str) -> Arc<OnceCell<Component>> {
+        let mut components = self.components.lock();
+        if let Some(shared) = components.get(digest).and_then(Weak::upgrade) {
+            return shared;
+        }
+        if components.len() == components.capacity() {
+            components.retain(|_, shared| shared.strong_count() > 0);
+        }
+        let shared = Arc::default();
+        components.insert(digest.to_owned(), Arc::downgrade(&shared));
+        shared
     }
 
     /// A failure is not kept, since it may come from a passing lack of memory or threads.

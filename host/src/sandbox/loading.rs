@@ -1,68 +1,90 @@
-//! From a plugin's file to its description, through the cache.
+//! From a plugin's file to its code and its description.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures::FutureExt;
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use super::call::profile::Profile;
-use super::call::run::CallRequest;
+use super::call::residents::{Residents, Setup};
 use super::call::slots::Slots;
 use super::capabilities::http::{Clients, Responder};
 use super::capabilities::store::{Database, StoreFile};
 use super::code::Code;
 use super::context::PluginContext;
+use super::describe::{Describer, cached_description};
 use super::engine::cache::Cache;
 use super::engine::error::LoadError;
-use super::engine::source::{ComponentSource, Location, digest, read_component};
-use super::lift::Lift;
-use super::linker::{PluginLinker, Priority};
+use super::engine::source::{ComponentSource, Digests, Location, read_component};
+use super::linker::PluginLinker;
 use crate::config::{Config, Home, Limits};
-use crate::model::{Caller, Manifest};
+use crate::model::{Manifest, Object};
 
-/// Part of a cached description's name. A release may describe the same file differently.
-const DESCRIPTION_FORMAT: &str = concat!("3-", env!("CARGO_PKG_VERSION"));
-const MAX_DESCRIBE_TIME: Duration = Duration::from_secs(10);
-const MAX_DESCRIPTION_BYTES: u64 = 4 << 20;
-/// Long enough for every open editor to learn of a bad file from the first that tried it.
-const FAILURE_MEMORY: Duration = Duration::from_secs(600);
 const MAX_READERS: usize = 4;
 
-/// The limits under which a file is read, compiled and described.
-#[derive(Clone, Debug, Hash)]
+/// The limits under which a file is read, compiled and described, and the settings that it is described with.
+#[derive(Clone, Debug, PartialEq)]
 pub struct LoadLimits {
     name: String,
     limits: Limits,
     compile_timeout: Duration,
     config_file: PathBuf,
+    settings: Value,
+    /// If set, no other file is shown the settings.
+    pin: Option<String>,
+    must_start: bool,
 }
 
 impl LoadLimits {
     pub fn new(plugin: &str, config: &Config) -> Self {
+        let table = config.plugin(plugin);
         Self {
             name: plugin.to_owned(),
-            limits: Limits::of(config.plugin(plugin)),
+            limits: Limits::of(table),
             compile_timeout: config.server.compile_timeout(),
             config_file: config.path.clone(),
+            settings: table.settings.clone().into(),
+            pin: table.sha256.clone(),
+            must_start: true,
         }
+    }
+
+    /// In place of the config's, and for any file.
+    pub fn with_settings(self, settings: &Value) -> Self {
+        Self { settings: settings.clone(), pin: None, ..self }
+    }
+
+    /// A plugin that cannot start with its settings still loads, with a [`Code::start_fault`], so that they can be fixed.
+    pub fn even_if_it_cannot_start(self) -> Self {
+        Self { must_start: false, ..self }
+    }
+
+    pub fn has_settings_of(&self, other: &Self) -> bool {
+        self.settings == other.settings && (self.pin == other.pin || self.settings == Value::Object(Object::new()))
     }
 
     fn context(&self) -> PluginContext {
         PluginContext::new(&self.name, self.limits.clone(), self.config_file.clone())
     }
 
-    fn source(&self, location: Location, digest: String) -> ComponentSource {
-        ComponentSource { location, digest, compile_timeout: self.compile_timeout }
+    fn context_with_settings(&self, digest: &str) -> PluginContext {
+        let is_entitled = self.pin.as_ref().is_none_or(|pin| pin == digest);
+        let settings = if is_entitled { self.settings.clone() } else { Object::new().into() };
+        PluginContext { settings, ..self.context() }
+    }
+
+    fn source(&self, location: Location, digests: Digests) -> ComponentSource {
+        ComponentSource { location, digests, compile_timeout: self.compile_timeout }
     }
 }
 
 pub struct Sandbox {
     linker: Arc<PluginLinker>,
     slots: Slots,
+    residents: Arc<Residents>,
     /// For reading and hashing plugins' files, each of which is held in memory meanwhile.
     readers: Semaphore,
     responder: OnceLock<Responder>,
@@ -73,6 +95,7 @@ impl Sandbox {
         Arc::new(Self {
             linker: Arc::new(PluginLinker::new(Cache::new(home.cache()))),
             slots: Slots::new(),
+            residents: Arc::default(),
             readers: Semaphore::new(MAX_READERS),
             responder: OnceLock::new(),
         })
@@ -84,11 +107,13 @@ impl Sandbox {
     }
 
     pub fn profile(&self, context: PluginContext, store: Option<StoreFile>) -> Profile {
+        let context = Arc::new(context);
         Profile {
             database: store.map(|file| Arc::new(Database::new(file, context.limits.store_size))),
             clients: Arc::new(Clients::new(self.responder.get().cloned())),
             queue: self.slots.queue(&context.name, context.limits.concurrency),
-            context: Arc::new(context),
+            configured: context.clone(),
+            context,
         }
     }
 
@@ -99,12 +124,12 @@ impl Sandbox {
         let file = path.to_owned();
         let plugin = limits.context();
         let read = spawn_blocking(move || {
-            let digest = digest(&read_component(&file, &plugin)?);
-            Ok::<_, LoadError>((cached_description(&cache, &digest), digest))
+            let digests = Digests::of(&read_component(&file, &plugin)?);
+            Ok::<_, LoadError>((cached_description(&cache, &digests.file), digests))
         });
-        let (manifest, digest) = read.await??;
+        let (manifest, digests) = read.await??;
         drop(permit);
-        self.open(limits.source(Location::File(path.to_owned()), digest), manifest, limits).await
+        self.open(limits.source(Location::File(path.to_owned()), digests), manifest, limits).await
     }
 
     /// Like [`Self::load`], for bytes whose digest, and perhaps description, is known already.
@@ -116,73 +141,40 @@ impl Sandbox {
         limits: &LoadLimits,
     ) -> Result<Arc<Code>, LoadError> {
         let manifest = recorded.or_else(|| cached_description(&self.linker.cache, digest));
-        self.open(limits.source(Location::Embedded(bytes), digest.into()), manifest, limits).await
+        let digests = Digests::with_known_file(bytes, digest);
+        self.open(limits.source(Location::Embedded(bytes), digests), manifest, limits).await
     }
 
     async fn open(
         &self,
         source: ComponentSource,
-        manifest: Option<Manifest>,
+        cached: Option<Manifest>,
         limits: &LoadLimits,
     ) -> Result<Arc<Code>, LoadError> {
-        let manifest = match manifest {
+        let mut manifest = match cached {
             Some(manifest) => manifest,
-            None => self.describe(&source, limits).await?,
+            None => self.describer(&source, limits.context()).describe().await?,
         };
-        Ok(Arc::new(Code::new(self.linker.clone(), source, manifest)))
-    }
-
-    async fn describe(&self, source: &ComponentSource, limits: &LoadLimits) -> Result<Manifest, LoadError> {
-        let cache = &self.linker.cache;
-        let mut hasher = DefaultHasher::new();
-        limits.hash(&mut hasher);
-        let failure_name = format!("{}-{DESCRIPTION_FORMAT}-{:x}.failure", source.digest, hasher.finish());
-        if let Some(reason) = cache.get_if_younger(&failure_name, FAILURE_MEMORY) {
-            return Err(LoadError::Cached(String::from_utf8_lossy(&reason).into_owned()));
-        }
-        let outcome = self.run_describe(source, limits).await;
-        match &outcome {
-            Ok(manifest) => {
-                cache.put(&description_name(&source.digest), &serde_json::to_vec(manifest).unwrap_or_default());
+        let mut start_fault = None;
+        if manifest.depends_on_settings {
+            let describer = self.describer(&source, limits.context_with_settings(&source.digests.file));
+            match describer.configure(&manifest).await {
+                Ok(configured) => manifest = configured,
+                Err(error) if limits.must_start || error.is_temporary() => return Err(error),
+                Err(error) => start_fault = Some(error),
             }
-            Err(error) if error.is_temporary() => {}
-            Err(error) => cache.put(&failure_name, error.to_string().as_bytes()),
         }
-        outcome
+        Ok(Arc::new(Code::new(self.linker.clone(), self.residents.clone(), source, manifest, start_fault)))
     }
 
-    /// The code is dropped afterwards, so that a plugin costs no memory until it is called.
-    async fn run_describe(&self, source: &ComponentSource, limits: &LoadLimits) -> Result<Manifest, LoadError> {
-        let mut linked = self.linker.link(source, Priority::Background).await?;
-        if let Some(functions) = linked.foreign.take() {
-            let source = source.clone();
-            let describe = move || functions.describe(linked.pre.engine(), linked.pre.component(), &source.bytes()?);
-            return spawn_blocking(describe).await?;
-        }
+    fn describer<'a>(&'a self, source: &'a ComponentSource, context: PluginContext) -> Describer<'a> {
         // A queue of its own, so that a busy plugin can still be replaced.
-        let profile = Profile { queue: self.slots.queue(&source.digest, 1), ..self.profile(limits.context(), None) };
-        let request = CallRequest {
-            linked: Arc::new(linked),
-            profile: &profile,
-            caller: Caller::default(),
-            time_limit: limits.limits.timeout.min(MAX_DESCRIBE_TIME),
-        };
-        let report = request.run(|linked, store, instance| {
-            async move { linked.describe(store, &instance, Lift::new(MAX_DESCRIPTION_BYTES)).await.map(Ok) }.boxed()
-        });
-        let report = report.await;
-        match report.result {
-            Ok(manifest) => Ok(manifest),
-            Err(error) if report.is_host_fault => Err(LoadError::Sandbox(error.to_string())),
-            Err(error) => Err(LoadError::Describe(error)),
-        }
+        let profile = Profile { queue: self.slots.queue(&source.digests.file, 1), ..self.profile(context, None) };
+        Describer { linker: &self.linker, source, profile }
     }
-}
 
-fn cached_description(cache: &Cache, digest: &str) -> Option<Manifest> {
-    serde_json::from_slice(&cache.get(&description_name(digest))?).ok()
-}
-
-fn description_name(digest: &str) -> String {
-    format!("{digest}-{DESCRIPTION_FORMAT}.json")
+    /// Drops the state of each plugin that is gone, or whose file or profile is no longer what `current` gives.
+    pub fn drop_outdated_state<'a>(&self, current: impl Fn(&str) -> Option<(&'a Code, &'a Profile)>) {
+        self.residents.drop_outdated(|plugin| current(plugin).map(|(code, profile)| Setup::new(&code.digest, profile)));
+    }
 }

@@ -1,10 +1,12 @@
 //! Runs plugins. This is the only layer that names wasmtime.
 
+mod attached;
 mod bindings;
 mod call;
 mod capabilities;
 mod code;
 mod context;
+mod describe;
 mod engine;
 mod faults;
 mod foreign;
@@ -14,7 +16,9 @@ mod limits;
 mod linker;
 mod loading;
 mod lower;
+mod notes;
 
+pub use self::attached::{attach_files, split_attached};
 pub use self::call::profile::Profile;
 pub use self::call::run::Report;
 pub use self::capabilities::files::claim_descriptors;

@@ -102,7 +102,7 @@ fn fault_in(request: &AccessRequest, manifest: &Manifest) -> Option<String> {
             let is_absolute = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
             (!is_absolute).then(|| format!("the path {path} must be absolute, or start with ~"))
         }
-        AccessKind::Http | AccessKind::Env | AccessKind::Model => None,
-        AccessKind::Unknown(_) => Some("the kinds are read, write, http, secret, env and model".into()),
+        AccessKind::Http | AccessKind::Env | AccessKind::Model | AccessKind::State => None,
+        AccessKind::Unknown(_) => Some("the kinds are read, write, http, secret, env, model and state".into()),
     }
 }

@@ -57,7 +57,7 @@ pub async fn examine(loader: &Loader, code: &Arc<Code>, file: &Path) -> Result<V
     findings.extend(access::in_imports(manifest, &access::Imports::of(&std::fs::read(file)?)?));
     if manifest.has_resources {
         // A listing may well need grants, settings or data, so a failure here says nothing.
-        let listing = code.list_resources(&loader.bare_profile(&manifest.name)).await.result;
+        let listing = code.list_resources(&loader.bare_profile(&manifest.name), None).await.result;
         findings.extend(listing.iter().flat_map(offers::in_listing));
     }
     findings.sort_by_key(|finding| finding.severity);

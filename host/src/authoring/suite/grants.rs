@@ -47,6 +47,7 @@ pub fn table(manifest: &Manifest, suite: &Suite, test: &Test, project: &Path, sc
         "timeout": suite.timeout,
         "memory": suite.memory,
         "model": asked(AccessKind::Model).next().is_some(),
+        "state": asked(AccessKind::State).next().is_some(),
         "hosts": hosts,
         "secrets": secrets,
         "settings": settings,

@@ -19,7 +19,7 @@ use crate::authoring::Loader;
 use crate::catalog::{Catalog, Watch};
 use crate::config::{Home, Options};
 use crate::install::check_name;
-use crate::model::{Body, CallError, Content, Manifest, ResourceContents, ToolResult, prompt_arguments};
+use crate::model::{Body, CallError, ClientId, Content, Manifest, ResourceContents, ToolResult, prompt_arguments};
 use crate::sandbox::Sandbox;
 
 pub struct Runner<'a> {
@@ -123,7 +123,7 @@ async fn observe(catalog: &Catalog, test: &Test) -> Result<Observed> {
             plain(result.map(|result| result.messages.iter().map(|message| text_of(&message.content)).collect()))
         }
         Target::Resource(uri) => {
-            let resource = catalog.resource(uri).await?;
+            let resource = catalog.resource(uri, Some(&ClientId::PARENT)).await?;
             let result = run_call(test, resource.plugin_name(), |caller| resource.read(caller)).await?;
             plain(result.map(|result| result.contents.iter().map(body_of).collect()))
         }

@@ -125,6 +125,10 @@ impl<'a> Draft<'a> {
         self.add(|new| new.model = true)
     }
 
+    pub fn add_state(&mut self) -> Result<()> {
+        self.add(|new| new.state = true)
+    }
+
     /// Grants the secret's host too, but lifts no limits that the host has.
     pub fn add_secret(&mut self, name: &str, grant: SecretGrant) -> Result<()> {
         ensure!(

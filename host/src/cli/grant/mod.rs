@@ -72,6 +72,10 @@ pub struct Args {
     #[arg(long)]
     model: bool,
 
+    /// Let one instance live between a client's calls, so that it remembers them. This reaches nothing outside the sandbox
+    #[arg(long)]
+    state: bool,
+
     /// Pin the file that is there now, and so give it the grants, settings and data of the one before
     #[arg(long)]
     approve: bool,
@@ -136,6 +140,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         if args.model {
             draft.add_model()?;
         }
+        if args.state {
+            draft.add_state()?;
+        }
         if let Some(secret) = &args.secret {
             args.login.add_named(&mut draft, secret, &hosts, allow)?;
         }
@@ -164,6 +171,6 @@ pub fn ca_file(file: &Path) -> Result<PathBuf> {
 impl Args {
     fn has_flags(&self) -> bool {
         let listed = self.read.len() + self.write.len() + self.host.len() + self.env.len();
-        listed > 0 || self.roots || self.model || self.approve || self.secret.is_some()
+        listed > 0 || self.roots || self.model || self.state || self.approve || self.secret.is_some()
     }
 }

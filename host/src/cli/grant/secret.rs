@@ -37,11 +37,32 @@ pub struct LoginFlags {
     /// The header or query key to send it under, or REGION/SERVICE for aws
     #[arg(long, requires = "scheme")]
     key: Option<String>,
+
+    /// Send it in this header. Short for --scheme header --key NAME
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["scheme", "query"])]
+    header: Option<String>,
+
+    /// Send it under this query key. Short for --scheme query --key KEY
+    #[arg(long, value_name = "KEY", conflicts_with = "scheme")]
+    query: Option<String>,
 }
 
 impl LoginFlags {
     pub fn is_given(&self) -> bool {
-        self.scheme.is_some() || self.from_env.is_some() || self.from_file.is_some() || self.from_command.is_some()
+        self.named_scheme().is_some()
+            || self.from_env.is_some()
+            || self.from_file.is_some()
+            || self.from_command.is_some()
+    }
+
+    /// With its key.
+    fn named_scheme(&self) -> Option<(&str, Option<&str>)> {
+        match (&self.scheme, &self.header, &self.query) {
+            (Some(scheme), ..) => Some((scheme, self.key.as_deref())),
+            (_, Some(name), _) => Some(("header", Some(name))),
+            (.., Some(key)) => Some(("query", Some(key))),
+            _ => None,
+        }
     }
 
     /// `hosts` and `allow` are those on the same command line.
@@ -72,9 +93,20 @@ impl LoginFlags {
             let earlier = earlier.filter(|earlier| earlier.host == host);
             allow = earlier.map_or_else(|| draft.allowed_at(&host), |earlier| earlier.allow.clone());
         }
-        let grant = SecretGrant { host, placement, source, allow };
+        // Moving a placeholder's secret to another header of the same host needs no new value.
+        let is_swapped = |grant: &&SecretGrant| matches!(grant.placement, Placement::Placeholder(_));
+        let movable = earlier.filter(is_swapped).filter(|earlier| earlier.host == host);
+        let mut grant = SecretGrant { host, placement, source, allow };
         let value = match &grant.source {
-            SecretSource::File(file) if *file == typed_file => Some(ask_value(name, &grant)?),
+            SecretSource::File(file) if *file == typed_file => {
+                match (ask_value(name, &grant, movable.is_some())?, movable) {
+                    (text, Some(earlier)) if text.trim().is_empty() => {
+                        grant.source = earlier.source.clone();
+                        None
+                    }
+                    (text, _) => Some(grant.accept(&text, &"the value that was given")?),
+                }
+            }
             SecretSource::File(_) => grant.value().map(|_| None)?,
             SecretSource::Command(_) | SecretSource::Kubeconfig(_) => None,
             // The server may well have another environment than this shell.
@@ -94,8 +126,11 @@ impl LoginFlags {
 
     fn placement(&self, request: &AccessRequest, earlier: Option<&SecretGrant>) -> Result<Placement> {
         let earlier = earlier.filter(|earlier| earlier.placement != Placement::Kubeconfig);
-        match (&self.scheme, earlier, request.detail("scheme")) {
-            (Some(scheme), ..) => Placement::new(scheme, self.key.as_deref()),
+        match (self.named_scheme(), earlier, request.detail("scheme")) {
+            (Some((scheme, key)), ..) if request.placeholder_secret().is_some() => {
+                Placement::new(scheme, key).map(Placement::around_placeholder)
+            }
+            (Some((scheme, key)), ..) => Placement::new(scheme, key),
             (None, Some(earlier), _) => Ok(earlier.placement.clone()),
             (None, None, Some(scheme)) => Placement::new(scheme, request.detail("key")),
             _ if !stdin().is_terminal() => bail!("say how the secret is sent: --scheme bearer, basic, header or query"),
@@ -134,15 +169,16 @@ fn host(
     }
 }
 
-fn ask_value(name: &str, grant: &SecretGrant) -> Result<String> {
+fn ask_value(name: &str, grant: &SecretGrant, may_keep: bool) -> Result<String> {
     let mut text = String::new();
     if stdin().is_terminal() {
         let form = if grant.placement == Placement::Basic { ", as user:password" } else { "" };
         let clear = if grant.host.is_tls() || grant.host.is_loopback() { "" } else { ", unencrypted" };
         terminal::warn(&format!("  It is sent only to {}, as {}{clear}.", grant.host, grant.placement));
-        text = rpassword::prompt_password(format!("  Type {}{form} (it is not shown): ", one_line(name)))?;
+        let keep = if may_keep { "; Enter keeps the present one" } else { "" };
+        text = rpassword::prompt_password(format!("  Type {}{form} (it is not shown{keep}): ", one_line(name)))?;
     } else {
         stdin().take(1 << 20).read_to_string(&mut text).context("cannot read the secret from stdin")?;
     }
-    grant.accept(&text, &"the value that was given")
+    Ok(text)
 }

@@ -16,6 +16,7 @@ use crate::install::Trust;
 use crate::model::{AccessKind, AccessRequest};
 use crate::paths;
 use crate::policy::{Allowed, HostPattern, Scope};
+use crate::text::one_line;
 
 /// Gives false if the person turned the file down.
 pub fn walk(draft: &mut Draft) -> Result<bool> {
@@ -56,12 +57,15 @@ fn ask_settings(draft: &mut Draft, schema: &Value) -> Result<()> {
     let access = &draft.installed.plugin.manifest().access;
     for field in offer::fields(schema) {
         let names_a_host = access.iter().any(|request| request.detail("setting") == Some(field.name));
-        let needed = field.required || (names_a_host && field.schema["default"].is_null());
-        if !needed || draft.settings().contains_key(field.name) {
+        if !(field.required || names_a_host) || draft.settings().contains_key(field.name) {
             continue;
         }
         warn(offer::section("Setting", [field.describe()]).trim_end());
-        let value = prompt::until_valid(field.name, |answer| {
+        let question = match field.schema["default"].as_str().filter(|_| !field.required) {
+            Some(default) => format!("{} (Enter for {})", field.name, one_line(default)),
+            None => field.name.to_owned(),
+        };
+        let value = prompt::until_valid(&question, |answer| {
             ensure!(!answer.is_empty() || !field.required, "It is required.");
             let value = (!answer.is_empty()).then(|| setting(draft, &checker, &field, answer)).transpose()?;
             ensure!(!names_a_host || value.is_none() || Scope::host_in_setting(answer).is_some(), "It must be a URL.");
@@ -111,6 +115,9 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
         }
         (AccessKind::Env, None) => prompt::each("A variable", |name| draft.add_variable(name)),
         (AccessKind::Model, _) => offer_one(held.model, "Allow? It may cost money.", || draft.add_model()),
+        (AccessKind::State, _) => {
+            offer_one(held.grants().state, "Allow? It reaches nothing outside the sandbox.", || draft.add_state())
+        }
         (AccessKind::Secret, Some(name)) if !name.ends_with('*') => {
             offer_one(held.secrets.contains_key(name), "Allow?", || add_secret(draft, name))
         }

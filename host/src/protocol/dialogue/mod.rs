@@ -16,7 +16,7 @@ use super::server::Server;
 use super::stdio::Turn;
 use super::wire::Dialect;
 use crate::call::{Answerer, CheckedQuestion, Expected, OpenRound, Reply, Rounds, Stopped};
-use crate::model::{Answer, Askable, CallError, Caller, Event, Outcome};
+use crate::model::{Answer, Askable, CallError, Caller, ClientId, Event, Outcome};
 
 /// How a client says that its user refused a sampling request.
 const USER_REJECTED: ErrorCode = ErrorCode(-1);
@@ -44,6 +44,7 @@ pub struct Dialogue<'a> {
     subject: Subject<'a>,
     relay: Relay<'a>,
     askable: Askable,
+    client: Option<&'a ClientId>,
     /// The answers that came with the request.
     given: InputResponses,
 }
@@ -55,9 +56,10 @@ impl<'a> Dialogue<'a> {
         dialect: Dialect,
         subject: Subject<'a>,
         relay: Relay<'a>,
+        client: Option<&'a ClientId>,
     ) -> Self {
         let askable = questions::answerable(&context.client_capabilities().unwrap_or_default());
-        Self { server, context, dialect, subject, relay, askable, given: InputResponses::default() }
+        Self { server, context, dialect, subject, relay, askable, client, given: InputResponses::default() }
     }
 
     pub async fn run<T, F>(mut self, retry: Retry, round: impl Fn(Caller) -> F) -> Result<T, Halt>
@@ -112,6 +114,10 @@ impl Answerer for Dialogue<'_> {
 
     fn askable(&self) -> Askable {
         self.askable
+    }
+
+    fn client(&self) -> Option<ClientId> {
+        self.client.cloned()
     }
 
     async fn watch<F: Future>(&mut self, start: impl FnOnce(Option<mpsc::Sender<Event>>) -> F) -> F::Output {

@@ -12,7 +12,7 @@ use crate::model::CallError;
 use crate::sandbox::context::PluginContext;
 use crate::sandbox::faults::{Exceeded, HostPanic, Malformed, is_out_of_memory};
 use crate::sandbox::limits::{MAX_HANDLES, MAX_TABLE_ELEMENTS, MAX_WAITING};
-use crate::text::{shorten, size};
+use crate::text::{shell_word, shorten, size};
 
 const AUTHORS_FAULT: &str = "That is a fault in the plugin: try other arguments, or tell its author.";
 const SHOWN_FRAMES: usize = 12;
@@ -22,6 +22,22 @@ pub fn busy(plugin: &PluginContext) -> CallError {
     let setting = plugin.setting("concurrency");
     let cause = format!("is busy: it runs {calls} calls at once, and up to {MAX_WAITING} wait their turn");
     failed(plugin, &format!("{cause}. Try again shortly, or raise {setting}."))
+}
+
+pub fn busy_with_state(plugin: &PluginContext) -> CallError {
+    failed(plugin, "is busy: it keeps its state between calls, so it runs one at a time. Try again shortly.")
+}
+
+pub fn no_client(plugin: &PluginContext) -> CallError {
+    let revoke = format!("cubby revoke {} --state", shell_word(&plugin.name));
+    failed(
+        plugin,
+        &format!(
+            "keeps state for each client, and this request has no session to say which client it is from. Connect over \
+             stdio, or with a protocol revision that has sessions. If the plugin can do without its state, the user can \
+             run `{revoke}`."
+        ),
+    )
 }
 
 fn timed_out(plugin: &PluginContext, limit: Duration) -> CallError {
@@ -63,7 +79,7 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
         (Some(Exceeded::Result), _) => {
             return over("gave more than its result limit", plugin.limits.result_size, "result_size");
         }
-        (Some(Exceeded::Time), _) => return timed_out(plugin, call.context.time_limit),
+        (Some(Exceeded::Time), _) => return timed_out(plugin, call.context.time_limit()),
         (Some(Exceeded::Table), _) => format!("grew a table past the limit of {MAX_TABLE_ELEMENTS} elements"),
         _ if out_of_handles => format!("opened more than the limit of {MAX_HANDLES} handles"),
         (_, Some(Trap::StackOverflow)) => "crashed with a stack overflow".into(),

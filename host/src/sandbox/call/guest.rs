@@ -1,6 +1,7 @@
 //! One instance's store, and the imports that it is linked to.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::time::Instant;
 use wasmtime::component::{Linker, ResourceTable};
@@ -11,6 +12,7 @@ use wasmtime_wasi_http::{WasiHttpCtxView, WasiHttpView};
 use super::limiter::Limiter;
 use super::profile::Profile;
 use crate::model::Caller;
+use crate::sandbox::attached::AttachedFiles;
 use crate::sandbox::capabilities::call_info::{self, CallInfo};
 use crate::sandbox::capabilities::files::{self, Files, FilesView};
 use crate::sandbox::capabilities::http::{self, Http, Traffic};
@@ -46,6 +48,29 @@ impl CallState {
             context,
         }
     }
+
+    /// For the next call of an instance with state. Its time starts now.
+    pub fn renewed(&self, time_limit: Duration, caller: Caller) -> Self {
+        self.context.renew(time_limit);
+        self.output.clear();
+        self.traffic.renew();
+        self.for_caller(caller)
+    }
+
+    /// For an instance that waits between calls, and must not hold its last caller's channel open.
+    pub fn without_caller(&self) -> Self {
+        self.for_caller(Caller::default())
+    }
+
+    fn for_caller(&self, caller: Caller) -> Self {
+        Self {
+            context: self.context.clone(),
+            output: self.output.clone(),
+            traffic: self.traffic.clone(),
+            info: CallInfo::new(&self.context, caller),
+            store: self.store.clone(),
+        }
+    }
 }
 
 /// Each capability keeps its state for the instance in one field.
@@ -77,7 +102,12 @@ impl Guest {
         Ok(linker)
     }
 
-    pub fn store(engine: &Engine, state: &CallState, parallel: Parallel) -> Store<Self> {
+    pub fn store(
+        engine: &Engine,
+        state: &CallState,
+        attached: Option<Arc<AttachedFiles>>,
+        parallel: Parallel,
+    ) -> Store<Self> {
         let call = &state.context;
         let mut wasi = WasiCtx::builder();
         wasi.stdout(state.output.clone()).stderr(state.output.clone());
@@ -93,7 +123,7 @@ impl Guest {
             table,
             wasi: wasi.build(),
             info: state.info.clone(),
-            files: Files::new(call),
+            files: Files::new(call, attached),
             http: Http::new(&state.traffic),
             store: state.store.clone(),
             parallel,
@@ -110,10 +140,24 @@ impl Guest {
         store.epoch_deadline_async_yield_and_update(1);
         // wasmtime checks the epoch in loops and at function entry, so a long row of host calls meets no check.
         store.call_hook(|store, hook| match hook {
-            CallHook::CallingHost if Instant::now() > store.data().call.deadline => Err(Exceeded::Time.into()),
+            CallHook::CallingHost if Instant::now() > store.data().call.deadline() => Err(Exceeded::Time.into()),
             _ => Ok(()),
         });
         store
+    }
+
+    /// Lets go of all that belongs to the call that has ended.
+    pub fn suspend(&mut self, state: &CallState) {
+        self.info = state.info.clone();
+        self.parallel = Parallel(None);
+        self.files().forget_folders();
+    }
+
+    pub fn resume(store: &mut Store<Self>, state: &CallState, parallel: Parallel) {
+        store.set_epoch_deadline(1);
+        let guest = store.data_mut();
+        guest.info = state.info.clone();
+        guest.parallel = parallel;
     }
 
     fn files(&mut self) -> FilesView<'_> {

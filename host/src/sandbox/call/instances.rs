@@ -27,7 +27,20 @@ pub struct RunningCall {
 
 impl RunningCall {
     pub fn first_store(self: &Arc<Self>) -> Store<Guest> {
-        Guest::store(self.linked.pre.engine(), &self.state, Parallel(Some(Box::new(self.clone()))))
+        self.store(self.parallel())
+    }
+
+    /// Gives this call an instance that an earlier one left.
+    pub fn resume(self: &Arc<Self>, store: &mut Store<Guest>) {
+        Guest::resume(store, &self.state, self.parallel());
+    }
+
+    fn parallel(self: &Arc<Self>) -> Parallel {
+        Parallel(Some(Box::new(self.clone())))
+    }
+
+    fn store(&self, parallel: Parallel) -> Store<Guest> {
+        Guest::store(self.linked.pre.engine(), &self.state, self.linked.attached.clone(), parallel)
     }
 
     async fn run_pieces(self: &Arc<Self>, inputs: Vec<Vec<u8>>, width: usize) -> wasmtime::Result<Vec<PieceOutput>> {
@@ -56,7 +69,7 @@ impl RunningCall {
         let exports = self.linked.pieces.as_ref().ok_or_else(missing)?;
         let mut outputs = Vec::new();
         while let Some((index, input)) = take_next(&queue) {
-            let mut store = Guest::store(self.linked.pre.engine(), &self.state, Parallel(None));
+            let mut store = self.store(Parallel(None));
             let instance = self.linked.pre.instantiate_async(&mut store).await?;
             let output = exports.load(&mut store, &instance)?.call_run_piece(&mut store, &input).await?;
             drop(store);

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use tokio::sync::OnceCell;
 use wasmtime::component::{Component, Instance, InstancePre, Linker};
 use wasmtime::{Engine, Store};
 
 use super::guest::Guest;
-use crate::model::Manifest;
-use crate::sandbox::bindings::{about, completions, pieces, prompts, resources, tools};
+use crate::model::{CallError, Manifest};
+use crate::sandbox::attached::AttachedFiles;
+use crate::sandbox::bindings::{about, completions, configured, pieces, prompts, resources, tools};
 use crate::sandbox::engine::error::LoadError;
 use crate::sandbox::engine::runtime::Runtime;
 use crate::sandbox::faults::Malformed;
@@ -21,7 +23,11 @@ const VERSION: &str = "1.1.0";
 pub struct Linked {
     pub pre: InstancePre<Guest>,
     pub runtime: Arc<Runtime>,
+    pub attached: Option<Arc<AttachedFiles>>,
+    /// Keeps the component on offer to other plugins with the same code.
+    pub shared: Option<Arc<OnceCell<Component>>>,
     about: Option<about::GuestIndices>,
+    configured: Option<configured::GuestIndices>,
     /// Set for a component that exports nothing of Cubby's.
     pub foreign: Option<Functions>,
     pub tools: Option<tools::GuestIndices>,
@@ -41,6 +47,9 @@ impl Linked {
         let is_foreign = !component.component_type().exports(engine).any(|(name, _)| name.starts_with(PACKAGE));
         Ok(Self {
             runtime: runtime.clone(),
+            attached: None,
+            shared: None,
+            configured: configured::GuestIndices::new(&pre).ok(),
             foreign: is_foreign.then(|| Functions::find(engine, component)),
             about: about::GuestIndices::new(&pre).ok(),
             tools: tools::GuestIndices::new(&pre).ok(),
@@ -65,8 +74,31 @@ impl Linked {
             ))
         })?;
         let mut manifest = lift.manifest(about.call_describe(store).await?)?;
-        manifest.has_resources = self.resources.is_some();
-        manifest.has_completions = self.completions.is_some();
+        // In 1.0.0 the exports alone decide.
+        manifest.has_resources = true;
+        manifest.has_completions = true;
+        self.fit_to_exports(manifest)
+    }
+
+    /// Runs `configured.describe`.
+    pub async fn configure(
+        &self,
+        store: &mut Store<Guest>,
+        instance: &Instance,
+        lift: Lift,
+    ) -> wasmtime::Result<Result<Manifest, CallError>> {
+        let export = self.configured.as_ref().ok_or_else(|| Malformed("`configured` is missing".into()))?;
+        let reply = export.load(&mut *store, instance)?.call_describe(store).await?;
+        match lift.reply(reply, Lift::manifest)? {
+            Ok(manifest) => self.fit_to_exports(manifest).map(Ok),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    fn fit_to_exports(&self, mut manifest: Manifest) -> wasmtime::Result<Manifest> {
+        manifest.has_resources &= self.resources.is_some();
+        manifest.has_completions &= self.completions.is_some();
+        manifest.depends_on_settings = self.configured.is_some();
         let lacks_tools = !manifest.tools.is_empty() && self.tools.is_none();
         let lacks_prompts = !manifest.prompts.is_empty() && self.prompts.is_none();
         if lacks_tools || lacks_prompts {
@@ -81,6 +113,7 @@ impl Linked {
         self.prompts.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.completions.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.pieces.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
+        self.configured.as_ref().map(|export| export.load(&mut *store, instance)).transpose()?;
         self.about.as_ref().ok_or_else(|| Malformed("`about` is missing".into()))?.load(store, instance)
     }
 }

@@ -1,10 +1,11 @@
 //! One call, from its turn to its report.
 
-mod failure;
+pub mod failure;
 pub mod guest;
 mod instances;
 mod limiter;
 pub mod linked;
 pub mod profile;
+pub mod residents;
 pub mod run;
 pub mod slots;

@@ -11,6 +11,8 @@ use crate::sandbox::context::PluginContext;
 #[derive(Clone)]
 pub struct Profile {
     pub context: Arc<PluginContext>,
+    /// As the config has it, without a client's roots.
+    pub(in crate::sandbox) configured: Arc<PluginContext>,
     pub(in crate::sandbox) database: Option<Arc<Database>>,
     pub(in crate::sandbox) clients: Arc<Clients>,
     pub(in crate::sandbox) queue: Arc<CallQueue>,

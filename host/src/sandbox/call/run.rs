@@ -14,11 +14,13 @@ use super::guest::{CallState, Guest};
 use super::instances::RunningCall;
 use super::linked::Linked;
 use super::profile::Profile;
-use crate::model::{CallError, Caller, Change};
+use super::residents::{Loss, Purpose, Resident, Residents, Seat, Setup};
+use crate::model::{CallError, Caller, Change, ClientId};
 use crate::policy::Denial;
 use crate::sandbox::capabilities::files::claim_descriptors;
-use crate::sandbox::context::{CallContext, Notes};
+use crate::sandbox::context::CallContext;
 use crate::sandbox::faults::{Exceeded, HostPanic, is_out_of_memory};
+use crate::sandbox::notes::{Failure, Notes};
 
 /// How a call ended, and what it left behind.
 pub struct Report<T> {
@@ -39,15 +41,39 @@ impl<T> Report<T> {
     }
 }
 
-/// What the work of a call gives: a trap, the plugin's own error, or a value.
-pub type Attempt<'a, T> = BoxFuture<'a, wasmtime::Result<Result<T, CallError>>>;
+/// A trap, the plugin's own error, or a value.
+type Ending<T> = wasmtime::Result<Result<T, CallError>>;
+
+/// What the work of a call gives.
+pub type Attempt<'a, T> = BoxFuture<'a, Ending<T>>;
+
+/// What a call does with its instance.
+pub trait Work<T>:
+    for<'a> FnOnce(&'a Linked, &'a mut Store<Guest>, Instance) -> Attempt<'a, T> + Send + 'static
+{
+}
+
+impl<T, W> Work<T> for W where
+    W: for<'a> FnOnce(&'a Linked, &'a mut Store<Guest>, Instance) -> Attempt<'a, T> + Send + 'static
+{
+}
 
 /// The parts of a call that are known before it has a turn.
 pub struct CallRequest<'a> {
     pub linked: Arc<Linked>,
     pub profile: &'a Profile,
     pub caller: Caller,
+    /// For its turn.
+    pub wait_limit: Duration,
     pub time_limit: Duration,
+}
+
+/// Which instance a call to a plugin with state runs on.
+pub struct Residence<'a> {
+    pub residents: &'a Arc<Residents>,
+    pub client: ClientId,
+    pub setup: Setup,
+    pub purpose: Purpose,
 }
 
 impl CallRequest<'_> {
@@ -57,8 +83,8 @@ impl CallRequest<'_> {
         T: Send + 'static,
         W: for<'a> FnOnce(&'a Linked, &'a mut Store<Guest>, Instance) -> Attempt<'a, T> + Send + 'static,
     {
-        let Self { linked, profile, caller, time_limit } = self;
-        let Ok(Some(slot)) = timeout(time_limit, profile.queue.enter()).await else {
+        let Self { linked, profile, caller, wait_limit, time_limit } = self;
+        let Ok(Some(slot)) = timeout(wait_limit, profile.queue.enter()).await else {
             return Report::not_started(failure::busy(&profile.context));
         };
         let context = CallContext::new(profile.context.clone(), time_limit, claim_descriptors());
@@ -68,28 +94,105 @@ impl CallRequest<'_> {
         let running = call.clone();
         let _task = call.linked.runtime.spawn(async move {
             let mut store = running.first_store();
-            let result = match running.linked.pre.instantiate_async(&mut store).await {
+            let ending = match running.linked.pre.instantiate_async(&mut store).await {
                 Ok(instance) => work(&running.linked, &mut store, instance).await,
                 Err(error) => Err(error),
             };
             // The reply leaves first, so that wiping the instance is off the caller's clock.
-            _ = reply.send(result);
+            _ = reply.send(ending);
         });
-        // This timer runs on the caller's thread, so it fires even if the guest never yields.
-        let outcome = match timeout_at(call.state.context.deadline, replied).await {
-            Ok(Ok(outcome)) => outcome,
-            Ok(Err(_)) => Err(HostPanic.into()),
-            Err(_) => Err(Exceeded::Time.into()),
+        report(&call.state, by_deadline(&call, replied).await.flatten())
+    }
+
+    /// Runs `work` on the client's own instance, which is started if need be. Dropping the future drops that instance.
+    pub async fn run_in<T: Send + 'static>(self, residence: Residence<'_>, work: impl Work<T>) -> Report<T> {
+        let Self { linked, profile, caller, wait_limit, time_limit } = self;
+        let seat = residence.residents.seat(&profile.context.name, &residence.client);
+        let Ok(Some(slot)) = timeout(wait_limit, profile.queue.enter_after(seat.turn())).await else {
+            return Report::not_started(failure::busy_with_state(&profile.context));
         };
-        report(&call.state, outcome)
+        let resident = seat.begin(residence.setup, residence.purpose);
+        let is_new = resident.is_none();
+        let (linked, state) = match &resident {
+            Some(resident) => (resident.linked.clone(), resident.state.renewed(time_limit, caller)),
+            None => {
+                let context = CallContext::new(profile.context.clone(), time_limit, claim_descriptors()).with_state();
+                (linked, CallState::new(context, profile, caller))
+            }
+        };
+        let call = Arc::new(RunningCall { linked, state, slot });
+
+        let (reply, replied) = oneshot::channel();
+        let running = call.clone();
+        let _task = call.linked.runtime.spawn(async move {
+            _ = reply.send(work_on(&running, resident, work).await);
+        });
+        let ending = end_turn(&seat, by_deadline(&call, replied).await.flatten());
+        if is_new {
+            residence.residents.stay_within_limit();
+        }
+        report(&call.state, ending)
     }
 }
 
-fn report<T>(call: &CallState, outcome: wasmtime::Result<Result<T, CallError>>) -> Report<T> {
-    let is_host_fault = outcome.as_ref().is_err_and(|error| error.is::<HostPanic>() || is_out_of_memory(error));
-    let result = outcome.unwrap_or_else(|error| Err(failure::stopped(call, &error)));
+/// This timer runs on the caller's thread, so it fires even if the guest never yields.
+async fn by_deadline<T>(call: &RunningCall, replied: oneshot::Receiver<T>) -> wasmtime::Result<T> {
+    match timeout_at(call.state.context.deadline(), replied).await {
+        Ok(Ok(reply)) => Ok(reply),
+        Ok(Err(_)) => Err(HostPanic.into()),
+        Err(_) => Err(Exceeded::Time.into()),
+    }
+}
+
+/// Gives the instance back, unless it trapped.
+async fn work_on<T>(
+    call: &Arc<RunningCall>,
+    resident: Option<Resident>,
+    work: impl Work<T>,
+) -> wasmtime::Result<(Resident, Ending<T>)> {
+    let (mut store, instance) = match resident {
+        Some(Resident { mut store, instance, .. }) => {
+            call.resume(&mut store);
+            (store, instance)
+        }
+        None => {
+            let mut store = call.first_store();
+            let instance = call.linked.pre.instantiate_async(&mut store).await?;
+            (store, instance)
+        }
+    };
+    let ending = match work(&call.linked, &mut store, instance).await {
+        // A result is measured after the guest has returned, so the instance is sound.
+        Err(error) if !matches!(error.downcast_ref(), Some(Exceeded::Result)) => return Err(error),
+        ending => ending,
+    };
+    let state = call.state.without_caller();
+    store.data_mut().suspend(&state);
+    Ok((Resident { store, instance, state, linked: call.linked.clone() }, ending))
+}
+
+fn end_turn<T>(seat: &Seat, outcome: wasmtime::Result<(Resident, Ending<T>)>) -> Ending<T> {
+    match outcome {
+        Ok((resident, ending)) => {
+            seat.park(resident);
+            ending
+        }
+        Err(error) => {
+            let timed_out = matches!(error.downcast_ref(), Some(Exceeded::Time));
+            seat.lose(if timed_out { Loss::TimedOut } else { Loss::Trapped });
+            Err(error)
+        }
+    }
+}
+
+fn report<T>(call: &CallState, ending: Ending<T>) -> Report<T> {
+    let is_host_fault = ending.as_ref().is_err_and(|error| error.is::<HostPanic>() || is_out_of_memory(error));
+    let result = ending.unwrap_or_else(|error| Err(failure::stopped(call, &error)));
     call.output.log(&call.context.plugin.name);
-    let Notes { denials, changes, warnings, .. } = call.context.take_notes(result.is_err());
+    if let Err(error) = &result {
+        call.context.fail(&Failure::Error(error.to_string()));
+    }
+    let Notes { denials, changes, warnings, .. } = call.context.take_notes();
     call.traffic.report();
     Report { result, denials, changes, warnings, is_host_fault }
 }

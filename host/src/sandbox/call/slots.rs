@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 
 use crate::sandbox::limits::{MAX_CALLS, MAX_EXTRA_PIECES, MAX_WAITING};
 
@@ -26,6 +26,8 @@ pub struct CallQueue {
 /// The right to run one call.
 pub struct Slot {
     _permits: [OwnedSemaphorePermit; 3],
+    /// For an instance with state.
+    _turn: Option<OwnedMutexGuard<()>>,
     /// A guest that is stuck may outlive its plugin's profile, and must still count against the name.
     queue: Arc<CallQueue>,
 }
@@ -64,9 +66,23 @@ impl CallQueue {
     /// Waits for a turn, or gives nothing at once if the queue is full.
     pub async fn enter(self: &Arc<Self>) -> Option<Slot> {
         let admitted = self.admitted.clone().try_acquire_owned().ok()?;
+        self.take_slot(admitted, None).await
+    }
+
+    /// Waits for an instance with state first, so that the calls behind it hold no slot that others could use.
+    pub async fn enter_after(self: &Arc<Self>, turn: impl Future<Output = OwnedMutexGuard<()>>) -> Option<Slot> {
+        let admitted = self.admitted.clone().try_acquire_owned().ok()?;
+        self.take_slot(admitted, Some(turn.await)).await
+    }
+
+    async fn take_slot(
+        self: &Arc<Self>,
+        admitted: OwnedSemaphorePermit,
+        turn: Option<OwnedMutexGuard<()>>,
+    ) -> Option<Slot> {
         let running = self.running.clone().acquire_owned().await.ok()?;
         let call = self.all_calls.clone().acquire_owned().await.ok()?;
-        Some(Slot { _permits: [admitted, running, call], queue: self.clone() })
+        Some(Slot { _permits: [admitted, running, call], _turn: turn, queue: self.clone() })
     }
 }
 

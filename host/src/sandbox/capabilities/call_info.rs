@@ -88,7 +88,7 @@ impl types::Host for CallInfo {}
 
 impl Host for CallInfo {
     fn time_left(&mut self) -> u64 {
-        self.call.deadline.saturating_duration_since(Instant::now()).as_millis() as u64
+        self.call.deadline().saturating_duration_since(Instant::now()).as_millis() as u64
     }
 
     fn result_limit(&mut self) -> u64 {
@@ -157,7 +157,7 @@ impl Host for CallInfo {
     }
 
     fn has_state(&mut self) -> bool {
-        false
+        self.call.has_state
     }
 }
 

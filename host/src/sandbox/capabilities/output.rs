@@ -41,6 +41,10 @@ impl Output {
         Some(text.trim().to_owned()).filter(|text| !text.is_empty())
     }
 
+    pub fn clear(&self) {
+        *self.0.lock() = Tail::default();
+    }
+
     /// Enough to hold a panic's message.
     pub fn last_lines(&self) -> Option<String> {
         self.last(QUOTED_BYTES)

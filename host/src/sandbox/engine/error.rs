@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use crate::model::CallError;
+use crate::sandbox::attached::AttachedError;
 use crate::text::size;
 
 /// Its text completes "… was not loaded: ".
@@ -47,8 +48,12 @@ pub enum LoadError {
     NoFunctions,
     #[error("it exports no function that can be a tool ({name}: {reason})")]
     NoUsableFunction { name: String, reason: String },
+    #[error("its attached files cannot be used: {0}. Copy or build it again")]
+    Attached(#[from] AttachedError),
     #[error("it could not describe itself. {0}")]
     Describe(CallError),
+    #[error("it could not start. {0}")]
+    Configure(CallError),
     /// One of the above, as the cache has it from an earlier attempt.
     #[error("{0}")]
     Cached(String),

@@ -11,6 +11,7 @@ use super::compile::compile;
 use super::error::LoadError;
 use super::runtime::Runtime;
 use super::source::ComponentSource;
+use crate::sandbox::attached::split_attached;
 use crate::sandbox::faults::is_out_of_memory;
 
 /// `compilers` bounds how many compile at once.
@@ -20,7 +21,7 @@ pub async fn load_component(
     source: &ComponentSource,
     compilers: &Semaphore,
 ) -> Result<Component, LoadError> {
-    let name = format!("{}-{:x}.code", source.digest, runtime.fingerprint);
+    let name = format!("{}-{:x}.code", source.digests.code, runtime.fingerprint);
     let cached = spawn_blocking({
         let (cache, name) = (cache.clone(), name.clone());
         move || cache.get(&name)
@@ -31,7 +32,7 @@ pub async fn load_component(
             let _permit = compilers.acquire().await;
             let owned = source.clone();
             let bytes = spawn_blocking(move || owned.bytes()).await??;
-            let compiled = compile(&bytes, runtime.layout, source.compile_timeout).await?;
+            let compiled = compile(split_attached(&bytes).0, runtime.layout, source.compile_timeout).await?;
             let cache = cache.clone();
             let stored = spawn_blocking(move || {
                 cache.put(&name, &compiled);

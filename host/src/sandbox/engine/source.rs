@@ -6,14 +6,41 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
 use super::error::LoadError;
+use crate::sandbox::attached::{AttachedFiles, split_attached};
 use crate::sandbox::context::PluginContext;
 
 /// A SHA-256, in hex.
 pub fn digest(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+/// The SHA-256 of a plugin's file, and of the code in it. They differ if it has attached files.
+#[derive(Clone)]
+pub struct Digests {
+    pub file: String,
+    pub code: String,
+}
+
+impl Digests {
+    pub fn of(plugin: &[u8]) -> Self {
+        let (code, _) = split_attached(plugin);
+        let mut hasher = Sha256::new_with_prefix(code);
+        let of_code = hex::encode(hasher.clone().finalize());
+        hasher.update(&plugin[code.len()..]);
+        Self { file: hex::encode(hasher.finalize()), code: of_code }
+    }
+
+    /// Hashes nothing if the file is all code.
+    pub fn with_known_file(plugin: &[u8], file: &str) -> Self {
+        match split_attached(plugin) {
+            (code, Some(_)) => Self { file: file.to_owned(), code: digest(code) },
+            (_, None) => Self { file: file.to_owned(), code: file.to_owned() },
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -26,7 +53,7 @@ pub enum Location {
 #[derive(Clone)]
 pub struct ComponentSource {
     pub location: Location,
-    pub digest: String,
+    pub digests: Digests,
     pub compile_timeout: Duration,
 }
 
@@ -35,11 +62,20 @@ impl ComponentSource {
         match &self.location {
             Location::Embedded(bytes) => Ok(Cow::Borrowed(bytes)),
             Location::File(path) => match fs::read(path) {
-                Ok(bytes) if digest(&bytes) == self.digest => Ok(bytes.into()),
+                Ok(bytes) if digest(&bytes) == self.digests.file => Ok(bytes.into()),
                 Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Err(LoadError::OutOfMemory),
                 _ => Err(LoadError::Changed(path.clone())),
             },
         }
+    }
+
+    pub fn attached_files(&self) -> Result<Option<AttachedFiles>, LoadError> {
+        if self.digests.code == self.digests.file {
+            return Ok(None);
+        }
+        let bytes = self.bytes()?;
+        let (_, zip) = split_attached(&bytes);
+        Ok(zip.map(|zip| AttachedFiles::new(Bytes::copy_from_slice(zip))).transpose()?)
     }
 }
 

@@ -32,11 +32,15 @@ impl Lift {
             prompts: self.items(manifest.prompts, |prompt| &prompt.name, Self::prompt, &mut skipped)?,
             settings_schema: manifest.settings_schema.map(|text| self.json("its settings schema", text)).transpose()?,
             access: self.each(manifest.access, Self::access_request)?,
+            has_resources: true,
+            has_completions: true,
             skipped,
             ..Manifest::default()
         };
         // The first release ignored `extra`, so nothing in it may keep a plugin from loading.
         if let Ok(extra) = self.extra(manifest.extra) {
+            lifted.has_resources = extra.get("resources") != Some(&Value::Bool(false));
+            lifted.has_completions = extra.get("completions") != Some(&Value::Bool(false));
             add_declared(&mut lifted, "command", extra.get("commands"), |manifest, command: CommandInfo| {
                 command.check(manifest)?;
                 manifest.commands.push(command);

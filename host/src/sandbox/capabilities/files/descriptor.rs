@@ -1,6 +1,5 @@
 //! The interface's functions. Each checks the grants, and leaves the work to wasmtime-wasi.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
 use wasmtime::component::Resource;
@@ -9,8 +8,10 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
     Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, DirectoryEntryStream, ErrorCode, Host,
     HostDescriptor, HostDirectoryEntryStream, MetadataHashValue, NewTimestamp, OpenFlags, PathFlags,
 };
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsError, FsResult};
 
+use super::attached::{OpenAttached, hash_of_path, timeless_stat};
 use super::resolve::{Intent, Target};
 use super::state::{FilesView, Folder};
 use super::times::status_change;
@@ -24,9 +25,23 @@ const NO_LINKS: &str = "a link could lead another program out of the grant";
 /// What the table holds for a directory-entry-stream.
 struct Listing(Box<dyn Iterator<Item = FsResult<DirectoryEntry>> + Send>);
 
+impl Listing {
+    /// Each name comes with whether it is a folder.
+    fn of_names(names: Vec<(String, bool)>) -> Self {
+        let entry = |(name, is_folder)| {
+            let type_ = if is_folder { DescriptorType::Directory } else { DescriptorType::RegularFile };
+            Ok(DirectoryEntry { name, type_ })
+        };
+        Self(Box::new(names.into_iter().map(entry)))
+    }
+}
+
 impl FilesView<'_> {
-    /// The stock implementation, for a descriptor that is a file.
+    /// The stock implementation, for a descriptor that is a file on a disk.
     fn file(&mut self, fd: &Fd) -> FsResult<WasiFilesystemCtxView<'_>> {
+        if self.as_attached(fd).is_some() {
+            return Err(ErrorCode::ReadOnly.into());
+        }
         if self.folder(fd).is_some() { Err(ErrorCode::IsDirectory.into()) } else { Ok(self.filesystem()) }
     }
 
@@ -43,16 +58,13 @@ impl FilesView<'_> {
     }
 
     async fn list(&mut self, path: &Path) -> FsResult<Listing> {
+        if let Some(attached) = self.attached(path) {
+            return Ok(Listing::of_names(attached.list()));
+        }
         if let Some(ways) = self.ways_to_grants(path) {
-            let entry = |(name, is_folder)| {
-                Ok(DirectoryEntry {
-                    name,
-                    type_: if is_folder { DescriptorType::Directory } else { DescriptorType::RegularFile },
-                })
-            };
             // The listing looks complete, so the result has to say that it is not.
             self.files.call.deny(self.files.call.plugin.permissions.path_denial(path, false));
-            return Ok(Listing(Box::new(ways.into_iter().map(entry))));
+            return Ok(Listing::of_names(ways.into_iter().collect()));
         }
         let target = self.resolve(path, Intent::Read, FOLLOW)?;
         if !target.in_folder {
@@ -79,6 +91,10 @@ impl Host for FilesView<'_> {
 
 impl HostDescriptor for FilesView<'_> {
     fn read_via_stream(&mut self, fd: Fd, offset: u64) -> FsResult<Resource<DynInputStream>> {
+        if let Some(file) = self.as_attached(&fd) {
+            let stream: DynInputStream = Box::new(MemoryInputPipe::new(file.bytes_from(offset)));
+            return Ok(self.table.push(stream)?);
+        }
         self.file(&fd)?.read_via_stream(fd, offset)
     }
 
@@ -93,6 +109,11 @@ impl HostDescriptor for FilesView<'_> {
     }
 
     async fn read(&mut self, fd: Fd, length: u64, offset: u64) -> FsResult<(Vec<u8>, bool)> {
+        if let Some(file) = self.as_attached(&fd) {
+            let rest = file.bytes_from(offset);
+            let count = length.min(rest.len() as u64) as usize;
+            return Ok((rest[..count].to_vec(), rest.is_empty()));
+        }
         #[cfg(unix)]
         if let Ok(file) = self.open_file(&fd) {
             return Ok(super::bulk::read(file, length, offset)?);
@@ -112,6 +133,9 @@ impl HostDescriptor for FilesView<'_> {
     }
 
     async fn advise(&mut self, fd: Fd, offset: u64, length: u64, advice: Advice) -> FsResult<()> {
+        if self.as_attached(&fd).is_some() {
+            return Ok(());
+        }
         self.file(&fd)?.advise(fd, offset, length, advice).await
     }
 
@@ -120,12 +144,14 @@ impl HostDescriptor for FilesView<'_> {
     }
 
     async fn sync(&mut self, fd: Fd) -> FsResult<()> {
-        if self.folder(&fd).is_some() { Ok(()) } else { self.filesystem().sync(fd).await }
+        let is_on_disk = self.folder(&fd).is_none() && self.as_attached(&fd).is_none();
+        if is_on_disk { self.filesystem().sync(fd).await } else { Ok(()) }
     }
 
     async fn get_flags(&mut self, fd: Fd) -> FsResult<DescriptorFlags> {
         match self.folder(&fd) {
             Some(_) => Ok(DescriptorFlags::READ | DescriptorFlags::MUTATE_DIRECTORY),
+            None if self.as_attached(&fd).is_some() => Ok(DescriptorFlags::READ),
             None => self.filesystem().get_flags(fd).await,
         }
     }
@@ -138,27 +164,29 @@ impl HostDescriptor for FilesView<'_> {
         if self.folder(&fd).is_some() {
             return self.stat_at(fd, FOLLOW, ".".into()).await;
         }
+        if let Some(file) = self.as_attached(&fd) {
+            return Ok(file.stat());
+        }
         let status_change_timestamp = status_change(&self.open_file(&fd)?.metadata()?);
         Ok(DescriptorStat { status_change_timestamp, ..self.filesystem().stat(fd).await? })
     }
 
     async fn stat_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<DescriptorStat> {
         let path = self.join(&fd, &path)?;
+        if let Some(attached) = self.attached(&path) {
+            return attached.stat();
+        }
         if self.ways_to_grants(&path).is_some() {
-            return Ok(DescriptorStat {
-                type_: DescriptorType::Directory,
-                link_count: 1,
-                size: 0,
-                data_access_timestamp: None,
-                data_modification_timestamp: None,
-                status_change_timestamp: None,
-            });
+            return Ok(timeless_stat(DescriptorType::Directory, 0));
         }
         let target = self.resolve(&path, Intent::Probe, flags)?;
         self.filesystem().stat_at(target.root(), target.flags(flags), target.rest).await
     }
 
     async fn metadata_hash(&mut self, fd: Fd) -> FsResult<MetadataHashValue> {
+        if let Some(file) = self.as_attached(&fd) {
+            return Ok(hash_of_path(&file.path));
+        }
         match self.folder(&fd) {
             Some(_) => self.metadata_hash_at(fd, FOLLOW, ".".into()).await,
             None => self.filesystem().metadata_hash(fd).await,
@@ -167,10 +195,12 @@ impl HostDescriptor for FilesView<'_> {
 
     async fn metadata_hash_at(&mut self, fd: Fd, flags: PathFlags, path: String) -> FsResult<MetadataHashValue> {
         let path = self.join(&fd, &path)?;
+        if let Some(attached) = self.attached(&path) {
+            attached.entry()?;
+            return Ok(hash_of_path(&path));
+        }
         if self.ways_to_grants(&path).is_some() {
-            let mut hasher = DefaultHasher::new();
-            path.hash(&mut hasher);
-            return Ok(MetadataHashValue { lower: hasher.finish(), upper: 0 });
+            return Ok(hash_of_path(&path));
         }
         let target = self.resolve(&path, Intent::Probe, flags)?;
         self.filesystem().metadata_hash_at(target.root(), target.flags(flags), target.rest).await
@@ -184,7 +214,7 @@ impl HostDescriptor for FilesView<'_> {
     async fn set_times(&mut self, fd: Fd, accessed: NewTimestamp, modified: NewTimestamp) -> FsResult<()> {
         match self.folder(&fd) {
             Some(_) => self.set_times_at(fd, FOLLOW, ".".into(), accessed, modified).await,
-            None => self.filesystem().set_times(fd, accessed, modified).await,
+            None => self.file(&fd)?.set_times(fd, accessed, modified).await,
         }
     }
 
@@ -223,6 +253,10 @@ impl HostDescriptor for FilesView<'_> {
 
     async fn readlink_at(&mut self, fd: Fd, path: String) -> FsResult<String> {
         let path = self.join(&fd, &path)?;
+        if let Some(attached) = self.attached(&path) {
+            attached.entry()?;
+            return Err(ErrorCode::Invalid.into());
+        }
         if self.ways_to_grants(&path).is_some() {
             return Err(ErrorCode::Invalid.into());
         }
@@ -233,7 +267,8 @@ impl HostDescriptor for FilesView<'_> {
     async fn create_directory_at(&mut self, fd: Fd, path: String) -> FsResult<()> {
         // Runtimes make each ancestor in turn, and go on past those that exist.
         let path = self.join(&fd, &path)?;
-        if self.ways_to_grants(&path).is_some() {
+        let is_attached = self.attached(&path).is_some_and(|attached| attached.entry().is_ok());
+        if is_attached || self.ways_to_grants(&path).is_some() {
             return Err(ErrorCode::Exist.into());
         }
         let target = self.resolve(&path, Intent::MakeFolder, PathFlags::empty())?;
@@ -279,6 +314,9 @@ impl HostDescriptor for FilesView<'_> {
     fn drop(&mut self, fd: Fd) -> wasmtime::Result<()> {
         match self.folder(&fd) {
             Some(_) => _ = self.table.delete(Resource::<Folder>::new_own(fd.rep()))?,
+            None if self.as_attached(&fd).is_some() => {
+                self.table.delete(Resource::<OpenAttached>::new_own(fd.rep()))?;
+            }
             None => _ = self.table.delete(fd)?,
         }
         Ok(())

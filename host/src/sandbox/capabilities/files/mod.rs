@@ -1,9 +1,10 @@
-//! `wasi:filesystem`, over the granted paths alone.
+//! `wasi:filesystem`, over the granted paths and the plugin's attached files alone.
 //!
 //! A guest gets one preopen, `/`, and sees granted paths where the host has them. Its folder
 //! handles are only names: each use is checked against the grants anew, and then runs beneath
 //! the grant's own handle, where cap-std keeps links from leading out.
 
+mod attached;
 #[cfg(unix)]
 mod bulk;
 mod descriptor;

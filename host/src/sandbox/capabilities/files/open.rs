@@ -26,6 +26,9 @@ impl FilesView<'_> {
         let write =
             flags.contains(DescriptorFlags::WRITE) || open_flags.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE);
         let wants_folder = open_flags.contains(OpenFlags::DIRECTORY);
+        if !write && let Some(attached) = self.attached(&path) {
+            return self.open_attached(&attached, path, wants_folder);
+        }
         if !write && self.ways_to_grants(&path).is_some() {
             return Ok(self.push_folder(path)?);
         }

@@ -16,9 +16,12 @@ use wasmtime_wasi::{FsPerms, OpenMode};
 use super::state::FilesView;
 use crate::paths;
 use crate::policy::{Denial, PathGrant, Relation};
-use crate::sandbox::guest_paths::host_path;
+use crate::sandbox::guest_paths::{guest_path, host_path};
+use crate::sandbox::notes::Probe;
 
 const MAX_PATH: usize = 4096;
+const ATTACHED_ARE_READ_ONLY: &str = "a plugin's own files are read-only. If it has a setting for where its data goes, \
+    the user can point that into a granted folder with `cubby set`";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -84,6 +87,10 @@ impl FilesView<'_> {
 
     /// `flags` says whether a link at the very end of the path is followed.
     pub(super) fn resolve(&mut self, path: &Path, intent: Intent, flags: PathFlags) -> FsResult<Target> {
+        if self.attached(path).is_some() {
+            self.files.call.deny(Denial::absolute(format!("write {}", path.display()), ATTACHED_ARE_READ_ONLY));
+            return Err(ErrorCode::ReadOnly.into());
+        }
         let target = self.beneath_a_grant(path, intent)?;
         let escapes = cap_primitives::fs::stat(self.root_file(&target)?, target.rest.as_ref(), target.follow(flags))
             .is_err_and(|error| error.kind() == io::ErrorKind::PermissionDenied && error.raw_os_error().is_none());
@@ -112,16 +119,28 @@ impl FilesView<'_> {
         ErrorCode::NotPermitted.into()
     }
 
+    /// Libraries look for files that they can do without, such as a `.env` or a table of media types. That is no news
+    /// for the user if no grant would have changed what they found.
+    fn record_denial(&self, path: &Path, intent: Intent) {
+        let call = &self.files.call;
+        let permissions = &call.plugin.permissions;
+        let denial = permissions.path_denial(path, intent.writes());
+        let exists = path.symlink_metadata().is_ok();
+        let is_protected = || permissions.protected().check(&paths::real(path), false).is_err();
+        match intent {
+            Intent::Probe => call.deny_probe(Probe { denial, path: guest_path(path), exists, was_opened: false }),
+            Intent::Read if !(exists && permissions.asks_for_files()) && !is_protected() => {
+                call.deny_probe(Probe { denial, path: guest_path(path), exists, was_opened: true });
+            }
+            _ => call.deny(denial),
+        }
+    }
+
     fn beneath_a_grant(&mut self, path: &Path, intent: Intent) -> FsResult<Target> {
         let plugin = self.files.call.plugin.clone();
         let write = intent.writes();
         let Some((index, rest)) = plugin.permissions.path(path, write) else {
-            let denial = plugin.permissions.path_denial(path, write);
-            if intent == Intent::Probe {
-                self.files.call.deny_probe(denial)
-            } else {
-                self.files.call.deny(denial)
-            }
+            self.record_denial(path, intent);
             return Err(ErrorCode::NotPermitted.into());
         };
         let protected = plugin.permissions.protected();

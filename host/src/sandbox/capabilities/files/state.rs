@@ -8,10 +8,12 @@ use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemCtx, WasiFilesystemCtx
 use wasmtime_wasi::p2::bindings::filesystem::preopens;
 
 use crate::policy::ProjectLinks;
+use crate::sandbox::attached::AttachedFiles;
 use crate::sandbox::context::CallContext;
 
 pub struct Files {
     pub(super) call: Arc<CallContext>,
+    pub(super) attached: Option<Arc<AttachedFiles>>,
     /// The table index of each grant's handle, once it is opened.
     pub(super) roots: Vec<Option<u32>>,
     /// Streams keep a file open after its descriptor is dropped, so the files themselves count.
@@ -21,9 +23,10 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn new(call: &Arc<CallContext>) -> Self {
+    pub fn new(call: &Arc<CallContext>, attached: Option<Arc<AttachedFiles>>) -> Self {
         Self {
             call: call.clone(),
+            attached,
             roots: vec![None; call.plugin.permissions.paths().len()],
             open: Vec::new(),
             listings: 0,
@@ -57,6 +60,14 @@ pub struct FilesView<'a> {
 }
 
 impl FilesView<'_> {
+    /// For an instance that outlives its call. A granted folder may be replaced before the next one.
+    pub fn forget_folders(&mut self) {
+        for root in self.files.roots.iter_mut().filter_map(Option::take) {
+            _ = self.table.delete(Resource::<Descriptor>::new_own(root));
+        }
+        self.files.links = ProjectLinks::default();
+    }
+
     /// wasmtime-wasi's own implementation, which checks no grant.
     pub(super) fn filesystem(&mut self) -> WasiFilesystemCtxView<'_> {
         WasiFilesystemCtxView { ctx: self.stock, table: self.table }

@@ -55,6 +55,9 @@ impl Exchange {
             call.deny(denial);
             Error::HttpRequestDenied
         })?;
+        for denial in &admission.unswapped {
+            call.deny(denial.clone());
+        }
         if origin.socket().is_some() {
             // Servers on sockets expect this name.
             url.set_host(Some("localhost")).map_err(|_| Error::HttpRequestUriInvalid)?;
@@ -89,6 +92,7 @@ impl Exchange {
         }
         let network = permit.call().plugin.permissions.network();
         if admission.secrets.is_empty()
+            && admission.unswapped.is_empty()
             && let Some(denial) = network.missing_secret(&permit.origin, response.status().as_u16())
         {
             permit.call().deny(denial);

@@ -18,13 +18,14 @@ const MAX_REQUESTS: u32 = 1000;
 const MAX_CONNECTIONS: u32 = 24;
 
 type SharedLogin = Result<Arc<Login>, Arc<anyhow::Error>>;
+type Logins = tokio::sync::Mutex<HashMap<String, SharedLogin>>;
 
 pub struct Traffic {
     pub(super) call: Arc<CallContext>,
     pub(super) clients: Arc<Clients>,
     counts: Mutex<Counts>,
     /// By the secret's name. A fault is kept too, so that a call runs each token command at most once.
-    logins: tokio::sync::Mutex<HashMap<String, SharedLogin>>,
+    logins: Mutex<Arc<Logins>>,
 }
 
 #[derive(Default)]
@@ -39,8 +40,15 @@ impl Traffic {
         Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default(), logins: Default::default() }
     }
 
+    /// Starts the next call of an instance with state. The requests that it holds open still count.
+    pub fn renew(&self) {
+        self.counts.lock().requests = 0;
+        *self.logins.lock() = Arc::default();
+    }
+
     pub(super) async fn login(&self, name: &str, grant: &SecretGrant) -> SharedLogin {
-        let mut logins = self.logins.lock().await;
+        let logins = self.logins.lock().clone();
+        let mut logins = logins.lock().await;
         if let Some(known) = logins.get(name) {
             return known.clone();
         }

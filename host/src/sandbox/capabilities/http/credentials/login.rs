@@ -9,7 +9,8 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::aws::Signer;
-use crate::model::Placement;
+use super::swap::Swap;
+use crate::model::{Placement, placeholder};
 use crate::policy::{KubeContext, KubeconfigLogin, Origin, SecretGrant, SecretSource, TokenCommand};
 
 /// How long a command's output is used if it does not say when it expires.
@@ -24,6 +25,7 @@ pub(super) enum Part {
     Basic(String),
     Header(HeaderName, String),
     Query(String, String),
+    Swap(Swap),
     Identity(Vec<u8>),
     Ca(Vec<u8>),
     Signature(Signer),
@@ -69,6 +71,9 @@ impl Login {
             Placement::Basic => Part::Basic(secret),
             Placement::Header(name) => Part::Header(name.clone(), secret),
             Placement::Query(key) => Part::Query(key.clone(), secret),
+            Placement::Placeholder(part) => {
+                Part::Swap(Swap { part: part.clone(), placeholder: placeholder(name), secret })
+            }
             Placement::Certificate => Part::Identity(secret.into_bytes()),
             Placement::Aws(scope) => Part::Signature(Signer::new(&secret, scope).context(grant.source.to_string())?),
             Placement::Kubeconfig => bail!("it names no kubeconfig"),

@@ -1,23 +1,24 @@
 //! Puts secrets into a request, and keeps them out of what comes back to the guest.
 
 mod aws;
+mod escape;
 mod headers;
 mod login;
+mod swap;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{AUTHORIZATION, CONTENT_LENGTH};
 use http::{HeaderMap, HeaderValue};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded;
 
 use self::aws::Signer;
+use self::escape::escape;
 use self::headers::set_header;
 use self::login::Part;
 pub use self::login::{CommandOutputs, Login};
 
 const REDACTED: &str = "REDACTED";
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// What one request carries.
 #[derive(Default)]
@@ -54,6 +55,10 @@ impl Credentials {
                 Part::Query(key, secret) => {
                     set_parameter(request, key, secret);
                     self.hide(secret);
+                }
+                Part::Swap(swap) => {
+                    self.spellings.extend(swap.apply(request)?);
+                    self.hide(&swap.secret);
                 }
                 Part::Identity(pem) => self.identity = Some(pem.clone()),
                 Part::Ca(pem) => self.ca = Some(pem.clone()),
@@ -95,8 +100,4 @@ fn set_parameter(request: &mut reqwest::Request, key: &str, secret: &str) {
     let others = request.url().query().unwrap_or_default().split('&').filter(is_other);
     let query = others.chain([pair.as_str()]).collect::<Vec<_>>().join("&");
     request.url_mut().set_query(Some(&query));
-}
-
-fn escape(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
 }
