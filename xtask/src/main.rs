@@ -4,6 +4,7 @@ use anyhow::{Result, bail};
 
 const USAGE: &str = "\
 usage: cargo xtask plugins [--all | NAME...]   rebuild the stale plugins, all, or those named
+       cargo xtask plugins node                rebuild the Node runtime
        cargo xtask sdk                         copy the WIT into each SDK, and pack the Rust SDK for `cubby new`
        cargo xtask bench [calls | logs | stats] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]";
 

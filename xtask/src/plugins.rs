@@ -7,9 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use crate::{root, sources};
+use crate::{node_runtime, root, sources};
 
-const TARGET: &str = "wasm32-wasip2";
+pub(crate) const TARGET: &str = "wasm32-wasip2";
 
 /// Each folder of plugin crates, and where their built files go.
 const FAMILIES: [(&str, &str); 2] = [("plugins", "plugins/dist"), ("tests/fixtures/plugins", "tests/fixtures")];
@@ -83,7 +83,7 @@ fn registries() -> Result<Vec<String>> {
 }
 
 /// Panic messages hold source paths, so the folders of the machine that builds are renamed.
-fn rust_flags() -> Result<Vec<String>> {
+pub(crate) fn rust_flags() -> Result<Vec<String>> {
     let mut flags: Vec<String> =
         registries()?.iter().map(|folder| format!("--remap-path-prefix={folder}=crates")).collect();
     flags.push("-Ctarget-feature=+simd128".into());
@@ -93,7 +93,7 @@ fn rust_flags() -> Result<Vec<String>> {
 
 /// A standard library that was built on this machine has such paths compiled in already. They are
 /// overwritten in place, since a change of length would move all the data after them.
-fn erase_registries(bytes: &mut [u8]) -> Result<()> {
+pub(crate) fn erase_registries(bytes: &mut [u8]) -> Result<()> {
     for folder in registries()? {
         let stand_in = format!("{:/<1$}", "crates", folder.len());
         for start in memchr::memmem::find_iter(bytes, &folder).collect::<Vec<_>>() {
@@ -115,13 +115,15 @@ pub fn all() -> Result<Vec<Plugin>> {
 }
 
 /// Rebuilds the plugins named, every one for `--all`, or else the stale ones. Unless some are
-/// named, it packs the SDK and records the descriptions too.
+/// named, it packs the SDK and records the descriptions too. The Node runtime needs a C compiler,
+/// so it is rebuilt only if it is named or stale.
 pub fn rebuild(names: &[String]) -> Result<()> {
     // The digests cover the SDK's copy of the WIT.
     crate::sdk_copies::write()?;
     let plugins = all()?;
     for name in names {
-        ensure!(name == "--all" || plugins.iter().any(|plugin| plugin.name == *name), "no plugin is named {name}");
+        let is_plugin = plugins.iter().any(|plugin| plugin.name == *name);
+        ensure!(is_plugin || name == "--all" || name == node_runtime::NAME, "no plugin is named {name}");
     }
     if names.iter().all(|name| name == "--all") {
         crate::sdk_archive::write()?;
@@ -133,8 +135,14 @@ pub fn rebuild(names: &[String]) -> Result<()> {
     for plugin in plugins.iter().filter(wanted) {
         plugin.build()?;
     }
+    if names.iter().any(|name| name == node_runtime::NAME) {
+        node_runtime::build()?;
+    }
     if names.iter().all(|name| name == "--all") {
         record_descriptions(&plugins)?;
+        if node_runtime::is_stale()? {
+            node_runtime::build()?;
+        }
     }
     Ok(())
 }

@@ -20,3 +20,8 @@ fn a_plugins_sources_hold_the_local_crates_that_it_uses() {
     }
     assert!(!is_source("json", "plugins/time-zone/src"));
 }
+
+#[test]
+fn the_node_runtime_is_built_from_its_sources() {
+    assert!(!xtask::node_runtime::is_stale().unwrap(), "run `cargo xtask plugins node`");
+}

@@ -1,0 +1,126 @@
+// Adapts each of the engine's built-in modules when the server first loads it. Loading them all would slow every start.
+
+import Module from 'node:module';
+import process from 'node:process';
+import { FILES } from '../config.js';
+import { adaptAsyncHooks } from './modules/async-hooks.js';
+import { adaptChildProcess } from './modules/child-process.js';
+import { adaptHttp, adaptHttps } from './modules/http.js';
+import { adaptReadline, adaptReadlinePromises } from './modules/readline.js';
+import { adaptDgram, adaptDns, adaptNet, adaptTls } from './modules/sockets.js';
+import { MISSING_EXPORTS } from './missing-exports.js';
+import { routeUndici } from './undici.js';
+import { refusing, unsupported } from './unsupported.js';
+
+const FACADE = 'cubby-builtin:';
+
+/** @type {any} */
+const loader = Module;
+const load = loader._load;
+
+/** @type {Record<string, (exports: any) => void>} */
+const ADAPTERS = {
+    async_hooks: adaptAsyncHooks,
+    child_process: adaptChildProcess,
+    cluster: (exports) => refuse(exports, 'child', 'cluster', ['fork']),
+    dgram: adaptDgram,
+    dns: adaptDns,
+    'dns/promises': adaptDns,
+    http: adaptHttp,
+    http2(exports) {
+        refuse(exports, 'socket', 'http2', ['connect']);
+        refuse(exports, 'listener', 'http2', ['createServer', 'createSecureServer']);
+    },
+    https: adaptHttps,
+    net: adaptNet,
+    readline: adaptReadline,
+    'readline/promises': adaptReadlinePromises,
+    sqlite: (exports) => refuse(exports, 'api', 'sqlite', ['DatabaseSync']),
+    tls: adaptTls,
+    worker_threads: (exports) => refuse(exports, 'thread', 'worker_threads', ['Worker']),
+};
+
+const adapted = new Set();
+
+/**
+ * A built-in module, as the server sees it.
+ * @param {string} name With no `node:`.
+ */
+export function builtin(name) {
+    const exports = load.call(loader, `node:${name}`, null, false);
+    if (!adapted.has(name)) {
+        adapted.add(name);
+        ADAPTERS[name]?.(exports);
+        for (const missing of MISSING_EXPORTS[name] ?? []) {
+            exports[missing] ??= refusing('api', `${name}.${missing}`);
+        }
+        globalThis.__wasm_rquickjs_sync_builtin_esm_exports[`node:${name}`]?.(exports);
+    }
+    return exports;
+}
+
+export function adaptBuiltins() {
+    // The adapter has changed these already, and their named exports must follow.
+    ['fs', 'fs/promises', 'process'].forEach(builtin);
+    // The engine's timers and promises use this one whether or not the server does.
+    builtin('async_hooks');
+    interceptRequire();
+    interceptImport();
+}
+
+/** @param {string} specifier */
+function builtinName(specifier) {
+    return Module.isBuiltin(specifier) ? specifier.replace(/^node:/, '') : undefined;
+}
+
+function interceptRequire() {
+    loader._load = function (/** @type {string} */ specifier, /** @type {unknown[]} */ ...rest) {
+        const name = builtinName(specifier);
+        if (name) {
+            return builtin(name);
+        }
+        const exports = load.call(this, specifier, ...rest);
+        if (/(^|\/)undici(\/index\.js)?$/.test(specifier)) {
+            routeUndici(exports);
+        }
+        return exports;
+    };
+    process.getBuiltinModule = (/** @type {string} */ specifier) => {
+        const name = builtinName(specifier);
+        return name && builtin(name);
+    };
+
+    const loadAddon = (/** @type {unknown} */ _, /** @type {string} */ file) => {
+        throw Object.assign(unsupported('addon', file.replace(`${FILES}/node_modules/`, '')), { code: 'ERR_DLOPEN_FAILED' });
+    };
+    loader._extensions['.node'] = loadAddon;
+    process.dlopen = loadAddon;
+}
+
+function interceptImport() {
+    globalThis.__cubby_builtin = builtin;
+    globalThis.__cubby_resolve = (specifier, importer) => {
+        const name = importer.includes(`${FILES}/node_modules/`) ? builtinName(specifier) : undefined;
+        return name && FACADE + name;
+    };
+    globalThis.__cubby_load = (id) => (id.startsWith(FACADE) ? facade(id.slice(FACADE.length)) : undefined);
+}
+
+/**
+ * An import of a name that is not exported fails before any code runs, even if the name is never used.
+ * @param {string} name
+ */
+function facade(name) {
+    return `
+        export * from 'node:${name}';
+        const adapted = globalThis.__cubby_builtin('${name}');
+        export default adapted;
+        export const { ${MISSING_EXPORTS[name]?.join(', ') ?? ''} } = adapted;`;
+}
+
+/** @param {any} exports @param {import('./unsupported.js').Need} need @param {string} module @param {string[]} names */
+function refuse(exports, need, module, names) {
+    for (const name of names) {
+        exports[name] = refusing(need, `${module}.${name}`);
+    }
+}

@@ -1,0 +1,46 @@
+// The server's arguments, variables and working directory, and what it learns of its platform.
+
+import process from 'node:process';
+import { FILES, placeholder, server, settings } from '../config.js';
+
+/** The engine follows Node 22, and some packages refuse its earliest releases. */
+const NODE_VERSION = '22.19.0';
+
+/**
+ * @param {string} entry
+ * @returns {() => Set<string>} Gives the variables that the server may want and does not have.
+ */
+export function setEnvironment(entry) {
+    const { args, variables } = settings();
+    const { env } = process;
+
+    // A search for config files in these folders finds nothing, where one outside the grants would be denied.
+    process.chdir(FILES);
+    const defaults = { HOME: `${FILES}/home`, PATH: `${FILES}/bin` };
+
+    const placeholders = Object.fromEntries(server.secrets.map((name) => [name, placeholder(name)]));
+    const granted = { ...env };
+    Object.assign(env, defaults, variables, placeholders, granted);
+
+    const wanted = new Set(server.variables);
+    process.env = new Proxy(env, {
+        get(target, name) {
+            if (typeof name === 'string' && target[name] === undefined) {
+                wanted.add(name);
+            }
+            return Reflect.get(target, name);
+        },
+    });
+
+    Object.assign(process, {
+        argv: [process.execPath, entry, ...args],
+        argv0: 'node',
+        exitCode: undefined,
+        // Packages choose paths and code by this, and know no platform called `wasi`.
+        platform: 'linux',
+        version: `v${NODE_VERSION}`,
+    });
+    process.versions.node = NODE_VERSION;
+
+    return () => new Set([...wanted].filter((name) => env[name] === undefined));
+}

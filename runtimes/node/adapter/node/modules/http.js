@@ -1,0 +1,128 @@
+// Closes the gaps between the engine's HTTP client and Node's. The host makes every connection.
+
+import { urlToHttpOptions } from 'node:url';
+import { builtin } from '../builtins.js';
+import { holdOpen } from '../timers.js';
+import { refusing, unsupported } from '../unsupported.js';
+import { refuseListening } from './sockets.js';
+
+/** These concern one connection, so `wasi:http` refuses a request that has any. */
+const CONNECTION_HEADERS = /^(keep-alive|proxy-authenticate|proxy-authorization|proxy-connection|upgrade|http2-settings)$/i;
+
+/** Node's words for the `wasi:http` errors that servers pass on or look for. */
+const ERRORS = [
+    { name: 'HttpRequestDenied', code: 'EACCES', words: 'is not granted to this server' },
+    { name: 'DestinationIpProhibited', code: 'EACCES', words: 'is on a private network, which is not granted' },
+    { name: 'ConnectionRefused', code: 'ECONNREFUSED', words: 'refused the connection' },
+    { name: 'DnsError', code: 'ENOTFOUND', words: 'was not found' },
+];
+
+/** @param {any} http */
+export function adaptHttp(http) {
+    addClient(http, 'http:');
+    refuseListening(http.Server, 'http');
+    dropConnectionHeaders(http.ClientRequest);
+    http.ClientRequest.prototype.setTimeout = setIdleTimeout;
+}
+
+/** @param {any} https */
+export function adaptHttps(https) {
+    addClient(https, 'https:');
+    https.createServer = refusing('listener', 'https.createServer');
+    https.Agent = class Agent extends builtin('http').Agent {
+        protocol = 'https:';
+        defaultPort = 443;
+    };
+    https.globalAgent = new https.Agent();
+}
+
+/** @param {any} exports @param {string} protocol */
+function addClient(exports, protocol) {
+    exports.request = (/** @type {any[]} */ ...args) => request(protocol, args);
+    exports.get = (/** @type {any[]} */ ...args) => request(protocol, args).end();
+}
+
+/** @param {string} protocol @param {any[]} args As `http.request` takes them. */
+function request(protocol, args) {
+    const callback = typeof args.at(-1) === 'function' ? args.pop() : undefined;
+    const isUrl = typeof args[0] === 'string' || args[0] instanceof URL;
+    const given = isUrl ? { ...urlToHttpOptions(new URL(args[0])), ...args[1] } : args[0];
+    if (given.socketPath) {
+        throw unsupported('socket', 'http.request with socketPath');
+    }
+    const hostname = given.hostname || given.host || 'localhost';
+    const options = {
+        ...given,
+        protocol: given.protocol ?? protocol,
+        hostname: /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i.test(hostname) ? `[${hostname}]` : hostname,
+        // An agent chooses a port only for want of a better one, and knows nothing of the host's connections.
+        agent: undefined,
+        lookup: undefined,
+        timeout: given.timeout ?? given.agent?.options?.timeout,
+    };
+    const outgoing = new (builtin('http').ClientRequest)(options, callback);
+    watch(outgoing, `${options.protocol}//${options.hostname}${options.port ? `:${options.port}` : ''}`);
+    return outgoing;
+}
+
+/**
+ * Watches events without listening, since a listener for `response` or `error` changes what they do.
+ * @param {any} outgoing @param {string} origin
+ */
+function watch(outgoing, origin) {
+    const { emit } = outgoing;
+    const release = holdOpen();
+    let hasResponse = false;
+    outgoing.emit = function (/** @type {string} */ event, /** @type {any[]} */ ...args) {
+        if (event === 'response') {
+            hasResponse = true;
+            clearTimeout(this.idleTimer);
+            args[0].once('close', release).once('end', release);
+        } else if (event === 'error') {
+            reword(args[0], origin);
+        } else if (event === 'close' && !hasResponse) {
+            clearTimeout(this.idleTimer);
+            release();
+        }
+        return emit.call(this, event, ...args);
+    };
+}
+
+/** @param {any} error @param {string} origin */
+function reword(error, origin) {
+    const known = ERRORS.find(({ name }) => error?.message?.includes(`ErrorCode::${name}`));
+    if (known) {
+        Object.assign(error, { code: known.code, message: `connect ${known.code}: ${origin} ${known.words}` });
+    }
+}
+
+/** @param {any} ClientRequest */
+function dropConnectionHeaders(ClientRequest) {
+    const { end } = ClientRequest.prototype;
+    ClientRequest.prototype.end = function (/** @type {unknown[]} */ ...args) {
+        if (!this.headersSent) {
+            if (this.hasHeader('upgrade')) {
+                return this.destroy(unsupported('socket', 'an HTTP upgrade, as for a WebSocket'));
+            }
+            this.getHeaderNames()
+                .filter((/** @type {string} */ name) => CONNECTION_HEADERS.test(name))
+                .forEach((/** @type {string} */ name) => this.removeHeader(name));
+        }
+        return end.apply(this, args);
+    };
+}
+
+/**
+ * The engine records a timeout and never fires it. This one covers the wait for the response's head.
+ * @this {any} @param {number} milliseconds @param {() => void} [callback]
+ */
+function setIdleTimeout(milliseconds, callback) {
+    clearTimeout(this.idleTimer);
+    if (callback) {
+        this.once('timeout', callback);
+    }
+    if (milliseconds > 0 && !this._response) {
+        this.idleTimer = setTimeout(() => this.emit('timeout'), milliseconds).unref();
+    }
+    return this;
+}

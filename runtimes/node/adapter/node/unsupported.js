@@ -1,0 +1,59 @@
+// What the sandbox lacks. Each use is recorded, so that it is reported even if the server catches the error.
+
+const OUTSIDE = 'Run this server outside Cubby, unless it has an option that does without it.';
+
+const NEEDS = {
+    addon: { need: 'a native addon', remedy: OUTSIDE },
+    child: { need: 'a child process', remedy: OUTSIDE },
+    thread: { need: 'a worker thread', remedy: OUTSIDE },
+    socket: { need: 'a socket of its own', remedy: `Only HTTP requests can be granted. ${OUTSIDE}` },
+    listener: {
+        need: 'a port to listen on',
+        remedy: 'If it has a stdio mode, choose that with its arguments, which follow `--` in `cubby add`.',
+    },
+    api: { need: "a part of Node's API", remedy: OUTSIDE },
+};
+
+/** @typedef {keyof typeof NEEDS} Need */
+
+/** @type {Map<string, { feature: string, need: string, remedy: string }>} */
+const uses = new Map();
+
+export class UnsupportedError extends Error {
+    code = 'ERR_FEATURE_UNAVAILABLE_ON_PLATFORM';
+
+    /**
+     * @param {string} feature
+     * @param {boolean} isSpeculative Libraries try it on import and leave the promise unhandled, so it ends no server.
+     */
+    constructor(feature, isSpeculative = false) {
+        super(`${feature} is not available in Cubby's sandbox`);
+        this.isSpeculative = isSpeculative;
+    }
+}
+
+/**
+ * Records a use, and gives the error to fail it with.
+ * @param {Need} need @param {string} feature
+ */
+export function unsupported(need, feature) {
+    uses.delete(feature);
+    uses.set(feature, { feature, ...NEEDS[need] });
+    return new UnsupportedError(feature);
+}
+
+/**
+ * A stand-in for a function or a class, which fails by name when it is called.
+ * @param {Need} need @param {string} feature
+ */
+export function refusing(need, feature) {
+    return function () {
+        throw unsupported(need, feature);
+    };
+}
+
+export function takeUnsupportedUses() {
+    const taken = [...uses.values()];
+    uses.clear();
+    return taken;
+}
