@@ -60,6 +60,22 @@ pub fn set_entry(document: &mut DocumentMut, plugin: &str, setting: &str, name: 
     Ok(())
 }
 
+/// Sets the setting at this path of keys. The other keys of the tables above it stay.
+pub fn set_setting(document: &mut DocumentMut, plugin: &str, path: &[&str], value: &serde_json::Value) -> Result<()> {
+    let Some((key, parents)) = path.split_last() else { return Ok(()) };
+    let mut table = plugin_table(document, plugin)?;
+    for parent in ["settings"].iter().chain(parents) {
+        table = dotted_table(table, parent)?;
+    }
+    let value = value.serialize(toml_edit::ser::ValueSerializer::new());
+    set(
+        table,
+        key,
+        value.with_context(|| format!("the config cannot hold that value for {key}, as TOML has no null"))?,
+    );
+    Ok(())
+}
+
 /// Takes out the setting at this path of keys, if it is there.
 pub fn remove_setting(document: &mut DocumentMut, plugin: &str, path: &[&str]) -> Result<()> {
     let Some((key, parents)) = path.split_last() else { return Ok(()) };
