@@ -1,27 +1,31 @@
-//! `cubby add`: installs a plugin, and grants it nothing.
+//! `cubby add`: installs a plugin, and grants it nothing outside the sandbox.
 
+use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 
 use super::flags::ConfigFlag;
-use super::{block_on, offer, summary, terminal};
+use super::{block_on, npm_server, offer, summary, terminal};
 use crate::install::fetch::Source;
-use crate::install::{Installer, Pinning, check_file_name, parse_digest, pinned_manifest};
+use crate::install::npm::{ARGUMENTS, looks_secret};
+use crate::install::{Installer, Pinning, Setup, check_file_name, parse_digest, pinned_manifest};
 
 const EXAMPLES: &str = "\
 Examples:
   cubby add ~/Downloads/weather.wasm
   cubby add https://example.com/weather.wasm --sha256 DIGEST
   cubby add oci://registry.example.com/acme/weather:1
+  cubby add npm:tavily-mcp --secret TAVILY_API_KEY
+  cubby add npm:@modelcontextprotocol/server-filesystem -- ~/notes
 
 It shows what the plugin asks for and grants none of it. `cubby grant` does that.";
 
-/// Install a plugin from a file, a URL or an OCI registry
+/// Install a plugin from a file, a URL or an OCI registry, or an MCP server from npm
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A .wasm file, an https:// URL or an oci:// reference
+    /// A .wasm file, an https:// URL, an oci:// reference or npm:PACKAGE[@VERSION]
     #[arg(value_hint = clap::ValueHint::FilePath)]
     source: Source,
 
@@ -37,21 +41,78 @@ pub struct Args {
     #[arg(long)]
     replace: bool,
 
-    /// If grants or data are already held under its name, hand them over without asking
+    /// If grants or data are already held under its name, hand them over without asking. Let an npm server keep its
+    /// state
     #[arg(long, short)]
     yes: bool,
 
     #[command(flatten)]
     config: ConfigFlag,
+
+    /// This variable is a secret, so the server sees only a placeholder (repeatable)
+    #[arg(long, value_name = "VAR", help_heading = "npm servers")]
+    secret: Vec<String>,
+
+    /// Give the server this variable, which is no secret (repeatable)
+    #[arg(long, value_name = "VAR=VALUE", help_heading = "npm servers")]
+    set: Vec<String>,
+
+    /// The server's arguments. A relative path is made absolute
+    #[arg(last = true, value_name = "ARGS", help_heading = "npm servers")]
+    arguments: Vec<String>,
+}
+
+impl Args {
+    fn setup(&self) -> Result<Setup> {
+        let is_given = !(self.secret.is_empty() && self.set.is_empty() && self.arguments.is_empty());
+        ensure!(
+            !is_given || matches!(self.source, Source::Npm(_)),
+            "--secret, --set and -- ARGS are for npm: servers. For another plugin, use `cubby grant` and `cubby set`"
+        );
+        let mut setup = Setup::default();
+        for name in &self.secret {
+            npm_server::check_variable("--secret", name)?;
+            setup.secret_variables.insert(name.clone());
+        }
+        for pair in &self.set {
+            let (name, value) = pair.split_once('=').context("write --set as VAR=VALUE")?;
+            npm_server::check_variable("--set", name)?;
+            ensure!(
+                !setup.secret_variables.contains(name),
+                "{name} is a secret, so `cubby grant` takes its value, not --set"
+            );
+            if looks_secret(name) {
+                terminal::warn(&format!("warning: the server will see {name}. If it is a secret, use --secret {name}"));
+            }
+            setup.settings.insert(name.to_owned(), value.into());
+        }
+        if !self.arguments.is_empty() {
+            let (arguments, notes) =
+                npm_server::with_absolute_paths(&self.arguments, env::current_dir().ok().as_deref());
+            for note in notes {
+                terminal::warn(&format!("note: {note}"));
+            }
+            npm_server::warn_of_arguments(&arguments);
+            setup.settings.insert(ARGUMENTS.to_owned(), arguments.into());
+        }
+        Ok(setup)
+    }
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    let setup = args.setup()?;
     let installer = Installer::open(args.config.resolve()?)?;
     let guess = args.name.clone().unwrap_or_else(|| args.source.stem());
-    let plugin = block_on(installer.fetch(args.source, &guess, args.sha256.as_deref()))?;
-    let declared = Some(plugin.manifest.name.clone()).filter(|name| !name.is_empty());
+    // A server's name is known beforehand, so a bad one need not cost a download.
+    if matches!(args.source, Source::Npm(_)) {
+        check_name(&guess)?;
+        Installer::check_not_bundled(&installer.look_up(&guess)?, args.replace)?;
+    }
+    let mut plugin = block_on(installer.fetch(args.source, &guess, args.sha256.as_deref(), setup))?;
+    npm_server::warn_of_build(&plugin);
+    let declared = Some(plugin.manifest.name.clone()).filter(|name| !name.is_empty() && plugin.server.is_none());
     let name = args.name.or(declared).unwrap_or(guess);
-    check_file_name(&name).map_err(|error| anyhow!("{error}; choose one with --name"))?;
+    check_name(&name)?;
     let state = installer.look_up(&name)?;
     installer.check_vacant(&state, &plugin, args.replace)?;
 
@@ -64,15 +125,27 @@ pub fn run(args: Args) -> Result<ExitCode> {
         terminal::print(&format!("The name {name} already has: {}", inherited.join(", ")))?;
         terminal::approve("Hand that to this plugin?", args.yes)?;
     }
+    if plugin.server.is_some() {
+        plugin.setup.state = npm_server::offer_state(&plugin.manifest, state.table, args.yes)?;
+    }
 
     let path = installer.install(&state, &plugin, Pinning::WithSource)?;
     terminal::report(&format!("Installed {}", path.display()));
     summary::report_default_config(&installer, &name);
     if state.table.enabled == Some(false) {
         terminal::report(&format!("It is switched off at {}.", installer.config.place(&["plugins", &name, "enabled"])));
+    } else if plugin.server.is_some() {
+        if plugin.setup.state == Some(true) {
+            terminal::report("It may keep its state between calls. Nothing else was granted.");
+        }
+        npm_server::report_next_steps(&name, &plugin, &installer.options);
     } else if !plugin.manifest.access.is_empty() {
         let command = installer.options.command(&["grant", &name], Some(&path));
         terminal::report(&format!("Nothing was granted. To choose what it gets: {command}"));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn check_name(name: &str) -> Result<()> {
+    check_file_name(name).map_err(|error| anyhow!("{error}; choose one with --name"))
 }

@@ -12,7 +12,7 @@ use super::{block_on, terminal};
 use crate::authoring::{Loader, Project, Sources, lint};
 use crate::config::Options;
 use crate::install::fetch::Source;
-use crate::install::{Installer, Pinning, check_file_name, may_take_name};
+use crate::install::{FetchedPlugin, Installer, NameState, Pinning, Setup, check_file_name, may_take_name};
 
 /// Polling a small source tree costs little, and sees saves on every file system.
 const POLL: Duration = Duration::from_millis(200);
@@ -22,7 +22,8 @@ Examples:
   cubby dev
   cubby dev weather --plugins ~/my-plugins
 
-A build goes into the first --plugins folder, or else Cubby's own. It keeps the plugin's grants.";
+A build goes into the first --plugins folder, or else Cubby's own. It keeps the plugin's grants.
+If the name belongs to a plugin that this project did not build, it asks first.";
 
 /// Rebuild a plugin on each save, and install it so that a connected editor sees it
 #[derive(clap::Args)]
@@ -31,6 +32,10 @@ pub struct Args {
     /// The project's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
+
+    /// If another plugin has the name, replace it and take over its grants and data without asking
+    #[arg(long, short)]
+    yes: bool,
 
     #[command(flatten)]
     location: LocationFlags,
@@ -44,7 +49,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     loop {
         // Taken first, so that a save during the build starts another.
         let built_from = sources();
-        match project.build().and_then(|component| block_on(install(&component, &loader, &options))) {
+        match project.build().and_then(|component| block_on(install(&component, &project, &loader, &options, args.yes)))
+        {
             Ok(report) => terminal::report(&report),
             Err(error) => terminal::warn(&format!("error: {error:#}")),
         }
@@ -61,7 +67,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// Loading it first keeps a broken build out, and leaves its compiled code in the cache for the server.
-async fn install(component: &Path, loader: &Loader, options: &Options) -> Result<String> {
+async fn install(component: &Path, project: &Project, loader: &Loader, options: &Options, yes: bool) -> Result<String> {
     let code = loader.load(component).await?;
     for finding in lint::examine(loader, &code, component).await? {
         terminal::warn(&finding.to_string());
@@ -76,9 +82,30 @@ async fn install(component: &Path, loader: &Loader, options: &Options) -> Result
         "a bundled plugin is named {name}. Rename yours, or set `replace = true` under [plugins.{name}] in {}",
         options.config_file.display()
     );
-    let plugin = installer.fetch(Source::File(component.to_owned()), name, Some(&code.digest)).await?;
+    let plugin =
+        installer.fetch(Source::File(component.to_owned()), name, Some(&code.digest), Setup::default()).await?;
+    if !installer.is_build_of(&project.folder, &state, &plugin) {
+        approve_takeover(&installer, &state, &plugin, yes)?;
+    }
     let installed = installer.install(&state, &plugin, Pinning::IfPinned)?;
+    installer.record_build_of(&project.folder, name, &plugin)?;
     let tools: Vec<&str> = code.manifest.tools.iter().map(|tool| tool.name.as_str()).collect();
     let tools = if tools.is_empty() { "no tools".into() } else { tools.join(", ") };
     Ok(format!("Installed {} with {tools}", installed.display()))
+}
+
+/// A project chooses its own name, so one that was just cloned could name any plugin.
+fn approve_takeover(installer: &Installer, state: &NameState, plugin: &FetchedPlugin, yes: bool) -> Result<()> {
+    let name = state.name;
+    let inherited = installer.inheritance(state, plugin);
+    if let Some(file) = state.file() {
+        terminal::warn(&format!("{} is installed as {name}, and is not a build of this project.", file.display()));
+    }
+    if !inherited.is_empty() {
+        terminal::warn(&format!("The name {name} already has: {}", inherited.join(", ")));
+    }
+    if state.file().is_some() || !inherited.is_empty() {
+        terminal::approve(&format!("Let this project take over {name}?"), yes)?;
+    }
+    Ok(())
 }

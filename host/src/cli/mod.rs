@@ -19,6 +19,7 @@ mod install;
 mod installed;
 mod list;
 mod new;
+mod npm_server;
 mod offer;
 mod plugin_command;
 mod questions;

@@ -29,7 +29,8 @@ pub fn overview(name: &str, plugin: &FetchedPlugin) -> String {
     }
     lines.push(if manifest.access.is_empty() { "It asks for no access." } else { "It asks to:" }.to_owned());
     for request in &manifest.access {
-        lines.push(format!("  {}", one_line(&format!("{request}: {}", request.reason))));
+        let optional = if request.is_optional() { " (optional)" } else { "" };
+        lines.push(format!("  {}", one_line(&format!("{request}{optional}: {}", request.reason))));
     }
     lines.join("\n")
 }
@@ -48,5 +49,9 @@ pub fn report_default_config(installer: &Installer, name: &str) {
 }
 
 fn provenance(plugin: &FetchedPlugin) -> String {
-    format!("  from    {}\n  sha256  {}", one_line(&plugin.source.to_string()), plugin.digest)
+    let mut source = one_line(&plugin.source.to_string());
+    if let Some(server) = plugin.server.as_ref().filter(|server| server.package_count > 1) {
+        source += &format!(", in {} packages", server.package_count);
+    }
+    format!("  from    {source}\n  sha256  {}", plugin.digest)
 }

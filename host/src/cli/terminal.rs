@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::sync::mpsc;
 
@@ -58,6 +58,18 @@ pub fn ask(question: &str) -> io::Result<Option<String>> {
 /// No is the default. Gives nothing at the end of the input.
 pub fn confirm(question: &str) -> io::Result<Option<bool>> {
     Ok(ask(&format!("{question} [y/N]"))?.map(|answer| matches!(answer.to_lowercase().as_str(), "y" | "yes")))
+}
+
+/// Yes is the default, so an answer that is neither is asked for again.
+pub fn confirm_by_default(question: &str) -> anyhow::Result<bool> {
+    loop {
+        let answer = ask(&format!("{question} [Y/n]"))?.context("the input ended, and nothing was changed")?;
+        match answer.to_lowercase().as_str() {
+            "" | "y" | "yes" => return Ok(true),
+            "n" | "no" => return Ok(false),
+            _ => {}
+        }
+    }
 }
 
 /// Fails unless the user agrees, now or with `--yes`.

@@ -2,12 +2,12 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::flags::ConfigFlag;
-use super::{block_on, summary, terminal};
+use super::{block_on, npm_server, summary, terminal};
 use crate::install::fetch::Source;
-use crate::install::{Installer, Pinning, Trust, is_bundled, parse_digest, pinned_manifest};
+use crate::install::{Installer, Pinning, Setup, Trust, is_bundled, parse_digest, pinned_manifest};
 use crate::model::diff::{self, Difference};
 
 const EXAMPLES: &str = "\
@@ -15,6 +15,7 @@ Examples:
   cubby update
   cubby update weather --dry-run
   cubby update weather --from oci://registry.example.com/acme/weather:2
+  cubby update tavily --from npm:tavily-mcp@latest
 
 It shows what changed and asks first. The new version keeps the old one's grants and data, and gets no more.";
 
@@ -25,13 +26,17 @@ pub struct Args {
     /// The plugin's name [default: every plugin that `cubby add` installed]
     plugin: Option<String>,
 
-    /// Fetch from this file, URL or oci:// reference, now and from now on
+    /// Fetch from this file, URL, oci:// reference or npm: package, now and from now on
     #[arg(long, value_name = "SOURCE", requires = "plugin", value_hint = clap::ValueHint::FilePath)]
     from: Option<Source>,
 
     /// Refuse the .wasm file unless it has this SHA-256
     #[arg(long, value_name = "DIGEST", requires = "plugin", value_parser = parse_digest)]
     sha256: Option<String>,
+
+    /// Declare one more of an npm server's variables a secret (repeatable)
+    #[arg(long, value_name = "VAR", requires = "plugin")]
+    secret: Vec<String>,
 
     /// Approve the new version without asking
     #[arg(long, short)]
@@ -83,7 +88,17 @@ async fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
             )
         }
     };
-    let plugin = installer.fetch(source, name, args.sha256.as_deref()).await?;
+    let mut setup = Setup::default();
+    if matches!(source, Source::Npm(_)) {
+        for variable in &args.secret {
+            npm_server::check_variable("--secret", variable)?;
+        }
+        setup.secret_variables = state.table.secret_variables.iter().chain(&args.secret).cloned().collect();
+    } else {
+        ensure!(args.secret.is_empty(), "--secret is for npm: servers. Another plugin names its own secrets");
+    }
+    let plugin = installer.fetch(source, name, args.sha256.as_deref(), setup).await?;
+    npm_server::warn_of_build(&plugin);
 
     let approved = installer.approved_code(&state).await;
     if approved.as_ref().is_some_and(|code| code.digest == plugin.digest) {
@@ -115,7 +130,10 @@ async fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     terminal::report(&format!("Updated {name}."));
     summary::report_default_config(installer, name);
     let differences = diff::between(&old.unwrap_or_default(), &plugin.manifest);
-    if differences.iter().any(|difference| matches!(difference, Difference::NewRequest(_))) {
+    let asks_for_more = differences.iter().any(|difference| matches!(difference, Difference::NewRequest(_)));
+    if asks_for_more && plugin.server.is_some() {
+        npm_server::report_next_steps(name, &plugin, options);
+    } else if asks_for_more {
         let command = options.command(&["grant", name], Some(&path));
         terminal::report(&format!("Nothing new was granted. To choose what it gets: {command}"));
     }

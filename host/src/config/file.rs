@@ -1,6 +1,6 @@
 //! `config.toml`. Every key is optional, and an unknown one is an error.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -64,6 +64,8 @@ pub struct PluginConfig {
     pub sha256: Option<String>,
     /// Where `cubby update` fetches it from.
     pub source: Option<String>,
+    /// The variables that `cubby update` builds an npm server to take as secrets.
+    pub secret_variables: BTreeSet<String>,
 
     #[serde(deserialize_with = "units::duration")]
     pub timeout: Option<Duration>,

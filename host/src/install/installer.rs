@@ -4,15 +4,16 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use indicatif::{ProgressBar, ProgressFinish};
 
 use super::fetch::{SizeLimit, Source};
 use super::folder::wasm_files;
 use super::name::is_bundled;
+use super::npm::Server;
 use super::pin;
+use super::progress::spinner;
+use super::setup::Setup;
 use super::trust::{Trust, is_pinned, may_take_name};
 use crate::config::grants::{plugin_table, set};
 use crate::config::{Config, ConfigEdit, LOCK_TIMEOUT, Limits, Options, PluginConfig};
@@ -26,6 +27,9 @@ pub struct FetchedPlugin {
     pub source: Source,
     pub digest: String,
     pub manifest: Manifest,
+    pub setup: Setup,
+    /// If it was built from an npm package.
+    pub server: Option<Server>,
     bytes: Vec<u8>,
 }
 
@@ -72,7 +76,7 @@ pub struct Installer {
     pub config: Config,
     /// Cubby's own config, if another is in use. It shares the plugins folder.
     pub default_config: Option<Config>,
-    sandbox: Arc<Sandbox>,
+    pub(super) sandbox: Arc<Sandbox>,
 }
 
 /// Keeps every other install and removal out, and every edit of the config.
@@ -104,35 +108,68 @@ impl Installer {
     }
 
     /// Fetches and checks a plugin under the limits that the config sets for `name`.
-    pub async fn fetch(&self, source: Source, name: &str, expected: Option<&str>) -> Result<FetchedPlugin> {
-        let limit = SizeLimit { bytes: Limits::of(self.config.plugin(name)).file_size, plugin: name.to_owned() };
-        let bytes = source.fetch(&limit).await?;
+    pub async fn fetch(
+        &self,
+        source: Source,
+        name: &str,
+        expected: Option<&str>,
+        setup: Setup,
+    ) -> Result<FetchedPlugin> {
+        let table = self.config.plugin(name);
+        let settings = setup.settings_over(table);
+        if let Some(secret) = setup.secret_variables.iter().find(|secret| table.settings.contains_key(*secret)) {
+            let command = self.options.command(&["set", name, "--unset", secret], None);
+            bail!("{secret} is a setting of {name}, so it cannot be a secret too. First run: {command}");
+        }
+        let limit = SizeLimit { bytes: Limits::of(table).file_size, plugin: name.to_owned() };
+        let (bytes, server) = source.fetch(&limit, &setup.secret_variables).await?;
         let digest = digest(&bytes);
         if let Some(expected) = expected {
             ensure!(digest == expected, "{source} has the SHA-256 {digest}, not {expected}, so it was not installed");
         }
         let mut copy = temporary_file(&std::env::temp_dir())?;
         copy.write_all(&bytes)?;
-        let code = self.load(copy.path(), name).await;
-        let code = code.map_err(|error| anyhow!("{source} was not installed: {error}"))?;
-        Ok(FetchedPlugin { source, digest, manifest: code.manifest.clone(), bytes })
+        let mut limits = self.limits(name).with_settings(&settings.into());
+        // Only by starting does a package show that it is a server. Another plugin may get its settings later.
+        if server.is_none() {
+            limits = limits.even_if_it_cannot_start();
+        }
+        let code = self.load(copy.path(), &limits).await.map_err(|error| {
+            let advice = server.as_ref().map(Server::start_advice).unwrap_or_default();
+            anyhow!("{source} was not installed: {error}{advice}")
+        })?;
+        Ok(FetchedPlugin { source, digest, manifest: code.manifest.clone(), setup, server, bytes })
     }
 
     /// Refuses a name that another plugin has. The same file may be added again.
     pub fn check_vacant(&self, state: &NameState, plugin: &FetchedPlugin, replace_bundled: bool) -> Result<()> {
+        Self::check_not_bundled(state, replace_bundled)?;
+        let Some(other) = state.occupant.as_ref().filter(|_| state.file_digest() != Some(&plugin.digest)) else {
+            return Ok(());
+        };
+        let source = plugin.source.to_string();
+        let mut words = vec!["update", &other.name, "--from", &source];
+        words.extend(plugin.setup.secret_variables.iter().flat_map(|secret| ["--secret", secret]));
+        bail!(
+            "another file is installed as {}. Keep both with --name, or replace it with: {}",
+            other.name,
+            self.options.command(&words, Some(&other.path))
+        )
+    }
+
+    pub fn check_not_bundled(state: &NameState, replace_bundled: bool) -> Result<()> {
         let name = state.name;
         ensure!(
             replace_bundled || may_take_name(name, state.table),
             "a bundled plugin is named {name}; keep both with --name, or replace it with --replace"
         );
-        match &state.occupant {
-            Some(other) if state.file_digest() != Some(&plugin.digest) => bail!(
-                "another file is installed as {}. Keep both with --name, or replace it with: {}",
-                other.name,
-                self.options.command(&["update", &other.name, "--from", &plugin.source.to_string()], Some(&other.path))
-            ),
-            _ => Ok(()),
-        }
+        Ok(())
+    }
+
+    /// Whether no file, no table in the config and no data has this name.
+    pub fn is_unused(&self, state: &NameState) -> bool {
+        let has_data = StoreFile::new(&self.options.home.data(), state.name).exists();
+        state.occupant.is_none() && !self.config.plugins.contains_key(state.name) && !has_data
     }
 
     /// What installing would hand to a file that it was not approved for.
@@ -157,7 +194,7 @@ impl Installer {
 
     /// The installed file, unless it was never approved. Such a file is no baseline: it would hide what it changed itself.
     pub async fn approved_code(&self, state: &NameState<'_>) -> Option<Arc<Code>> {
-        let code = self.load(state.file()?, state.name).await.ok()?;
+        let code = self.load(state.file()?, &self.limits(state.name).even_if_it_cannot_start()).await.ok()?;
         (Trust::of(state.name, &code.digest, state.table) != Trust::Unapproved).then_some(code)
     }
 
@@ -186,6 +223,9 @@ impl Installer {
         // The pin goes first: if the process is killed between the two, the old file only loses its grants.
         if is_pinning {
             pin::write(edit, name, &plugin.digest)?;
+            if pinning == Pinning::WithSource {
+                plugin.setup.write(&mut edit.document, name, state.table)?;
+            }
             edit.save()?;
         }
         if let Err(error) = staged.commit() {
@@ -211,10 +251,13 @@ impl Installer {
         Ok(Transaction { edit, _lock: lock })
     }
 
-    async fn load(&self, path: &Path, name: &str) -> Result<Arc<Code>, LoadError> {
-        let spinner = ProgressBar::new_spinner().with_message("Compiling").with_finish(ProgressFinish::AndClear);
-        spinner.enable_steady_tick(Duration::from_millis(100));
-        self.sandbox.load(path, &LoadLimits::new(name, &self.config)).await
+    pub(super) fn limits(&self, name: &str) -> LoadLimits {
+        LoadLimits::new(name, &self.config)
+    }
+
+    pub(super) async fn load(&self, path: &Path, limits: &LoadLimits) -> Result<Arc<Code>, LoadError> {
+        let _spinner = spinner("Loading it in the sandbox");
+        self.sandbox.load(path, limits).await
     }
 
     fn occupant(&self, name: &str) -> Result<Option<Occupant>> {

@@ -4,6 +4,7 @@ mod client;
 pub mod components;
 pub mod mcp;
 pub mod model;
+pub mod npm;
 #[cfg(target_os = "linux")]
 mod process;
 mod scratch;

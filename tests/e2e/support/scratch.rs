@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use super::{Client, fixture};
+use super::{Client, fixture, repo};
 
 /// A user's machine: a home folder with Cubby's own folder in it, and room for files beside it.
 pub struct Scratch {
@@ -132,6 +132,12 @@ impl Scratch {
         for name in ["XDG_CONFIG_HOME", "APPDATA", "LOCALAPPDATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "CUBBY_LOG"] {
             command.env_remove(name);
         }
+        for (name, _) in std::env::vars_os() {
+            if name.to_string_lossy().to_lowercase().starts_with("npm_") {
+                command.env_remove(name);
+            }
+        }
+        command.env("NPM_CONFIG_GLOBALCONFIG", repo("tests/fixtures/npm/global-npmrc"));
         command
     }
 

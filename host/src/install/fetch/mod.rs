@@ -1,14 +1,13 @@
-//! Brings a plugin's bytes from a file, a URL or an OCI registry. Nothing here touches the plugins folder.
+//! Brings a plugin's bytes from a file, a URL, an OCI registry or npm. Nothing here touches the plugins folder.
 
 mod oci;
 mod web;
 
+use std::collections::BTreeSet;
 use std::fmt;
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::str::FromStr;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
@@ -17,14 +16,12 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use oci_client::Reference;
 use url::Url;
 
+use super::http::{SILENCE_TIMEOUT, USER_AGENT, is_loopback};
+use super::npm::{self, Server, Spec};
+use super::progress::spinner;
 use crate::config::Config;
 use crate::paths;
 use crate::text::size;
-
-/// How long a server may say nothing. A slow download may take as long as it needs.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
-
-const USER_AGENT: &str = concat!("cubby/", env!("CARGO_PKG_VERSION"));
 
 /// Where a plugin comes from. Its text is what the config records as `source`.
 #[derive(Clone, Debug)]
@@ -32,12 +29,16 @@ pub enum Source {
     File(PathBuf),
     Web(Url),
     Oci(Reference),
+    Npm(Spec),
 }
 
 impl FromStr for Source {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some(spec) = text.strip_prefix(Spec::SCHEME) {
+            return Ok(Self::Npm(spec.parse()?));
+        }
         let Some((scheme, rest)) = text.split_once("://") else {
             return Ok(Self::File(paths::from_command_line(Path::new(text))?));
         };
@@ -45,7 +46,7 @@ impl FromStr for Source {
             "https" | "http" => Ok(Self::Web(web::parse(text)?)),
             "oci" => Ok(Self::Oci(rest.parse().context("expected oci://REGISTRY/NAME:TAG or …/NAME@sha256:DIGEST")?)),
             "file" => Ok(Self::File(Url::parse(text)?.to_file_path().ok().context("that is not a local file")?)),
-            _ => bail!("expected a file, an https:// URL or an oci:// reference"),
+            _ => bail!("expected a file, an https:// URL, an oci:// reference or npm:PACKAGE"),
         }
     }
 }
@@ -56,6 +57,7 @@ impl fmt::Display for Source {
             Self::File(path) => path.display().fmt(formatter),
             Self::Web(url) => url.fmt(formatter),
             Self::Oci(reference) => write!(formatter, "oci://{reference}"),
+            Self::Npm(spec) => spec.fmt(formatter),
         }
     }
 }
@@ -63,7 +65,7 @@ impl fmt::Display for Source {
 impl Source {
     /// Like any path in the config, a relative one starts at the config's folder.
     pub fn from_config(text: &str, config: &Config) -> Result<Self> {
-        if text.contains("://") {
+        if text.contains("://") || text.starts_with(Spec::SCHEME) {
             return text.parse();
         }
         Ok(Self::File(paths::from_file(Path::new(text), config.path.parent().unwrap_or(&config.path))?))
@@ -75,22 +77,36 @@ impl Source {
             Self::File(path) => path,
             Self::Web(url) => Path::new(url.path()),
             Self::Oci(reference) => Path::new(reference.repository()),
+            Self::Npm(spec) => return spec.default_name(),
         };
         path.file_stem().unwrap_or_default().display().to_string()
     }
 
-    pub async fn fetch(&self, limit: &SizeLimit) -> Result<Vec<u8>> {
+    /// A server from npm is built to take these variables as `secrets`, and comes with what the build found.
+    pub async fn fetch(&self, limit: &SizeLimit, secrets: &BTreeSet<String>) -> Result<(Vec<u8>, Option<Server>)> {
         let bytes = match self {
             Self::File(path) => read_file(path, limit),
             Self::Web(url) => web::download(url, limit).await,
             Self::Oci(reference) => oci::pull(reference, limit).await,
+            Self::Npm(spec) => {
+                let built = build(spec, limit, secrets).await;
+                return built.with_context(|| format!("{self} was not installed"));
+            }
         };
-        bytes.with_context(|| format!("cannot fetch {self}"))
+        Ok((bytes.with_context(|| format!("cannot fetch {self}"))?, None))
     }
 }
 
+async fn build(spec: &Spec, limit: &SizeLimit, secrets: &BTreeSet<String>) -> Result<(Vec<u8>, Option<Server>)> {
+    let (bytes, server) = npm::build(spec, &limit.plugin, secrets, &spinner("")).await?;
+    let found = bytes.len() as u64;
+    limit.check(found).with_context(|| format!("its plugin takes {}", size(found)))?;
+    Ok((bytes, Some(server)))
+}
+
 fn read_file(path: &Path, limit: &SizeLimit) -> Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path).context("give a .wasm file, an https:// URL or an oci:// reference")?;
+    let metadata =
+        std::fs::metadata(path).context("give a .wasm file, an https:// URL, an oci:// reference or npm:PACKAGE")?;
     ensure!(metadata.is_file(), "it is not a file; for a project, give the .wasm file that `cubby build` prints");
     limit.check(metadata.len())?;
     Ok(std::fs::read(path)?)
@@ -137,10 +153,4 @@ where
         progress.set_position(bytes.len() as u64);
     }
     Ok(bytes)
-}
-
-/// Code may travel in the clear only where it does not leave this machine.
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default();
-    host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }

@@ -1,0 +1,63 @@
+//! Reads a package's archive into memory. Nothing of it is written to a disk.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use anyhow::{Context, Result, bail};
+use flate2::read::MultiGzDecoder;
+
+use super::limits::{Budget, MAX_UNPACKED};
+use crate::text::{one_line, shorten};
+
+/// Type declarations and source maps, which are most of many packages and which no running program reads.
+const UNUSED_ENDINGS: [&str; 10] =
+    [".d.ts", ".d.mts", ".d.cts", ".js.map", ".mjs.map", ".cjs.map", ".ts.map", ".mts.map", ".cts.map", ".tsbuildinfo"];
+const DAMAGED: &str = "its archive is damaged";
+
+/// A package's files, by their paths within it.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+pub fn unpack(tarball: &[u8], budget: &Budget) -> Result<Files> {
+    // The budget sees entries, and this bounds what lies between them, such as an endless name.
+    let mut archive = tar::Archive::new(MultiGzDecoder::new(tarball).take(MAX_UNPACKED));
+    let mut files = Files::new();
+    for entry in archive.entries().context(DAMAGED)? {
+        let mut entry = entry.context(DAMAGED)?;
+        budget.charge(entry.size())?;
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let Some(path) = inner_path(&name) else {
+            bail!("its archive holds a path that leaves its folder: {}", shorten(&one_line(&name), 200));
+        };
+        // npm drops the top folder, whatever its name, and all links.
+        let Some((_, path)) = path.split_once('/') else { continue };
+        let kind = entry.header().entry_type();
+        let is_file = (kind.is_file() || kind.is_contiguous()) && !name.ends_with('/');
+        if !is_file || UNUSED_ENDINGS.iter().any(|ending| path.ends_with(ending)) {
+            continue;
+        }
+        let mut contents = Vec::new();
+        // A native addon cannot run. Its name stays, so that the runtime can say why when the server loads it.
+        if !path.ends_with(".node") {
+            entry.read_to_end(&mut contents).context(DAMAGED)?;
+        }
+        files.insert(path.to_owned(), contents);
+    }
+    Ok(files)
+}
+
+/// The path with `/` between its parts and no `.`, unless it could lead out of a folder on some system.
+pub fn inner_path(path: &str) -> Option<String> {
+    let has_drive = path.as_bytes().get(1) == Some(&b':');
+    if path.starts_with(['/', '\\']) || has_drive || path.contains('\0') || path.len() > 4096 {
+        return None;
+    }
+    let parts: Vec<&str> = path.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect();
+    (!parts.contains(&"..")).then(|| parts.join("/"))
+}
+
+/// One of the files as JSON. Some packages' start with a byte order mark.
+pub fn json(files: &Files, path: &str) -> Result<Option<serde_json::Value>> {
+    let Some(bytes) = files.get(path) else { return Ok(None) };
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    serde_json::from_slice(bytes).map(Some).with_context(|| format!("its {path} is not valid JSON"))
+}
