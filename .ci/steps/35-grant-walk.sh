@@ -1,5 +1,7 @@
-# The interactive `cubby grant`, on a real terminal.
+# The interactive `cubby grant`, `add npm:` and `import`, on a real terminal.
 source .ci/lib.sh
 
 apt_install tmux
 ignored_tests grant_walk::
+ignored_tests on_a_terminal_state_is
+ignored_tests import::on_a_terminal

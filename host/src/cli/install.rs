@@ -37,12 +37,7 @@ pub struct Args {
 }
 
 pub fn run(Args { target, serve_flags }: Args) -> Result<ExitCode> {
-    let mut launch =
-        Launch { command: text(&own_path()?)?, args: serve_arguments(&serve_flags)?, env: BTreeMap::new() };
-    // A client does not see this shell's variables, and would start Cubby with another home.
-    if env::var_os("CUBBY_HOME").is_some_and(|home| !home.is_empty()) {
-        launch.env.insert("CUBBY_HOME".to_owned(), text(Home::locate()?.root())?);
-    }
+    let launch = launch(&serve_flags)?;
     let config = target.open()?;
     let (client, path) = (target.client.title(), config.path.display());
     match config.with_cubby(&launch)? {
@@ -62,6 +57,16 @@ pub fn run(Args { target, serve_flags }: Args) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// How a client is to start this Cubby.
+pub fn launch(serve_flags: &[String]) -> Result<Launch> {
+    let mut launch = Launch { command: text(&own_path()?)?, args: serve_arguments(serve_flags)?, env: BTreeMap::new() };
+    // A client does not see this shell's variables, and would start Cubby with another home.
+    if env::var_os("CUBBY_HOME").is_some_and(|home| !home.is_empty()) {
+        launch.env.insert("CUBBY_HOME".to_owned(), text(Home::locate()?.root())?);
+    }
+    Ok(launch)
 }
 
 /// Prefers the link on `PATH` to the file behind it, which a package manager moves with each upgrade.

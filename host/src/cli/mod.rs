@@ -14,6 +14,7 @@ mod disconnect;
 mod doctor;
 mod flags;
 mod grant;
+mod import;
 mod inspect;
 mod install;
 mod installed;
@@ -28,6 +29,7 @@ mod record;
 mod remove;
 mod revoke;
 mod serve;
+mod set;
 mod styles;
 mod summary;
 mod terminal;
@@ -79,6 +81,8 @@ enum Command {
     Uninstall(uninstall::Args),
     Doctor(doctor::Args),
     Add(add::Args),
+    Import(import::Args),
+    Set(set::Args),
     Update(update::Args),
     Remove(remove::Args),
     Completions(completions::Args),
@@ -116,6 +120,8 @@ impl Command {
             Self::Uninstall(args) => uninstall::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::Add(args) => add::run(args),
+            Self::Import(args) => import::run(args),
+            Self::Set(args) => set::run(args),
             Self::Update(args) => update::run(args),
             Self::Remove(args) => remove::run(args),
             Self::Completions(args) => completions::run(args),

@@ -47,11 +47,21 @@ pub fn set(text: &str, servers_key: &str, transport: Option<&str>, launch: &Laun
 }
 
 /// An emptied list of servers stays, since a client may insist on the key.
-pub fn remove(text: &str, servers_key: &str) -> Result<Option<String>> {
+pub fn remove(text: &str, keys: &[String], name: &str) -> Result<Option<String>> {
     let (root, top) = parse(text)?;
-    let Some(entry) = property(&object(&top, servers_key)?, SERVER_NAME)? else { return Ok(None) };
+    let Some(entry) = property(&object_at(top, keys)?, name)? else { return Ok(None) };
     entry.remove();
     Ok(Some(root.to_string()))
+}
+
+pub fn set_variable(text: &str, keys: &[String], name: &str, value: &str) -> Result<Option<String>> {
+    let (root, top) = parse(text)?;
+    put(&object(&object_at(top, keys)?, "env")?, name, value)?;
+    Ok(Some(root.to_string()))
+}
+
+fn object_at(top: CstObject, keys: &[String]) -> Result<CstObject> {
+    keys.iter().try_fold(top, |parent, key| object(&parent, key))
 }
 
 /// Nodes hold their parents weakly, so the root must outlive the object.

@@ -20,6 +20,16 @@ pub const URL_KEYS: [&str; 2] = ["url", "serverUrl"];
 
 const BOM: &str = "\u{feff}";
 
+/// Whether an entry goes by Cubby's name, or runs a program of that name.
+pub fn is_cubby(name: &str, entry: &Value) -> bool {
+    let program = entry["command"].as_str().and_then(|command| Path::new(command).file_stem());
+    name == SERVER_NAME || program.is_some_and(|program| program.eq_ignore_ascii_case("cubby"))
+}
+
+pub fn is_switched_off(entry: &Value) -> bool {
+    entry["disabled"] == true || entry["enabled"] == false
+}
+
 pub fn project_root(project: &Path) -> Result<PathBuf> {
     let root = dunce::canonicalize(project).ok().filter(|root| root.is_dir());
     root.with_context(|| format!("{} is not a folder; give --project the project's root", project.display()))
@@ -36,6 +46,7 @@ pub struct Launch {
     pub env: BTreeMap<String, String>,
 }
 
+#[derive(Clone)]
 pub struct ClientConfig {
     pub client: Client,
     pub path: PathBuf,
@@ -77,10 +88,35 @@ impl ClientConfig {
 
     /// The file's text without Cubby's entry, or `None` if it has none.
     pub fn without_cubby(&self) -> Result<Option<String>> {
-        let setup = self.client.setup();
-        self.edited(match setup.format {
-            Format::Toml => toml::remove(self.body(), setup.servers_key),
-            Format::Json | Format::JsonWithComments => json::remove(self.body(), setup.servers_key),
+        self.without(&[self.client.setup().servers_key.to_owned()], SERVER_NAME)
+    }
+
+    /// Takes an entry out of the table at `keys`. Like the two below, it changes only the text in memory.
+    pub fn remove_entry(&mut self, keys: &[String], name: &str) -> Result<()> {
+        self.text = self.without(keys, name)?.or(self.text.take());
+        Ok(())
+    }
+
+    /// Sets a variable in the `env` of the entry at `keys`.
+    pub fn set_variable(&mut self, keys: &[String], name: &str, value: &str) -> Result<()> {
+        let edited = self.edited(match self.client.setup().format {
+            Format::Toml => toml::set_variable(self.body(), keys, name, value),
+            Format::Json | Format::JsonWithComments => json::set_variable(self.body(), keys, name, value),
+        })?;
+        self.text = edited.or(self.text.take());
+        Ok(())
+    }
+
+    /// Adds a name to the `env_vars` of the entry at `keys`. Only a client whose config is TOML has that key.
+    pub fn inherit_variable(&mut self, keys: &[String], name: &str) -> Result<()> {
+        self.text = self.edited(toml::inherit_variable(self.body(), keys, name))?.or(self.text.take());
+        Ok(())
+    }
+
+    fn without(&self, keys: &[String], name: &str) -> Result<Option<String>> {
+        self.edited(match self.client.setup().format {
+            Format::Toml => toml::remove(self.body(), self.client.setup().servers_key, name),
+            Format::Json | Format::JsonWithComments => json::remove(self.body(), keys, name),
         })
     }
 

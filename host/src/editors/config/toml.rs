@@ -31,11 +31,34 @@ pub fn set(text: &str, servers_key: &str, launch: &Launch) -> Result<Option<Stri
     })
 }
 
-pub fn remove(text: &str, servers_key: &str) -> Result<Option<String>> {
+pub fn remove(text: &str, servers_key: &str, name: &str) -> Result<Option<String>> {
     edit(text, |document| {
-        remove_table(document, servers_key, SERVER_NAME);
+        remove_table(document, servers_key, name);
         Ok(())
     })
+}
+
+pub fn set_variable(text: &str, keys: &[String], name: &str, value: &str) -> Result<Option<String>> {
+    edit(text, |document| {
+        put(table(table_at(document, keys)?, "env", InlineTable::new().into())?, name, value.into());
+        Ok(())
+    })
+}
+
+pub fn inherit_variable(text: &str, keys: &[String], name: &str) -> Result<Option<String>> {
+    edit(text, |document| {
+        let names = table_at(document, keys)?.entry("env_vars").or_insert(Array::new().into());
+        let names = names.as_array_mut().context("`env_vars` must be a list")?;
+        if !names.iter().any(|listed| listed.as_str() == Some(name)) {
+            names.push(name);
+        }
+        Ok(())
+    })
+}
+
+fn table_at<'a>(document: &'a mut DocumentMut, keys: &[String]) -> Result<&'a mut dyn TableLike> {
+    let top: &mut dyn TableLike = document.as_table_mut();
+    keys.iter().try_fold(top, |parent, key| table(parent, key, Table::new().into()))
 }
 
 fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<Option<String>> {

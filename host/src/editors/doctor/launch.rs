@@ -10,6 +10,7 @@ use serde::Deserialize;
 use tokio::process::Command;
 
 use crate::editors::clients::{Client, Environment, Variables, WorkingDirectory};
+use crate::editors::variables::{Reference, editor_variable, expand, unknown};
 
 /// The basic variables, which every client passes on.
 const INHERITED: &[&str] = if cfg!(windows) {
@@ -52,7 +53,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn command(&self, client: Client, project: Option<&Path>) -> Result<Command> {
-        let expand = |text: &String| expand(text, client, project);
+        let expand = |text: &String| expand(text, |reference| variable(reference, client, project));
         let mut variables = self.inherited(client);
         for (name, value) in &self.env {
             variables.insert(variable_key(name.into()), expand(value)?.into());
@@ -97,52 +98,18 @@ fn variable_key(name: OsString) -> OsString {
     if cfg!(windows) { name.to_ascii_uppercase() } else { name }
 }
 
-/// Fills in each `${…}` as the client would.
-fn expand(text: &str, client: Client, project: Option<&Path>) -> Result<String> {
-    let mut expanded = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once("${")
-        && let Some((name, after)) = after.split_once('}')
-    {
-        expanded += before;
-        expanded += &variable(name, client, project).with_context(|| format!("cannot fill in ${{{name}}}"))?;
-        rest = after;
+/// What the client would put for a `${…}`.
+fn variable(reference: &str, client: Client, project: Option<&Path>) -> Result<String> {
+    match Reference::parse(reference, client) {
+        Reference::Environment { name, default } => match env::var(name).ok().or(default.map(str::to_owned)) {
+            None if client.setup().variables.contains(&Variables::Shell) => {
+                bail!("set it before you start {}", client.title())
+            }
+            value => Ok(value.unwrap_or_default()),
+        },
+        // The client asks the user for these, which are mostly secrets that a handshake does not need.
+        Reference::Input => Ok(String::new()),
+        Reference::Editor(name) => editor_variable(name, client, project),
+        Reference::Unknown => unknown(client),
     }
-    Ok(expanded + rest)
-}
-
-fn variable(name: &str, client: Client, project: Option<&Path>) -> Result<String> {
-    let knows = |kind| client.setup().variables.contains(&kind);
-    if knows(Variables::Shell) {
-        return match name.split_once(":-") {
-            Some((name, default)) => Ok(env::var(name).unwrap_or_else(|_| default.to_owned())),
-            None => env::var(name).with_context(|| format!("set it before you start {}", client.title())),
-        };
-    }
-    if knows(Variables::Env)
-        && let Some(name) = name.strip_prefix("env:")
-    {
-        return Ok(env::var(name).unwrap_or_default());
-    }
-    // The client asks the user for these, which are mostly secrets that a handshake does not need.
-    if knows(Variables::Input) && name.starts_with("input:") {
-        return Ok(String::new());
-    }
-    if knows(Variables::Editor)
-        && let Some(value) = editor_variable(name, project)?
-    {
-        return Ok(value);
-    }
-    bail!("{} is not known to have this variable, so write the value out", client.title())
-}
-
-fn editor_variable(name: &str, project: Option<&Path>) -> Result<Option<String>> {
-    let workspace = || project.context("run `cubby doctor --project DIR` to say which project");
-    Ok(Some(match name {
-        "userHome" => env::home_dir().unwrap_or_default().display().to_string(),
-        "workspaceFolder" => workspace()?.display().to_string(),
-        "workspaceFolderBasename" => workspace()?.file_name().unwrap_or_default().display().to_string(),
-        "pathSeparator" | "/" => std::path::MAIN_SEPARATOR.to_string(),
-        _ => return Ok(None),
-    }))
 }

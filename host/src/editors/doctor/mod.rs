@@ -15,7 +15,7 @@ use self::handshake::{Greeting, shake_hands};
 use self::launch::Entry;
 pub use self::report::Report;
 use super::clients::{Client, Format};
-use super::config::{ClientConfig, SERVER_NAME, URL_KEYS};
+use super::config::{ClientConfig, URL_KEYS, is_cubby, is_switched_off};
 use crate::config::Home;
 use crate::model::Status;
 use crate::text::shell_word;
@@ -60,7 +60,7 @@ impl Check<'_> {
     }
 
     async fn check_entry(&self, entry: &Value, report: &mut Report) {
-        if entry["disabled"] == true || entry["enabled"] == false {
+        if is_switched_off(entry) {
             return report.problem("Cubby is switched off. Take `disabled` or `enabled` out of its entry.");
         }
         if let Some(url) = URL_KEYS.iter().find_map(|key| entry[key].as_str()) {
@@ -157,13 +157,9 @@ fn check_status(status: &Status, report: &mut Report) {
     }
 }
 
-/// The entries that go by Cubby's name, or that run a program of that name.
 fn cubby_entries(servers: &Value) -> Vec<&Value> {
-    let is_cubby = |(name, entry): &(&String, &Value)| {
-        let program = entry["command"].as_str().and_then(|command| Path::new(command).file_stem());
-        *name == SERVER_NAME || program.is_some_and(|program| program.eq_ignore_ascii_case("cubby"))
-    };
-    servers.as_object().into_iter().flatten().filter(is_cubby).map(|(_, entry)| entry).collect()
+    let entries = servers.as_object().into_iter().flatten();
+    entries.filter(|(name, entry)| is_cubby(name, entry)).map(|(_, entry)| entry).collect()
 }
 
 fn is_strict_json(text: &str) -> bool {

@@ -1,0 +1,131 @@
+//! Installs an entry's server as a plugin, or finds the one that an earlier run installed.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Import;
+use super::server::Server;
+use crate::cli::{block_on, npm_server, summary, terminal};
+use crate::config::PluginConfig;
+use crate::install::fetch::Source;
+use crate::install::npm::ARGUMENTS;
+use crate::install::{Installer, NameState, Pinning, Setup, check_file_name, is_bundled};
+use crate::text::one_line;
+
+/// Gives the plugin's name, or nothing if the user does not want it.
+pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
+    let installer = Installer::open(import.options.clone())?;
+    let names = server.plugin_names();
+    let state = choose_name(&installer, server, &names)?;
+    let name = state.name;
+    let is_added = state.file().is_some();
+    if !is_added && import.may_ask() {
+        let question = format!("\n{} runs {}. Add it to Cubby as {name}?", one_line(&server.entry.name), server.spec);
+        if terminal::confirm(&question)? != Some(true) {
+            return Ok(None);
+        }
+    }
+    let setup = setup(import, server, state.table)?;
+    if is_added {
+        check_same_settings(&setup, &state)?;
+        let has_settings = setup.settings.keys().all(|key| state.table.settings.contains_key(key));
+        if has_settings && setup.secret_variables == state.table.secret_variables {
+            return Ok(Some(name.to_owned()));
+        }
+    }
+
+    for note in &server.notes {
+        terminal::warn(&format!("note: {name}: {note}"));
+    }
+    if let Some(warning) = npm_server::secret_argument_warning(&server.arguments) {
+        terminal::warn(&format!("warning: {name}: {warning}"));
+    }
+    let has_secrets = !setup.secret_variables.is_empty();
+    let mut plugin = match block_on(installer.fetch(Source::Npm(server.spec.clone()), name, None, setup)) {
+        Err(error) if has_secrets => {
+            bail!("{error:#}\nA secret is only a placeholder to it. Name each variable that is none with --plain VAR.")
+        }
+        fetched => fetched?,
+    };
+    npm_server::warn_of_build(&plugin);
+    terminal::print(&format!("\n{}", summary::overview(name, &plugin)))?;
+    // `--yes` was given for the entry, and not for new code under old grants.
+    let mut held = state.table.grants();
+    held.state = false;
+    if is_added && !held.describe().is_empty() {
+        terminal::print(&format!(
+            "This build would take the place of {name}, which may: {}",
+            held.describe().join(", ")
+        ))?;
+        ensure!(
+            import.may_ask(),
+            "its variables changed after {name} got grants. Run this on a terminal, or first: cubby remove {name}"
+        );
+        terminal::approve("Go on?", false)?;
+    }
+    let tools = plugin.manifest.tools.iter().map(|tool| tool.name.clone());
+    plugin.setup.hide = tools.filter(|tool| !server.npx.allows(tool)).collect();
+    plugin.setup.state = npm_server::offer_state(&plugin.manifest, state.table, import.args.yes)?;
+    let path = installer.install(&state, &plugin, Pinning::WithSource)?;
+    terminal::report(&format!("Installed {}", path.display()));
+    Ok(Some(name.to_owned()))
+}
+
+/// One that has this package already, or else one that holds nothing at all, so that no grant changes hands.
+fn choose_name<'a>(installer: &'a Installer, server: &Server, names: &'a [String]) -> Result<NameState<'a>> {
+    let mut vacant = None;
+    for name in names.iter().filter(|name| check_file_name(name).is_ok() && !is_bundled(name)) {
+        let state = installer.look_up(name)?;
+        let source = state.table.source.as_ref().and_then(|text| Source::from_config(text, &installer.config).ok());
+        if state.file().is_some()
+            && matches!(source, Some(Source::Npm(spec)) if spec.package() == server.spec.package())
+        {
+            return Ok(state);
+        }
+        if vacant.is_none() && installer.is_unused(&state) {
+            vacant = Some(state);
+        }
+    }
+    vacant.with_context(|| format!("other plugins have the names {}. Rename the entry", names.join(" and ")))
+}
+
+/// What an earlier run settled about a variable stays, unless `--plain` names it.
+fn setup(import: &Import, server: &Server, held: &PluginConfig) -> Result<Setup> {
+    let mut setup = Setup { secret_variables: held.secret_variables.clone(), ..Setup::default() };
+    if !server.arguments.is_empty() {
+        setup.settings.insert(ARGUMENTS.to_owned(), server.arguments.clone().into());
+    }
+    for (variable, setting) in &server.npx.variables {
+        let has_destination = import.destinations.iter().any(|destination| destination.variable == *variable);
+        let is_plain = if import.args.plain.contains(variable) || server.is_empty(variable) {
+            true
+        } else if held.secret_variables.contains(variable) || has_destination {
+            false
+        } else {
+            held.settings.contains_key(variable) || (import.may_ask() && ask_if_plain(variable)?)
+        };
+        if is_plain {
+            setup.secret_variables.remove(variable);
+            setup.settings.insert(variable.clone(), setting.value(variable, &server.entry.list)?.into());
+        } else {
+            setup.secret_variables.insert(variable.clone());
+        }
+    }
+    Ok(setup)
+}
+
+fn ask_if_plain(variable: &str) -> Result<bool> {
+    Ok(!terminal::confirm_by_default(&format!("Is {variable} a secret, which the server must not see?"))?)
+}
+
+/// The plugin may stand for another client's entry, which this one must not change.
+fn check_same_settings(setup: &Setup, state: &NameState) -> Result<()> {
+    let held = &state.table.settings;
+    let mut keys = held.keys().filter(|key| *key == ARGUMENTS || setup.settings.contains_key(*key));
+    if let Some(key) = keys.find(|key| held.get(*key) != setup.settings.get(*key)) {
+        bail!(
+            "the plugin {} runs the same package with another value for {key}. Make the two agree, or rename the entry to keep both",
+            state.name
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! An entry that Cubby may be able to run, in Cubby's own terms.
+
+use std::path::{Component, Path};
+
+use anyhow::{Result, bail, ensure};
+
+use super::Entry;
+use crate::cli::npm_server;
+use crate::editors::servers::{NpxServer, Setting};
+use crate::install::check_file_name;
+use crate::install::npm::{ARGUMENTS, Spec, SpecError, is_variable_name};
+
+pub struct Server<'a> {
+    pub entry: &'a Entry,
+    pub npx: NpxServer,
+    pub spec: Spec,
+    /// With relative paths made absolute.
+    pub arguments: Vec<String>,
+    /// One for each path that was.
+    pub notes: Vec<String>,
+}
+
+impl<'a> Server<'a> {
+    /// An error says why the entry cannot be moved.
+    pub fn read(entry: &'a Entry) -> Result<Self> {
+        let npx = NpxServer::read(&entry.value, &entry.list)?;
+        let spec = match npx.package.parse::<Spec>() {
+            Ok(spec) => Spec { program: npx.program.clone(), ..spec },
+            // A URL may hold a login.
+            Err(SpecError::NotInRegistry(_)) => {
+                bail!("its package comes from git, a file or a URL, and not from a registry")
+            }
+            Err(error) => return Err(error.into()),
+        };
+        ensure!(
+            npx.variables.keys().all(|name| is_variable_name(name) && name != ARGUMENTS),
+            "its env has a name that is no variable's"
+        );
+        ensure!(
+            npx.folder.is_some() || !npx.arguments.iter().any(|argument| is_relative_path(argument)),
+            "an argument is a path within whichever folder it is started in. Write the full path"
+        );
+        let (arguments, notes) = npm_server::with_absolute_paths(&npx.arguments, npx.folder.as_deref());
+        Ok(Self { entry, npx, spec, arguments, notes })
+    }
+
+    /// The entry's own name if a plugin can have it, and then another for when that is taken.
+    pub fn plugin_names(&self) -> [String; 2] {
+        let is_kept = |character: char| character.is_ascii_alphanumeric() || character == '_';
+        let words: Vec<_> =
+            self.entry.name.split(|character| !is_kept(character)).filter(|word| !word.is_empty()).collect();
+        let own = words.join("-").to_ascii_lowercase();
+        let name = if check_file_name(&format!("{own}-npm")).is_ok() { own } else { self.spec.default_name() };
+        [name.clone(), format!("{name}-npm")]
+    }
+
+    /// An empty value hides nothing, and a placeholder in its place would change what the server does.
+    pub fn is_empty(&self, variable: &str) -> bool {
+        self.npx.variables.get(variable) == Some(&Setting::Value(String::new()))
+    }
+
+    /// For a dry run.
+    pub fn describe(&self, plain: &[String]) -> String {
+        let mut text = format!("would be added from {}.", self.spec);
+        let (plain, secret): (Vec<&str>, Vec<&str>) = self
+            .npx
+            .variables
+            .keys()
+            .map(String::as_str)
+            .partition(|name| self.is_empty(name) || plain.iter().any(|plain| plain == name));
+        for (title, names) in [("Secrets", secret), ("Plain variables", plain)] {
+            if !names.is_empty() {
+                text += &format!("\n{title}: {}", names.join(", "));
+            }
+        }
+        if let Some(warning) = npm_server::secret_argument_warning(&self.arguments) {
+            text += &format!("\nWarning: {warning}");
+        }
+        text
+    }
+}
+
+fn is_relative_path(argument: &str) -> bool {
+    let first = Path::new(npm_server::split_flag(argument).1).components().next();
+    matches!(first, Some(Component::CurDir | Component::ParentDir))
+}
