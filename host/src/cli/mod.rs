@@ -32,6 +32,7 @@ mod serve;
 mod set;
 mod styles;
 mod summary;
+mod taken_names;
 mod terminal;
 mod test;
 mod uninstall;

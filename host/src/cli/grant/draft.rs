@@ -8,9 +8,10 @@ use serde_json::{Map, Value};
 
 use crate::catalog::protected_paths;
 use crate::cli::installed::Installed;
-use crate::cli::offer;
+use crate::cli::{offer, taken_names};
 use crate::config::{Config, ConfigEdit, grants};
 use crate::files::{create_private, write_atomically};
+use crate::install::Trust;
 use crate::model::{AccessRequest, Object, Placement};
 use crate::paths;
 use crate::policy::{Allowed, Grants, HostGrant, HostPattern, Origin, Permissions, Scope, SecretGrant};
@@ -218,6 +219,7 @@ impl<'a> Draft<'a> {
     pub fn save(self) -> Result<String> {
         let options = &self.installed.options;
         let name = self.installed.plugin.name();
+        let taken = self.taken_names()?;
         let mut edit = ConfigEdit::begin(&options.config_file)?;
         let is_newly_pinned = self.installed.approval().record(&mut edit)?;
         let before = edit.before.plugin(name).clone();
@@ -226,6 +228,7 @@ impl<'a> Draft<'a> {
         kept.hosts.retain(|grant| !self.replaced.hosts.contains(grant));
         kept.read.retain(|path| !self.replaced.read.contains(path));
         grants::add(&mut edit.document, name, &kept, &self.new)?;
+        grants::qualify(&mut edit.document, name, &before, &taken)?;
         if let Some(entry) = &self.entry {
             grants::set_entry(&mut edit.document, name, &entry.setting, &entry.name, &entry.keys)?;
         }
@@ -245,7 +248,16 @@ impl<'a> Draft<'a> {
         if before != *after.plugin(name) {
             report += &format!("Saved in {}.\n", options.config_file.display());
         }
+        report += &taken_names::describe(name, &taken);
         Ok(report + &offer::section("Problems", self.refusals(&after.plugin(name).grants(), &after)))
+    }
+
+    fn taken_names(&self) -> Result<Vec<String>> {
+        let Installed { plugin, options, .. } = self.installed;
+        if plugin.trust >= Trust::Pinned {
+            return Ok(Vec::new());
+        }
+        taken_names::by_pinned(options, &options.load_config()?, plugin.name(), plugin.manifest())
     }
 
     fn write_typed_secrets(&self) -> Result<()> {

@@ -1,0 +1,41 @@
+//! Keeps a plugin that is about to be pinned off the names that others are serving.
+
+use anyhow::Result;
+
+use super::{block_on, offer};
+use crate::catalog::{Catalog, Watch};
+use crate::config::{Config, Options};
+use crate::install::{Trust, is_pinned};
+use crate::model::Manifest;
+
+/// The tools and prompts that must be served as `PLUGIN_NAME`, because one of `others` serves their names now.
+fn among(
+    others: Vec<String>,
+    options: &Options,
+    plugin: &str,
+    manifest: &Manifest,
+    least: Trust,
+) -> Result<Vec<String>> {
+    if others.iter().all(|other| other == plugin) {
+        return Ok(Vec::new());
+    }
+    // The plugin's present file counts too, since it may be what keeps another off a name.
+    let only = others.into_iter().chain([plugin.to_owned()]).collect();
+    block_on(async {
+        let catalog = Catalog::start(Options { only, ..options.clone() }, Watch::No)?;
+        let snapshot = catalog.snapshot().await;
+        catalog.close();
+        Ok(snapshot.names_taken(plugin, manifest, least))
+    })
+}
+
+/// For a file that is in place already. Pinning it is how the user prefers it to a file that is not pinned.
+pub fn by_pinned(options: &Options, config: &Config, plugin: &str, manifest: &Manifest) -> Result<Vec<String>> {
+    let pinned = config.plugins.iter().filter(|(_, table)| is_pinned(table)).map(|(name, _)| name.clone());
+    among(pinned.collect(), options, plugin, manifest, Trust::Pinned)
+}
+
+pub fn describe(plugin: &str, names: &[String]) -> String {
+    let renamed = names.iter().map(|name| format!("{name} is served as {plugin}_{name}"));
+    offer::section("Another plugin has these names already", renamed)
+}
