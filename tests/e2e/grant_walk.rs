@@ -52,3 +52,16 @@ fn a_walk_that_is_declined_or_interrupted_changes_nothing() {
         assert_eq!(config(), before);
     }
 }
+
+#[test]
+#[ignore = "needs tmux; .ci/run runs it"]
+fn a_url_that_has_a_default_is_asked_for_and_can_be_kept() {
+    for (answer, host) in [("", "tally.example"), ("https://own.test/api", "own.test")] {
+        let scratch = Scratch::new();
+        let mut terminal = Terminal::run(scratch.install("tally"), &["grant", "tally"]);
+        terminal.answer("base_url (Enter for https://tally.example)", answer);
+        terminal.answer("outside the sandbox", "y");
+        terminal.answer("A folder or file", "");
+        terminal.wait_for(&format!("Let it reach {host}?"));
+    }
+}

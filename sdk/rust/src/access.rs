@@ -51,6 +51,11 @@ impl Access {
         Self::new("model", reason)
     }
 
+    /// Keeping one instance between a client's calls, so that what it holds in memory lasts.
+    pub fn state(reason: &str) -> Self {
+        Self::new("state", reason)
+    }
+
     /// Only this path, and what is below it. It may start with `~`.
     pub fn path(self, path: &str) -> Self {
         self.with("path", path)
@@ -84,6 +89,12 @@ impl Access {
     /// Sends the secret under this query key.
     pub fn query(self, key: &str) -> Self {
         self.with("scheme", "query").with("key", key)
+    }
+
+    /// The plugin sends the secret itself, as a placeholder that it finds in the environment variable
+    /// of the secret's name. Cubby swaps in the value, in the one header or query key that the user grants.
+    pub fn placeholder(self) -> Self {
+        self.with("scheme", "placeholder")
     }
 
     /// The page where a user gets the secret.

@@ -33,6 +33,11 @@ pub fn terminal_width() -> Option<usize> {
     host::terminal_width().map(|width| width as usize)
 }
 
+/// Whether this instance lives on after the call. See [`Access::state`](crate::Access::state).
+pub fn has_state() -> bool {
+    host::has_state()
+}
+
 /// The plugin's settings from the user's config. `T` is the type exported as `settings`.
 pub fn settings<T: DeserializeOwned>() -> Result<T> {
     serde_json::from_str(&host::settings())

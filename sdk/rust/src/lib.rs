@@ -46,6 +46,9 @@ pub mod testing;
 mod tool;
 
 pub use access::Access;
+pub use bindings::about::exports::cubby::plugin::about::{
+    AccessRequest, Manifest, PromptArgument, PromptInfo, ToolInfo,
+};
 pub use bindings::completions::exports::cubby::plugin::completions::{CompletionRequest, CompletionTarget};
 pub use bindings::resources::exports::cubby::plugin::resources::{Listing, ReadResult, ResourceTemplate};
 pub use bindings::types::{Body, Content, Message, ResourceContents, ResourceInfo, Role};

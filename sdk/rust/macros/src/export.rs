@@ -14,6 +14,7 @@ pub struct Exports {
     completions: Option<Path>,
     pieces: Option<Path>,
     settings: Option<Type>,
+    configure: Option<Path>,
     access: Vec<Expr>,
     commands: Vec<Expr>,
     recipes: Vec<Expr>,
@@ -33,12 +34,12 @@ impl Parse for Exports {
                 "completions" => exports.completions = Some(input.parse()?),
                 "pieces" => exports.pieces = Some(input.parse()?),
                 "settings" => exports.settings = Some(input.parse()?),
+                "configure" => exports.configure = Some(input.parse()?),
                 "access" => exports.access.extend(list::<Expr>(input)?),
                 "commands" => exports.commands.extend(list::<Expr>(input)?),
                 "recipes" => exports.recipes.extend(list::<Expr>(input)?),
                 _ => {
-                    let known =
-                        "tools, prompts, resources, completions, pieces, settings, access, commands, recipes or name";
+                    let known = "tools, prompts, resources, completions, pieces, settings, configure, access, commands, recipes or name";
                     return Err(Error::new_spanned(key, format!("expected {known}")));
                 }
             }
@@ -57,7 +58,19 @@ fn list<T: Parse>(input: ParseStream) -> Result<impl Iterator<Item = T> + use<T>
 }
 
 pub fn expand(exports: Exports) -> TokenStream {
-    let Exports { name, tools, prompts, resources, completions, pieces, settings, access, commands, recipes } = exports;
+    let Exports {
+        name,
+        tools,
+        prompts,
+        resources,
+        completions,
+        pieces,
+        settings,
+        configure,
+        access,
+        commands,
+        recipes,
+    } = exports;
     let name = name.map_or(quote!(env!("CARGO_PKG_NAME").trim_start_matches("cubby-plugin-")), |name| quote!(#name));
     let settings_schema = settings.map_or(quote!(None), |ty| quote!(Some(__sdk::input_schema::<#ty>())));
     let extra = if commands.is_empty() && recipes.is_empty() {
@@ -105,6 +118,10 @@ pub fn expand(exports: Exports) -> TokenStream {
             },
         ));
     }
+    interfaces.push(match configure {
+        Some(function) => quote!(::cubby_sdk::__configure!(CubbyPlugin, #function);),
+        None => quote!(::cubby_sdk::__configure!(CubbyPlugin);),
+    });
     interfaces.extend(resources.map(|ty| {
         let functions = quote! {
             fn list_resources() -> __sdk::Reply<::cubby_sdk::Listing> {

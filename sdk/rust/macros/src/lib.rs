@@ -55,6 +55,7 @@ pub fn output(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | `completions` | A `fn(&CompletionRequest) -> Result<Vec<String>>` |
 /// | `pieces` | A `fn(&[u8]) -> Result<Vec<u8>>` that serves `parallel::run` |
 /// | `settings` | An `#[arguments]` struct |
+/// | `configure` | A `fn(Manifest) -> Result<Manifest>` that fits the description to the settings. It needs the feature `configure`. |
 /// | `access` | A list of `Access` requests |
 /// | `commands` | A list of `command::Command`s |
 /// | `recipes` | A list of `recipe::Recipe`s, for `cubby connect` |

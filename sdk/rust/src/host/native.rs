@@ -34,6 +34,11 @@ pub mod call {
         HOST.with_borrow(|host| host.terminal_width)
     }
 
+    /// A native test's memory always outlives its calls.
+    pub fn has_state() -> bool {
+        true
+    }
+
     pub fn settings() -> String {
         HOST.with_borrow(|host| host.settings.to_string())
     }

@@ -1,0 +1,23 @@
+//! A denied look for a file is reported when it may matter, and always audited.
+
+use serde_json::json;
+
+use crate::support::{Scratch, assert_has};
+
+#[test]
+fn a_file_that_no_grant_would_have_found_is_no_news_unless_the_call_fails() {
+    let scratch = Scratch::new();
+    let (missing, present) = (scratch.path("project/.env"), scratch.write("project/data.txt", "x"));
+    let mut client = scratch.install("tally").config("plugins.tally.state = true").serve(&["--no-bundled"]);
+    assert_eq!(client.call_ok("use_file", json!({"path": missing, "optional": true})), "did without");
+    assert_has(&client.call_error("use_file", json!({"path": missing})), &["cubby grant tally --read"]);
+    assert_has(&client.call_ok("use_file", json!({"path": present, "optional": true})), &["cubby grant tally --read"]);
+
+    // Whether Cubby's own files exist is nobody's business.
+    for name in ["config.toml", "no-such-file"] {
+        let request = json!({"path": scratch.home().join(name), "optional": true});
+        assert_has(&client.call_ok("use_file", request), &["may not read", "overlaps"]);
+    }
+    client.close();
+    assert_eq!(scratch.run(&["audit", "--all", "--json"]).success().matches(".env").count(), 2);
+}
