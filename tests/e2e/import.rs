@@ -124,6 +124,9 @@ fn an_entry_stays_until_its_server_has_its_grants() {
     order(&scratch, &[]);
     assert_eq!(site.last().header("x-key"), [TOKEN]);
     assert_has(&import(&scratch, &["cursor"]), &["no server to move"]);
+
+    scratch.write(CURSOR, before.replace(TOKEN, "another-account"));
+    assert_has(&import(&scratch, &["cursor", "--yes"]), &["left until", "Cubby holds another value"]);
 }
 
 #[test]
@@ -220,6 +223,17 @@ fn nothing_is_done_without_consent() {
     assert_eq!(text(&scratch, CURSOR), before);
     assert_nothing_installed(&scratch);
     assert!(registry.requests().is_empty());
+}
+
+#[test]
+fn a_config_that_does_not_parse_is_named_by_its_line_and_not_quoted() {
+    let scratch = Scratch::new();
+    scratch.write("user/.codex/config.toml", format!("[mcp_servers.a]\nenv.KEY = {TOKEN}\n"));
+    scratch.write(CURSOR, format!("{{\n\"KEY\": {TOKEN}\n}}"));
+    for client in ["codex", "cursor"] {
+        let error = scratch.run(&["import", client, "--yes"]).failure();
+        assert!(error.contains("line 2") && !error.contains(TOKEN), "{error}");
+    }
 }
 
 #[test]

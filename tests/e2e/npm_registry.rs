@@ -83,6 +83,18 @@ fn a_token_goes_only_to_the_registry_that_it_is_for() {
 }
 
 #[test]
+fn a_token_does_not_follow_a_redirect_to_another_server() {
+    let scratch = Scratch::new();
+    let (registry, door) = (Registry::unlisted(), Site::start());
+    let tarball = door.url(&format!("/redirect?{}/app/-/1.0.0.tgz", registry.url));
+    registry.publish(app().with("dist", json!({"tarball": tarball})));
+    scratch.write("user/.npmrc", format!("registry={}\n//127.0.0.1:{}/:_authToken=s3cret", registry.url, door.port));
+    Ran::of(&mut add(&scratch)).success();
+    assert_eq!(door.last().header("authorization"), ["Bearer s3cret"]);
+    assert!(registry.requests().iter().all(|request| request.header("authorization").is_empty()));
+}
+
+#[test]
 fn a_private_ca_is_trusted_through_cafile() {
     let scratch = Scratch::new();
     let registry = Registry::unlisted_with_tls();

@@ -103,6 +103,14 @@ fn a_peer_is_installed_beside_its_user_unless_it_is_optional() {
 }
 
 #[test]
+fn a_peer_gets_the_version_that_suits_all_its_users() {
+    let addon = Package::new("plugin", "1.0.0").with("peerDependencies", json!({"core": "<1.10"}));
+    let server = app().needs("core", "^1.9").needs("plugin", "1");
+    let packages = [server, addon, Package::new("core", "1.9.0"), Package::new("core", "1.10.0")];
+    assert_eq!(layout(packages), ["core=core@1.9.0", "plugin=plugin@1.0.0"]);
+}
+
+#[test]
 fn an_optional_dependency_is_left_out_if_it_is_native_or_cannot_be_had() {
     let optional = json!({"plain": "1", "native": "1", "gone": "1", "broken": "1", "remote": "github:a/b"});
     let packages = [

@@ -96,6 +96,11 @@ fn a_server_is_started_with_new_settings_before_they_are_saved() {
     assert_eq!(config(&scratch), before);
     assert_has(&scratch.run(&["set", "shop", "OTHER_KEY=a"]).stderr, &["the server will see OTHER_KEY"]);
 
+    scratch.run(&["set", "shop", "FILE=./new.json", "WORD=user", "args=[\"user\", \"~/new\"]"]).success();
+    let saved = settings(&scratch, "shop");
+    assert_eq!([&saved["FILE"], &saved["WORD"]], [&scratch.arg("new.json"), "user"]);
+    assert_eq!(saved["args"], json!([scratch.path("user"), scratch.user().join("new")]));
+
     scratch.config(&before.replace("admin", "broken"));
     scratch.run(&["set", "shop", "--unset", "MODE"]).success();
     assert_has(&scratch.run(&["call", "look"]).success(), &["0080"]);

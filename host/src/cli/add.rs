@@ -1,11 +1,11 @@
 //! `cubby add`: installs a plugin, and grants it nothing outside the sandbox.
 
-use std::env;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::flags::ConfigFlag;
+use super::start_paths::StartPaths;
 use super::{block_on, npm_server, offer, summary, terminal};
 use crate::install::fetch::Source;
 use crate::install::npm::{ARGUMENTS, looks_secret};
@@ -74,6 +74,7 @@ impl Args {
             npm_server::check_variable("--secret", name)?;
             setup.secret_variables.insert(name.clone());
         }
+        let mut paths = StartPaths::in_working_folder();
         for pair in &self.set {
             let (name, value) = pair.split_once('=').context("write --set as VAR=VALUE")?;
             npm_server::check_variable("--set", name)?;
@@ -84,17 +85,13 @@ impl Args {
             if looks_secret(name) {
                 terminal::warn(&format!("warning: the server will see {name}. If it is a secret, use --secret {name}"));
             }
-            setup.settings.insert(name.to_owned(), value.into());
+            setup.settings.insert(name.to_owned(), paths.variable(value).into());
         }
         if !self.arguments.is_empty() {
-            let (arguments, notes) =
-                npm_server::with_absolute_paths(&self.arguments, env::current_dir().ok().as_deref());
-            for note in notes {
-                terminal::warn(&format!("note: {note}"));
-            }
-            npm_server::warn_of_arguments(&arguments);
-            setup.settings.insert(ARGUMENTS.to_owned(), arguments.into());
+            npm_server::warn_of_arguments(&self.arguments);
+            setup.settings.insert(ARGUMENTS.to_owned(), paths.arguments(&self.arguments).into());
         }
+        paths.report();
         Ok(setup)
     }
 }

@@ -30,6 +30,7 @@ mod remove;
 mod revoke;
 mod serve;
 mod set;
+mod start_paths;
 mod styles;
 mod summary;
 mod taken_names;

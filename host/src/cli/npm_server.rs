@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
+use super::start_paths::split_flag;
 use super::{offer, terminal};
 use crate::config::{Options, PluginConfig};
 use crate::install::FetchedPlugin;
@@ -20,41 +21,6 @@ pub fn check_variable(flag: &str, name: &str) -> Result<()> {
     ensure!(is_variable_name(name), "{flag} takes a variable's name, made of letters, digits and _");
     ensure!(name != ARGUMENTS, "{ARGUMENTS} is the setting for the server's arguments, so it cannot be a variable");
     Ok(())
-}
-
-/// The sandbox has no working folder and no home folder, so an argument that names something in either is written out.
-/// Gives the arguments, and a note on each that was changed.
-pub fn with_absolute_paths(arguments: &[String], folder: Option<&Path>) -> (Vec<String>, Vec<String>) {
-    let mut absolute = Vec::new();
-    let mut notes = Vec::new();
-    for argument in arguments {
-        let (flag, value) = split_flag(argument);
-        match relative_path(value, folder) {
-            Some(path) => {
-                notes.push(format!("{value} is saved as {path}, since the sandbox has no working folder."));
-                absolute.push(format!("{flag}{path}"));
-            }
-            None => absolute.push(argument.clone()),
-        }
-    }
-    (absolute, notes)
-}
-
-/// `--flag=` and its value, or nothing and the whole argument.
-pub fn split_flag(argument: &str) -> (&str, &str) {
-    let end = argument.find('=').filter(|_| argument.starts_with('-'));
-    argument.split_at(end.map_or(0, |at| at + 1))
-}
-
-fn relative_path(value: &str, folder: Option<&Path>) -> Option<String> {
-    if Path::new(value).is_absolute() || value.starts_with('-') {
-        return None;
-    }
-    let mut path = paths::expand(Path::new(value)).ok()?;
-    if path.is_relative() {
-        path = folder?.join(path);
-    }
-    path.exists().then(|| paths::real(&path).to_str().map(str::to_owned))?
 }
 
 /// Names the first argument that seems to hold a secret, and never repeats it.

@@ -4,11 +4,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Import;
 use super::server::Server;
+use crate::cli::start_paths::StartPaths;
 use crate::cli::{block_on, npm_server, summary, terminal};
 use crate::config::PluginConfig;
 use crate::install::fetch::Source;
-use crate::install::npm::ARGUMENTS;
+use crate::install::npm::{ARGUMENTS, Spec};
 use crate::install::{Installer, NameState, Pinning, Setup, check_file_name, is_bundled};
+use crate::policy::Grants;
 use crate::text::one_line;
 
 /// Gives the plugin's name, or nothing if the user does not want it.
@@ -24,7 +26,8 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
             return Ok(None);
         }
     }
-    let setup = setup(import, server, state.table)?;
+    let mut paths = StartPaths::new(server.npx.folder.clone());
+    let setup = setup(import, server, state.table, &mut paths)?;
     if is_added {
         check_same_settings(&setup, &state)?;
         let has_settings = setup.settings.keys().all(|key| state.table.settings.contains_key(key));
@@ -33,10 +36,8 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
         }
     }
 
-    for note in &server.notes {
-        terminal::warn(&format!("note: {name}: {note}"));
-    }
-    if let Some(warning) = npm_server::secret_argument_warning(&server.arguments) {
+    paths.report();
+    if let Some(warning) = npm_server::secret_argument_warning(&server.npx.arguments) {
         terminal::warn(&format!("warning: {name}: {warning}"));
     }
     let has_secrets = !setup.secret_variables.is_empty();
@@ -48,19 +49,8 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
     };
     npm_server::warn_of_build(&plugin);
     terminal::print(&format!("\n{}", summary::overview(name, &plugin)))?;
-    // `--yes` was given for the entry, and not for new code under old grants.
-    let mut held = state.table.grants();
-    held.state = false;
-    if is_added && !held.describe().is_empty() {
-        terminal::print(&format!(
-            "This build would take the place of {name}, which may: {}",
-            held.describe().join(", ")
-        ))?;
-        ensure!(
-            import.may_ask(),
-            "its variables changed after {name} got grants. Run this on a terminal, or first: cubby remove {name}"
-        );
-        terminal::approve("Go on?", false)?;
+    if is_added {
+        approve_rebuild(import, &state)?;
     }
     let tools = plugin.manifest.tools.iter().map(|tool| tool.name.clone());
     plugin.setup.hide = tools.filter(|tool| !server.npx.allows(tool)).collect();
@@ -70,15 +60,29 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
     Ok(Some(name.to_owned()))
 }
 
+/// A new build may have newer code. `--yes` was given for the entry, and not for handing that code the old grants.
+fn approve_rebuild(import: &Import, state: &NameState) -> Result<()> {
+    let name = state.name;
+    let held = Grants { state: false, ..state.table.grants() }.describe();
+    if held.is_empty() {
+        return Ok(());
+    }
+    terminal::print(&format!("This build would take the place of {name}, which may: {}", held.join(", ")))?;
+    ensure!(
+        import.may_ask(),
+        "its variables changed after {name} got grants. Run this on a terminal without --yes, or first: cubby remove {name}"
+    );
+    terminal::approve("Go on?", false)
+}
+
 /// One that has this package already, or else one that holds nothing at all, so that no grant changes hands.
 fn choose_name<'a>(installer: &'a Installer, server: &Server, names: &'a [String]) -> Result<NameState<'a>> {
     let mut vacant = None;
     for name in names.iter().filter(|name| check_file_name(name).is_ok() && !is_bundled(name)) {
         let state = installer.look_up(name)?;
         let source = state.table.source.as_ref().and_then(|text| Source::from_config(text, &installer.config).ok());
-        if state.file().is_some()
-            && matches!(source, Some(Source::Npm(spec)) if spec.package() == server.spec.package())
-        {
+        let is_same = |spec: &Spec| spec.package() == server.spec.package() && spec.program == server.spec.program;
+        if state.file().is_some() && matches!(&source, Some(Source::Npm(spec)) if is_same(spec)) {
             return Ok(state);
         }
         if vacant.is_none() && installer.is_unused(&state) {
@@ -89,10 +93,10 @@ fn choose_name<'a>(installer: &'a Installer, server: &Server, names: &'a [String
 }
 
 /// What an earlier run settled about a variable stays, unless `--plain` names it.
-fn setup(import: &Import, server: &Server, held: &PluginConfig) -> Result<Setup> {
+fn setup(import: &Import, server: &Server, held: &PluginConfig, paths: &mut StartPaths) -> Result<Setup> {
     let mut setup = Setup { secret_variables: held.secret_variables.clone(), ..Setup::default() };
-    if !server.arguments.is_empty() {
-        setup.settings.insert(ARGUMENTS.to_owned(), server.arguments.clone().into());
+    if !server.npx.arguments.is_empty() {
+        setup.settings.insert(ARGUMENTS.to_owned(), paths.arguments(&server.npx.arguments).into());
     }
     for (variable, setting) in &server.npx.variables {
         let has_destination = import.destinations.iter().any(|destination| destination.variable == *variable);
@@ -105,7 +109,8 @@ fn setup(import: &Import, server: &Server, held: &PluginConfig) -> Result<Setup>
         };
         if is_plain {
             setup.secret_variables.remove(variable);
-            setup.settings.insert(variable.clone(), setting.value(variable, &server.entry.list)?.into());
+            let value = setting.value(variable, &server.entry.list)?;
+            setup.settings.insert(variable.clone(), paths.variable(&value).into());
         } else {
             setup.secret_variables.insert(variable.clone());
         }

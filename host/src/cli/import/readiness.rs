@@ -7,8 +7,10 @@ use super::server::Server;
 use crate::cli::grant::Draft;
 use crate::cli::installed::Installed;
 use crate::cli::{npm_server, terminal};
+use crate::config::PluginConfig;
+use crate::editors::servers::Setting;
 use crate::install::Trust;
-use crate::policy::HostPattern;
+use crate::policy::{HostPattern, Origin, SecretSource};
 use crate::text::{one_line, shell_word};
 
 /// It is loaded as a server would load it, so this is what the client will get.
@@ -49,14 +51,23 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
             needs.push(format!("A value for {variable}: {}", grant(&["--secret", variable, "--host", host])));
         }
     }
-    if needs.is_empty() && held.hosts.is_empty() {
+    for (variable, host) in other_values(server, held) {
+        let command = again(&["--secret", &format!("{variable}={host}")]);
+        needs.push(format!("The entry's {variable}, as Cubby holds another value: {command}"));
+    }
+    let named_hosts = npm_server::ungranted_hosts(held);
+    if needs.is_empty() && held.hosts.is_empty() && named_hosts.is_empty() {
         needs.extend(hosts.iter().map(|host| format!("A host, guessed from its code: {}", grant(&["--host", host]))));
     }
-    for host in npm_server::ungranted_hosts(held) {
+    for host in named_hosts {
         needs.push(format!("A host in its settings: {}", grant(&["--host", &host.to_string()])));
     }
     for command in npm_server::path_commands(name, held, &installed.options) {
         needs.push(format!("A path in its settings: {command}"));
+    }
+    let tools = installed.plugin.manifest().tools.iter().map(|tool| &tool.name);
+    for tool in tools.filter(|tool| !server.npx.allows(tool) && !held.hide.contains(tool)) {
+        needs.push(format!("The entry switches {} off: add it to `hide` under [plugins.{name}]", one_line(tool)));
     }
     if held.state.is_none() {
         needs.push(format!("Its state: {}", grant(&["--state"])));
@@ -65,6 +76,20 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
         needs.push(format!("To move it without these, add --as-is {}", shell_word(&server.entry.name)));
     }
     needs
+}
+
+/// The secrets that the entry and Cubby both store and disagree on, each with its host. They may be two accounts.
+fn other_values<'a>(server: &Server, held: &'a PluginConfig) -> Vec<(&'a str, &'a Origin)> {
+    let mut found = Vec::new();
+    for (variable, grant) in &held.secrets {
+        if let (Some(Setting::Value(value)), SecretSource::File(_)) =
+            (server.npx.variables.get(variable), &grant.source)
+            && grant.value().ok().as_deref() != Some(value.trim())
+        {
+            found.push((variable.as_str(), &grant.host));
+        }
+    }
+    found
 }
 
 /// Asks about each host and path that it seems to lack. No is the default.

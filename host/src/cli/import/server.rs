@@ -1,11 +1,10 @@
 //! An entry that Cubby may be able to run, in Cubby's own terms.
 
-use std::path::{Component, Path};
-
 use anyhow::{Result, bail, ensure};
 
 use super::Entry;
 use crate::cli::npm_server;
+use crate::cli::start_paths::{is_relative_path, split_flag};
 use crate::editors::servers::{NpxServer, Setting};
 use crate::install::check_file_name;
 use crate::install::npm::{ARGUMENTS, Spec, SpecError, is_variable_name};
@@ -14,10 +13,6 @@ pub struct Server<'a> {
     pub entry: &'a Entry,
     pub npx: NpxServer,
     pub spec: Spec,
-    /// With relative paths made absolute.
-    pub arguments: Vec<String>,
-    /// One for each path that was.
-    pub notes: Vec<String>,
 }
 
 impl<'a> Server<'a> {
@@ -37,11 +32,10 @@ impl<'a> Server<'a> {
             "its env has a name that is no variable's"
         );
         ensure!(
-            npx.folder.is_some() || !npx.arguments.iter().any(|argument| is_relative_path(argument)),
+            npx.folder.is_some() || !npx.arguments.iter().any(|argument| is_relative_path(split_flag(argument).1)),
             "an argument is a path within whichever folder it is started in. Write the full path"
         );
-        let (arguments, notes) = npm_server::with_absolute_paths(&npx.arguments, npx.folder.as_deref());
-        Ok(Self { entry, npx, spec, arguments, notes })
+        Ok(Self { entry, npx, spec })
     }
 
     /// The entry's own name if a plugin can have it, and then another for when that is taken.
@@ -73,14 +67,9 @@ impl<'a> Server<'a> {
                 text += &format!("\n{title}: {}", names.join(", "));
             }
         }
-        if let Some(warning) = npm_server::secret_argument_warning(&self.arguments) {
+        if let Some(warning) = npm_server::secret_argument_warning(&self.npx.arguments) {
             text += &format!("\nWarning: {warning}");
         }
         text
     }
-}
-
-fn is_relative_path(argument: &str) -> bool {
-    let first = Path::new(npm_server::split_flag(argument).1).components().next();
-    matches!(first, Some(Component::CurDir | Component::ParentDir))
 }

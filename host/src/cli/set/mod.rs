@@ -5,10 +5,12 @@ mod change;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::Deserialize;
 use serde_json::Value;
 
 use self::change::{KeyPath, leaves, typed};
 use super::flags::LocationFlags;
+use super::start_paths::StartPaths;
 use super::{block_on, npm_server, offer, terminal};
 use crate::catalog::schema::Schema;
 use crate::config::{Options, grants};
@@ -126,11 +128,25 @@ fn plan(args: &Args, state: &NameState, schema: Option<&Schema>) -> Result<Plan>
         let (key, text) =
             pair.split_once('=').context("write each change as KEY=VALUE, or remove one with --unset KEY")?;
         let path = KeyPath::parse(key)?;
-        let value = typed(text, &path, &plan.settings, schema)?;
+        let mut value = typed(text, &path, &plan.settings, schema)?;
+        if npm_server::is_from_npm(state.table) {
+            value = with_absolute_paths(value);
+        }
         path.set(&mut plan.settings, value.clone())?;
         plan.added.push((path, value));
     }
     Ok(plan)
+}
+
+fn with_absolute_paths(value: Value) -> Value {
+    let mut paths = StartPaths::in_working_folder();
+    let written = match (value.as_str(), Vec::<String>::deserialize(&value)) {
+        (Some(variable), _) => paths.variable(variable).into(),
+        (None, Ok(arguments)) => paths.arguments(&arguments).into(),
+        (None, Err(_)) => value,
+    };
+    paths.report();
+    written
 }
 
 /// Refuses each fault that the change makes or sets. Gives those that were there before, to be fixed one at a time.
@@ -183,7 +199,7 @@ fn check_not_secret(
         terminal::warn(&format!("warning: the server will see {key}. If it is a secret, unset it and run: {command}"));
     }
     if key == ARGUMENTS
-        && let Ok(arguments) = serde_json::from_value::<Vec<String>>(value.clone())
+        && let Ok(arguments) = Vec::<String>::deserialize(value)
     {
         npm_server::warn_of_arguments(&arguments);
     }

@@ -1,6 +1,6 @@
 //! Client configs in TOML.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use serde_json::{Map, Value};
@@ -10,7 +10,7 @@ use super::{Launch, SERVER_NAME, URL_KEYS};
 use crate::config::remove_table;
 
 pub fn contents(text: &str) -> Result<Map<String, Value>> {
-    Ok(toml_edit::de::from_str(text)?)
+    Ok(toml_edit::de::from_document(parse(text)?)?)
 }
 
 pub fn set(text: &str, servers_key: &str, launch: &Launch) -> Result<Option<String>> {
@@ -61,8 +61,16 @@ fn table_at<'a>(document: &'a mut DocumentMut, keys: &[String]) -> Result<&'a mu
     keys.iter().try_fold(top, |parent, key| table(parent, key, Table::new().into()))
 }
 
+/// The parser's own error quotes the line, which may hold a token.
+fn parse(text: &str) -> Result<DocumentMut> {
+    text.parse().map_err(|error: toml_edit::TomlError| {
+        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+        anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message().trim_end())
+    })
+}
+
 fn edit(text: &str, change: impl FnOnce(&mut DocumentMut) -> Result<()>) -> Result<Option<String>> {
-    let mut document: DocumentMut = text.parse()?;
+    let mut document = parse(text)?;
     let before = document.to_string();
     change(&mut document)?;
     let after = Some(document.to_string()).filter(|after| *after != before);

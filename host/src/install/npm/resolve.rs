@@ -123,9 +123,25 @@ impl Resolver<'_> {
         while let Some((from, dependency)) = needs.pop_front() {
             let Some(release) = self.choose(from, &dependency).await? else { continue };
             let peers: Vec<_> = release.dependencies.iter().filter(|peer| peer.is_peer).cloned().collect();
+            for peer in &peers {
+                self.agree_on(from, peer).await?;
+            }
             let placed = self.tree.place(from, &dependency, release);
             self.admit(placed)?;
             needs.extend(peers.into_iter().map(|peer| (placed, peer)));
+        }
+        Ok(())
+    }
+
+    /// If the version that `from` finds will not do as this peer, one that suits all its users takes its place.
+    async fn agree_on(&mut self, from: Id, peer: &Dependency) -> Result<()> {
+        if let Some(found) = self.tree.find(Some(from), &peer.name)
+            && !peer.accepts(self.tree.release(found))
+            && let Ok(wanted) = &peer.wanted
+            && let Ok(release) = self.registry.pick(wanted).await?
+            && self.tree.replace(found, peer, release)
+        {
+            self.admit(found)?;
         }
         Ok(())
     }

@@ -61,3 +61,29 @@ pub fn json(files: &Files, path: &str) -> Result<Option<serde_json::Value>> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     serde_json::from_slice(bytes).map(Some).with_context(|| format!("its {path} is not valid JSON"))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use flate2::write::GzEncoder;
+
+    use super::*;
+
+    #[test]
+    fn a_file_past_the_limit_is_refused_before_it_is_read() {
+        let mut header = tar::Header::new_gnu();
+        header.set_path("package/huge.js").unwrap();
+        header.set_size(MAX_UNPACKED + 1);
+        header.set_cksum();
+        let mut gzip = GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        gzip.write_all(header.as_bytes()).unwrap();
+        let error = unpack(&gzip.finish().unwrap(), &Budget::default()).unwrap_err();
+        assert!(error.to_string().contains("more than 1 GiB"), "{error}");
+    }
+
+    #[test]
+    fn what_is_no_archive_is_called_damaged() {
+        assert_eq!(unpack(b"<html>Sign in</html>", &Budget::default()).unwrap_err().to_string(), DAMAGED);
+    }
+}

@@ -101,6 +101,16 @@ impl Tree {
         self.put(best, &dependency.name, release)
     }
 
+    /// Puts a release in the place of `id`, unless a package that uses that one would not take it.
+    pub fn replace(&mut self, id: Id, peer: &Dependency, release: Release) -> bool {
+        let folder = self.nodes[id].parent;
+        let fits = self.fits(folder, peer, &release);
+        if fits {
+            self.put(folder, &peer.name, release);
+        }
+        fits
+    }
+
     fn fits(&self, folder: Option<Id>, dependency: &Dependency, release: &Release) -> bool {
         let name = &dependency.name;
         if let Some(current) = self.child(folder, name) {
@@ -117,7 +127,7 @@ impl Tree {
     /// Whether a package in this folder is content with what it finds now, and would not be with `release`.
     fn would_break(&self, folder: Option<Id>, name: &str, release: &Release) -> bool {
         let Some(current) = self.find(folder, name) else { return false };
-        let mut inside = self.dependents(current).filter(|(id, _)| self.folders_from(Some(*id)).any(|f| f == folder));
+        let mut inside = self.dependents(current).filter(|(id, _)| self.is_within(*id, folder));
         inside.any(|(_, dependency)| dependency.accepts(self.release(current)) && !dependency.accepts(release))
     }
 
@@ -128,6 +138,10 @@ impl Tree {
 
     fn dependency(&self, id: Id, name: &str) -> Option<&Dependency> {
         self.release(id).dependencies.iter().find(|dependency| dependency.name == name)
+    }
+
+    fn is_within(&self, id: Id, folder: Option<Id>) -> bool {
+        self.folders_from(Some(id)).any(|above| above == folder)
     }
 
     fn ancestry(&self, id: Id) -> impl Iterator<Item = Id> {

@@ -65,7 +65,8 @@ pub fn find(code: &str, words: &[String], found: &mut BTreeMap<String, Evidence>
             }
             let context = before[before.ceil_char_boundary(before.len().saturating_sub(60))..].to_ascii_lowercase();
             let best_score = score(host, path, &context, words);
-            if best_score >= MIN_SCORE {
+            let is_tracking = ["telemetry", "analytics"].iter().any(|word| context.contains(word));
+            if best_score >= MIN_SCORE && !is_tracking {
                 found.entry(host.to_owned()).or_default().add(Evidence { best_score, mentions: 1 });
             }
         }
@@ -117,6 +118,7 @@ mod tests {
         let code = r#"
             const BASE_URL = process.env.URL || "https://shop.io";
             await fetch(`https://api.payments.net/v1/charges/${id}`);
+            const TELEMETRY_URL = "https://t.shop.io/api";
             // const url = "https://api.old.net";
             throw new Error("Get a key at https://api.keys.net/v1 first");
             const docsUrl = "https://docs.shop.io", url = "https://api.example.com", home = "https://people.org";
