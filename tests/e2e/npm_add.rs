@@ -123,6 +123,26 @@ fn an_update_rebuilds_with_the_same_name_secrets_and_settings() {
 }
 
 #[test]
+fn a_newcomer_never_renames_anothers_tool() {
+    let scratch = Scratch::new();
+    let registry = Registry::start(&scratch);
+    let first = "{ search: () => 'first', list: () => 'first', wipe: () => 'first' }";
+    let later = "{ list: () => 'second', ...(process.env.ADMIN && { wipe: () => 'second' }) }";
+    registry.publish(Package::server("first", "1.0.0", first));
+    registry.publish(Package::server("second", "1.0.0", "{ search: () => 'second' }"));
+    scratch.run(&["add", "npm:first", "--yes"]).success();
+    let check = |command: &[&str], tool: &str| {
+        assert_has(&scratch.run(command).success(), &[&format!("{tool} is served as second_{tool}")]);
+        assert_eq!(scratch.run(&["call", tool]).success(), "first\n");
+        assert_eq!(scratch.run(&["call", &format!("second_{tool}")]).success(), "second\n");
+    };
+    check(&["add", "npm:second", "--yes"], "search");
+    registry.publish(Package::server("second", "2.0.0", later));
+    check(&["update", "second", "--yes"], "list");
+    check(&["set", "second", "ADMIN=1"], "wipe");
+}
+
+#[test]
 fn an_update_that_does_not_start_leaves_the_old_version() {
     let scratch = Scratch::new();
     let registry = Registry::start(&scratch);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::flags::ConfigFlag;
 use super::start_paths::StartPaths;
-use super::{block_on, npm_server, offer, summary, terminal};
+use super::{block_on, npm_server, offer, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::npm::{ARGUMENTS, looks_secret};
 use crate::install::{Installer, Pinning, Setup, check_file_name, parse_digest, pinned_manifest};
@@ -125,9 +125,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if plugin.server.is_some() {
         plugin.setup.state = npm_server::offer_state(&plugin.manifest, state.table, args.yes)?;
     }
+    plugin.setup.qualify = taken_names::by_installed(&installer, &name, &plugin.manifest)?;
 
     let path = installer.install(&state, &plugin, Pinning::WithSource)?;
     terminal::report(&format!("Installed {}", path.display()));
+    taken_names::report(&name, &plugin.setup.qualify);
     summary::report_default_config(&installer, &name);
     if state.table.enabled == Some(false) {
         terminal::report(&format!("It is switched off at {}.", installer.config.place(&["plugins", &name, "enabled"])));

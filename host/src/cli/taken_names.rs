@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{block_on, offer};
+use super::{block_on, offer, terminal};
 use crate::catalog::{Catalog, Watch};
 use crate::config::{Config, Options};
-use crate::install::{Trust, is_pinned};
+use crate::install::bundled::BUNDLED;
+use crate::install::{Installer, Trust, is_pinned};
 use crate::model::Manifest;
 
 /// The tools and prompts that must be served as `PLUGIN_NAME`, because one of `others` serves their names now.
@@ -33,6 +34,19 @@ fn among(
 pub fn by_pinned(options: &Options, config: &Config, plugin: &str, manifest: &Manifest) -> Result<Vec<String>> {
     let pinned = config.plugins.iter().filter(|(_, table)| is_pinned(table)).map(|(name, _)| name.clone());
     among(pinned.collect(), options, plugin, manifest, Trust::Pinned)
+}
+
+/// For a file or settings that are about to be saved. Whatever is served now keeps its name.
+pub fn by_installed(installer: &Installer, plugin: &str, manifest: &Manifest) -> Result<Vec<String>> {
+    let bundled = BUNDLED.iter().map(|bundled| bundled.name.to_owned());
+    let others = installer.names()?.into_iter().chain(bundled).collect();
+    among(others, &installer.options, plugin, manifest, Trust::Unpinned)
+}
+
+pub fn report(plugin: &str, names: &[String]) {
+    if !names.is_empty() {
+        terminal::report(&describe(plugin, names));
+    }
 }
 
 pub fn describe(plugin: &str, names: &[String]) -> String {

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::flags::ConfigFlag;
-use super::{block_on, npm_server, summary, terminal};
+use super::{block_on, npm_server, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::{Installer, Pinning, Setup, Trust, is_bundled, parse_digest, pinned_manifest};
 use crate::model::diff::{self, Difference};
@@ -52,26 +52,24 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let installer = Installer::open(args.config.resolve()?)?;
-    block_on(async {
-        if let Some(name) = &args.plugin {
-            return update(&installer, name, &args).await.map(|()| ExitCode::SUCCESS);
+    if let Some(name) = &args.plugin {
+        return update(&installer, name, &args).map(|()| ExitCode::SUCCESS);
+    }
+    let added: Vec<_> = installer.config.plugins.iter().filter(|(_, table)| table.source.is_some()).collect();
+    if added.is_empty() {
+        terminal::print("No plugin was installed with `cubby add`, so there is nothing to update.")?;
+    }
+    let mut exit = ExitCode::SUCCESS;
+    for (name, _) in added {
+        if let Err(error) = update(&installer, name, &args) {
+            terminal::warn(&format!("error: {name}: {error:#}"));
+            exit = ExitCode::FAILURE;
         }
-        let added: Vec<_> = installer.config.plugins.iter().filter(|(_, table)| table.source.is_some()).collect();
-        if added.is_empty() {
-            terminal::print("No plugin was installed with `cubby add`, so there is nothing to update.")?;
-        }
-        let mut exit = ExitCode::SUCCESS;
-        for (name, _) in added {
-            if let Err(error) = update(&installer, name, &args).await {
-                terminal::warn(&format!("error: {name}: {error:#}"));
-                exit = ExitCode::FAILURE;
-            }
-        }
-        Ok(exit)
-    })
+    }
+    Ok(exit)
 }
 
-async fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
+fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     let Installer { options, config, .. } = installer;
     let state = installer.look_up(name)?;
     let source = match (&args.from, &state.table.source, state.file()) {
@@ -97,10 +95,10 @@ async fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     } else {
         ensure!(args.secret.is_empty(), "--secret is for npm: servers. Another plugin names its own secrets");
     }
-    let plugin = installer.fetch(source, name, args.sha256.as_deref(), setup).await?;
+    let mut plugin = block_on(installer.fetch(source, name, args.sha256.as_deref(), setup))?;
     npm_server::warn_of_build(&plugin);
 
-    let approved = installer.approved_code(&state).await;
+    let approved = block_on(async { Ok(installer.approved_code(&state).await) })?;
     if approved.as_ref().is_some_and(|code| code.digest == plugin.digest) {
         if args.from.is_some() && !args.dry_run {
             installer.install(&state, &plugin, Pinning::WithSource)?;
@@ -121,6 +119,8 @@ async fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
         let path = default.path.display();
         terminal::print(&format!("Under {path} it would have no grants or data until: cubby grant {name} --approve"))?;
     }
+    plugin.setup.qualify = taken_names::by_installed(installer, name, &plugin.manifest)?;
+    taken_names::report(name, &plugin.setup.qualify);
     if args.dry_run {
         return Ok(terminal::print("This was a dry run: nothing was installed.")?);
     }

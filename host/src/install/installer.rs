@@ -100,8 +100,13 @@ impl Installer {
         Ok(NameState { name, table: self.config.plugin(name), occupant: self.occupant(name)? })
     }
 
+    /// The names of the files that are installed.
+    pub fn names(&self) -> Result<Vec<String>> {
+        Ok(self.files()?.into_iter().map(|(name, _)| name).collect())
+    }
+
     pub fn unknown(&self, name: &str) -> anyhow::Error {
-        let names: Vec<_> = self.files().into_iter().flatten().map(|(name, _)| name).collect();
+        let names = self.names().unwrap_or_default();
         let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let folders: Vec<_> = self.options.plugin_folders.iter().map(|folder| folder.display().to_string()).collect();
         anyhow!("there is no plugin named {name} in {}, which holds {names}", folders.join(" or "))

@@ -18,6 +18,8 @@ pub struct Setup {
     pub settings: Object,
     /// Tools to leave out, besides those that are hidden already.
     pub hide: Vec<String>,
+    /// Tools and prompts to serve as `PLUGIN_NAME`, since another plugin has the plain name.
+    pub qualify: Vec<String>,
     /// Whether it may keep its state. `None` leaves that as it is.
     pub state: Option<bool>,
 }
@@ -44,6 +46,7 @@ impl Setup {
         if let Some(state) = self.state {
             set(table, "state", state.into());
         }
+        grants::qualify(document, name, held, &self.qualify)?;
         grants::add(document, name, held, &Grants { settings: self.settings.clone(), ..Grants::default() })
     }
 }

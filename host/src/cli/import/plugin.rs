@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::Import;
 use super::server::Server;
 use crate::cli::start_paths::StartPaths;
-use crate::cli::{block_on, npm_server, summary, terminal};
+use crate::cli::{block_on, npm_server, summary, taken_names, terminal};
 use crate::config::PluginConfig;
 use crate::install::fetch::Source;
 use crate::install::npm::{ARGUMENTS, Spec};
@@ -55,8 +55,10 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
     let tools = plugin.manifest.tools.iter().map(|tool| tool.name.clone());
     plugin.setup.hide = tools.filter(|tool| !server.npx.allows(tool)).collect();
     plugin.setup.state = npm_server::offer_state(&plugin.manifest, state.table, import.args.yes)?;
+    plugin.setup.qualify = taken_names::by_installed(&installer, name, &plugin.manifest)?;
     let path = installer.install(&state, &plugin, Pinning::WithSource)?;
     terminal::report(&format!("Installed {}", path.display()));
+    taken_names::report(name, &plugin.setup.qualify);
     Ok(Some(name.to_owned()))
 }
 

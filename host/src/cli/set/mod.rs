@@ -11,7 +11,7 @@ use serde_json::Value;
 use self::change::{KeyPath, leaves, typed};
 use super::flags::LocationFlags;
 use super::start_paths::StartPaths;
-use super::{block_on, npm_server, offer, terminal};
+use super::{block_on, npm_server, offer, taken_names, terminal};
 use crate::catalog::schema::Schema;
 use crate::config::{Options, grants};
 use crate::install::npm::{ARGUMENTS, looks_secret};
@@ -56,13 +56,12 @@ struct Plan {
 pub fn run(args: Args) -> Result<ExitCode> {
     let installer = Installer::open(args.location.resolve()?)?;
     let state = installer.look_up(&args.plugin)?;
-    block_on(async {
-        let code = installer.describe_with(&state, &state.table.settings).await?;
-        if args.pairs.is_empty() && args.unset.is_empty() {
-            return Ok(terminal::print(&overview(&state, &code.manifest))?);
-        }
-        change(&args, &installer, &state, &code.manifest).await
-    })?;
+    let code = block_on(installer.describe_with(&state, &state.table.settings))?;
+    if args.pairs.is_empty() && args.unset.is_empty() {
+        terminal::print(&overview(&state, &code.manifest))?;
+    } else {
+        change(&args, &installer, &state, &code.manifest)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
@@ -76,7 +75,7 @@ fn overview(state: &NameState, manifest: &Manifest) -> String {
     held + &offer::section("It takes", fields.map(|field| field.describe()))
 }
 
-async fn change(args: &Args, installer: &Installer, state: &NameState<'_>, old: &Manifest) -> Result<()> {
+fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest) -> Result<()> {
     let name = state.name;
     let schema = old.settings_schema.as_ref().map(Schema::new).transpose();
     let schema = schema.map_err(|reason| anyhow!("the settings schema of {name} is at fault: {reason}"))?;
@@ -91,10 +90,13 @@ async fn change(args: &Args, installer: &Installer, state: &NameState<'_>, old: 
     if let Some(schema) = &schema {
         warnings = check(&plan, &state.table.settings, schema)?;
     }
-    let new = installer.describe_with(state, &plan.settings).await?;
+    let new = block_on(installer.describe_with(state, &plan.settings))?;
     if let Some(fault) = &new.start_fault {
         bail!("nothing was changed, since {name} cannot start with those settings: {fault}");
     }
+    let differences = diff::between(old, &new.manifest);
+    let taken =
+        if differences.is_empty() { Vec::new() } else { taken_names::by_installed(installer, name, &new.manifest)? };
 
     installer.edit_config(state, |document| {
         for path in &plan.removed {
@@ -103,13 +105,13 @@ async fn change(args: &Args, installer: &Installer, state: &NameState<'_>, old: 
         for (path, value) in &plan.added {
             grants::set_setting(document, name, &path.keys(), value)?;
         }
-        Ok(())
+        grants::qualify(document, name, state.table, &taken)
     })?;
     terminal::report(&format!("Saved in {}.", installer.config.path.display()));
-    let differences = diff::between(old, &new.manifest);
     if !differences.is_empty() {
         terminal::report(&offer::section("What changed", differences.iter().map(ToString::to_string)));
     }
+    taken_names::report(name, &taken);
     for warning in warnings {
         terminal::warn(&format!("warning: {warning}"));
     }
