@@ -111,6 +111,15 @@ fn a_peer_gets_the_version_that_suits_all_its_users() {
 }
 
 #[test]
+fn an_optional_peer_never_finds_a_version_that_it_did_not_ask_for() {
+    let addon = Package::new("addon", "1.0.0").with("peerDependencies", json!({"core": "1"}));
+    let addon = addon.with("peerDependenciesMeta", json!({"core": {"optional": true}}));
+    let server = app().needs("addon", "1").needs("core", "2");
+    let packages = [server, addon, Package::new("core", "1.0.0"), Package::new("core", "2.0.0")];
+    assert_eq!(layout(packages), ["addon=addon@1.0.0", "addon>core=core@1.0.0", "core=core@2.0.0"]);
+}
+
+#[test]
 fn an_optional_dependency_is_left_out_if_it_is_native_or_cannot_be_had() {
     let optional = json!({"plain": "1", "native": "1", "gone": "1", "broken": "1", "remote": "github:a/b"});
     let packages = [

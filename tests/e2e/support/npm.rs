@@ -105,7 +105,7 @@ impl Registry {
 
     /// One that no settings name yet.
     pub fn unlisted() -> Self {
-        Self::listen("http://127.0.0.1", |socket, stock| serve(socket, stock))
+        Self::listen("http://127.0.0.1", serve)
     }
 
     /// The same, with a certificate that `Site::ca_file` signed.

@@ -53,7 +53,8 @@ impl NpxServer {
     /// An error says why the entry cannot be moved, and repeats none of its values.
     pub fn read(entry: &Value, list: &ServerList) -> Result<Self> {
         ensure!(URL_KEYS.iter().all(|key| entry.get(key).is_none()), "it is a remote server, so it runs no code here");
-        let command = entry["command"].as_str().context("it has no command")?;
+        let command = entry["command"].as_str().map(str::trim).filter(|command| !command.is_empty());
+        let command = command.context("it has no command")?;
         let words = texts(&entry["args"]).context("its args are not a list of strings")?;
         let Npx { package, program, arguments } = npx::parse(command, &words)?;
         ensure!(!is_switched_off(entry), "it is switched off");

@@ -148,7 +148,9 @@ impl Resolver<'_> {
 
     /// The release to add for a dependency, if it needs one and there is one.
     async fn choose(&mut self, from: Id, dependency: &Dependency) -> Result<Option<Release>> {
-        if !is_installed(dependency) || self.tree.provider(from, dependency).is_some() {
+        // An optional peer that finds the wrong version gets the right one, as in npm.
+        let is_needed = is_installed(dependency) || self.tree.find(Some(from), &dependency.name).is_some();
+        if !is_needed || self.tree.provider(from, dependency).is_some() {
             return Ok(None);
         }
         let picked = match &dependency.wanted {

@@ -25,7 +25,8 @@ struct Document {
 
 pub struct Versions {
     tags: Value,
-    entries: BTreeMap<Version, Box<RawValue>>,
+    /// The highest first.
+    entries: Vec<(Version, Box<RawValue>)>,
     has_cutoff: bool,
 }
 
@@ -33,14 +34,15 @@ impl Versions {
     /// Leaves out the versions that were published after `cutoff`.
     pub fn parse(json: &[u8], cutoff: Option<Timestamp>) -> serde_json::Result<Self> {
         let Document { tags, versions, time } = serde_json::from_slice(json)?;
-        let mut entries = BTreeMap::new();
+        let mut entries = Vec::new();
         for (text, entry) in versions {
             let published = || time[&text].as_str()?.parse::<Timestamp>().ok();
             let is_too_new = cutoff.is_some_and(|cutoff| published().is_some_and(|published| published > cutoff));
             if !is_too_new && let Ok(version) = Version::parse(&text) {
-                entries.insert(version, entry);
+                entries.push((version, entry));
             }
         }
+        entries.sort_by(|(a, _), (b, _)| b.cmp(a));
         Ok(Self { tags, entries, has_cutoff: cutoff.is_some() })
     }
 
@@ -60,18 +62,22 @@ impl Versions {
         {
             return Some(release);
         }
-        let candidates = latest.iter().chain(self.entries.keys().rev()).filter(|version| fits(version));
+        let candidates = latest.iter().chain(self.descending()).filter(|version| fits(version));
         let mut releases = candidates.filter_map(|version| self.release(wanted, version));
         let is_current = |release: &Release| release.deprecation.is_none();
         if let Some(release) = releases.find(is_current) {
             return Some(release);
         }
-        self.release(wanted, self.entries.keys().rev().find(|version| fits(version))?)
+        self.release(wanted, self.descending().find(|version| fits(version))?)
     }
 
     /// For a message.
     pub fn highest(&self) -> Option<&Version> {
-        self.entries.keys().next_back()
+        self.descending().next()
+    }
+
+    fn descending(&self) -> impl Iterator<Item = &Version> {
+        self.entries.iter().map(|(version, _)| version)
     }
 
     fn tagged(&self, tag: &str) -> Option<Version> {
@@ -79,7 +85,8 @@ impl Versions {
     }
 
     fn release(&self, wanted: &Wanted, version: &Version) -> Option<Release> {
-        let entry = serde_json::from_str(self.entries.get(version)?.get()).ok()?;
+        let index = self.entries.binary_search_by(|(listed, _)| version.cmp(listed)).ok()?;
+        let entry = serde_json::from_str(self.entries[index].1.get()).ok()?;
         Some(Release::new(&wanted.package, version.clone(), &entry))
     }
 }
