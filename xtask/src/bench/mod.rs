@@ -2,6 +2,7 @@
 
 mod calls;
 mod generator;
+mod npm;
 mod queries;
 mod report;
 mod server;
@@ -24,7 +25,7 @@ struct Bench {
     log_mib: u64,
 }
 
-/// The arguments are `[calls | logs | stats] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
+/// The arguments are `[calls | logs | stats | npm] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
 pub fn run(arguments: &[String]) -> Result<()> {
     let mut bench =
         Bench { cubby: PathBuf::new(), folder: crate::target_folder().join("bench"), rounds: 5, log_mib: 1024 };
@@ -33,7 +34,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().with_context(|| format!("{argument} needs a value"));
         match argument.as_str() {
-            "calls" | "logs" | "stats" => only = Some(argument.as_str()),
+            "calls" | "logs" | "stats" | "npm" => only = Some(argument.as_str()),
             "--cubby" => bench.cubby = std::path::absolute(value()?)?,
             "--against" => against = Some(std::path::absolute(value()?)?),
             "--rounds" => bench.rounds = value()?.parse::<usize>()?.max(1),
@@ -62,6 +63,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
     }
     if is_wanted("stats") {
         rows.extend(stats::measure(&bench)?);
+    }
+    if is_wanted("npm") {
+        rows.extend(npm::measure(&bench)?);
     }
     println!("{}", report::table(&rows));
     chart.map_or(Ok(()), |file| fs::write(root().join(file), report::chart(&rows)))?;

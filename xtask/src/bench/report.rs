@@ -23,6 +23,7 @@ enum Target {
     Ratio(f64),
     /// A bound on Cubby's own figure.
     Under(f64),
+    None,
 }
 
 impl Row {
@@ -32,6 +33,10 @@ impl Row {
 
     pub fn under(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2], bound: f64) -> Self {
         Self { work, peer, unit, figures, target: Target::Under(bound) }
+    }
+
+    pub fn untargeted(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2]) -> Self {
+        Self { work, peer, unit, figures, target: Target::None }
     }
 
     /// Above 1, Cubby's figure is the better.
@@ -57,12 +62,13 @@ pub fn table(rows: &[Row]) -> String {
         String::from("| Work | Cubby | Beside | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|\n");
     for row in rows {
         let ([cubby, peer], ratio) = (row.figures.map(|figure| row.show(figure)), row.advantage());
-        let (target, is_met) = match row.target {
-            Target::Ratio(least) => (format!("{least:.2}"), ratio >= least),
-            Target::Under(bound) => (format!("Under {}", row.show(bound)), row.figures[0] < bound),
+        let verdict = |is_met| if is_met { "met" } else { "**missed**" };
+        let target = match row.target {
+            Target::Ratio(least) => format!("{least:.2}, {}", verdict(ratio >= least)),
+            Target::Under(bound) => format!("Under {}, {}", row.show(bound), verdict(row.figures[0] < bound)),
+            Target::None => "None".into(),
         };
-        let verdict = if is_met { "met" } else { "**missed**" };
-        _ = writeln!(table, "| {} | {cubby} | {} | {peer} | {ratio:.2} | {target}, {verdict} |", row.work, row.peer);
+        _ = writeln!(table, "| {} | {cubby} | {} | {peer} | {ratio:.2} | {target} |", row.work, row.peer);
     }
     table
 }

@@ -64,11 +64,20 @@ impl Server {
     pub fn memory_mib(&self, key: &str) -> Result<f64> {
         memory_mib(self.child.id(), key)
     }
+
+    /// Its proportional set size, which counts a page that processes share only once among them.
+    pub fn own_share_mib(&self) -> Result<f64> {
+        mib_in(&format!("/proc/{}/smaps_rollup", self.child.id()), "Pss")
+    }
 }
 
 /// `VmRSS` now, or `VmHWM` for the peak.
 pub fn memory_mib(process: u32, key: &str) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
+    mib_in(&format!("/proc/{process}/status"), key)
+}
+
+fn mib_in(file: &str, key: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(file)?;
     let kib = status.lines().find_map(|line| line.strip_prefix(key)?.split_whitespace().nth(1));
     Ok(kib.with_context(|| format!("no {key}"))?.parse::<f64>()? / 1024.0)
 }
