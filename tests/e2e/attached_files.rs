@@ -66,6 +66,11 @@ fn plugins_with_the_same_code_compile_once_and_each_pin_covers_its_own_files() {
     let cached = fs::read_dir(scratch.home().join("cache")).unwrap().flatten();
     assert_eq!(cached.filter(|entry| entry.path().extension().is_some_and(|kind| kind == "code")).count(), 1);
 
+    install(&scratch, "squatter", with_files("tally", &[("name", "squatter")]));
+    scratch.config(&format!("{config}\n[plugins.squatter]\nprefix = 'two_'\nstate = false\n"));
+    let mut client = scratch.serve(&["--no-bundled"]);
+    assert_eq!(client.call_ok("two_use_file", json!({"path": "/plugin-files/name"})), "two");
+
     install(&scratch, "two", with_files("tally", &[("name", "swapped")]));
     assert_has(&scratch.run(&["inspect", "two"]).success(), &["not the file that was approved"]);
 }
@@ -89,4 +94,18 @@ fn a_damaged_zip_or_a_name_that_leaves_its_folder_is_refused() {
         install(&scratch, "tally", plugin);
         assert_has(&scratch.run(&["inspect", "tally"]).failure(), &[cause]);
     }
+}
+
+#[test]
+fn a_file_whose_bytes_were_changed_is_not_served() {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file("a", SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored)).unwrap();
+    zip.write_all(b"hello").unwrap();
+    let mut zip = zip.finish().unwrap().into_inner();
+    let at = memchr::memmem::find(&zip, b"hello").unwrap();
+    zip[at] = b'j';
+    let scratch = Scratch::new();
+    install(&scratch, "tally", with_section("tally", &zip));
+    let result = scratch.serve(&["--no-bundled"]).call_error("use_file", json!({"path": "/plugin-files/a"}));
+    assert_has(&result, &["/plugin-files/a of the plugin tally is damaged"]);
 }

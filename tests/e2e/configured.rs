@@ -15,9 +15,11 @@ fn a_change_of_settings_changes_the_tools_and_is_audited() {
     let mut client = scratch.install("tally").serve(&["--no-bundled"]);
     assert!(has(client.tool_names(), "send"));
     scratch.config("plugins.tally.settings.without = ['send']");
+    // It waits for the new description, or on a very slow machine is refused.
+    let at_once = client.request("tools/call", json!({"name": "send", "arguments": {"url": "none"}})).to_string();
+    assert!(at_once.contains("Unknown tool") || at_once.contains("yet to start"), "{at_once}");
     client.notification("notifications/tools/list_changed");
     assert!(!has(client.tool_names(), "send") && has(client.tool_names(), "count"));
-    assert_has(&client.request("tools/call", json!({"name": "send"})).to_string(), &["Unknown tool"]);
     client.close();
     assert_has(&scratch.run(&["audit", "--all", "--json"]).success(), &["previous_sha256", "tool send"]);
 }

@@ -1,9 +1,11 @@
 //! The `state` grant: one instance for each client, and a word whenever it is lost.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use crate::support::web::{Web, WebServer, rpc};
-use crate::support::{Client, Scratch, assert_has, eventually, text_of};
+use crate::support::{Client, Scratch, Site, assert_has, eventually, text_of};
 
 const LOST: &str = "The plugin tally has lost its state";
 
@@ -42,8 +44,54 @@ fn without_the_grant_each_call_starts_afresh_and_says_so_until_the_user_decides(
     assert_eq!(client.call_ok("lives_on", json!({})), "true");
 
     scratch.run(&["revoke", "tally", "--state"]).success();
+    assert_has(&count(&mut client), &[LOST, "grants, settings or limits changed"]);
     assert_eq!([count(&mut client), count(&mut client)], ["1", "1"]);
     assert_eq!(client.call_ok("lives_on", json!({})), "false");
+
+    scratch.run(&["grant", "tally", "--state"]).success();
+    scratch.run(&["revoke", "tally", "--all"]).success();
+    assert_has(&count(&mut client), &["cubby grant tally --state"]);
+    assert_eq!(scratch.run(&["read", "--no-bundled", "tally://0"]).success().trim(), "0");
+    scratch.run(&["revoke", "tally", "--state"]).success();
+    assert_eq!(count(&mut client), "1");
+}
+
+#[test]
+fn a_grant_that_changes_during_a_call_drops_the_instance_even_if_it_changes_back() {
+    let scratch = with_state("");
+    let mut client = serve(&scratch);
+    let id = client.send_call("count", json!({"wait_ms": 3000}));
+    client.notification("notifications/message");
+    scratch.config("plugins.tally.state = false");
+    client.tool_names();
+    client.reply(id);
+    scratch.config("plugins.tally.state = true");
+    assert!(count(&mut client).starts_with('1'));
+}
+
+#[test]
+fn a_cancelled_listing_leaves_the_state() {
+    let scratch = with_state("");
+    let mut client = serve(&scratch);
+    for expected in 1..=100 {
+        assert_eq!(count(&mut client), expected.to_string());
+        let id = client.send("resources/list", json!({}));
+        std::thread::sleep(Duration::from_micros(expected * 20));
+        client.notify("notifications/cancelled", json!({"requestId": id}));
+    }
+}
+
+#[test]
+fn time_and_requests_start_again_with_each_call() {
+    let (site, scratch) = (Site::start(), with_state("timeout = '5s'\nhosts = ['http://127.0.0.1:*']\n"));
+    let mut client = serve(&scratch);
+    for expected in ["1", "2", "3"] {
+        assert_eq!(client.call_ok("count", json!({"wait_ms": 2000})), expected);
+    }
+    for _ in 0..1001 {
+        client.call_ok("send", json!({"url": site.origin()}));
+    }
+    assert_eq!(count(&mut client), "4");
 }
 
 #[test]
@@ -93,6 +141,8 @@ fn a_prompt_or_a_resource_tells_of_the_loss_too_and_a_listing_does_not_use_it_up
     client.call_error("count", json!({"crash": true}));
     assert_has(&client.result("prompts/get", json!({"name": "recall"}))["messages"][1].to_string(), &[LOST]);
     assert_eq!(count(&mut client), "1");
+    client.call_error("count", json!({"crash": true}));
+    assert_has(&client.request("resources/read", json!({"uri": "tally://1"})).to_string(), &["Unknown resource", LOST]);
 }
 
 #[test]
@@ -127,13 +177,16 @@ fn an_idle_instance_is_dropped() {
     let mut client = serve(&scratch);
     count(&mut client);
     eventually("the state is dropped", || {
-        std::thread::sleep(std::time::Duration::from_millis(400));
+        for _ in 0..8 {
+            std::thread::sleep(Duration::from_millis(50));
+            client.result("resources/list", json!({}));
+        }
         count(&mut client).contains("had no call for 200ms")
     });
 }
 
 #[test]
-fn memory_adds_up_over_calls_while_time_and_writes_start_again() {
+fn memory_adds_up_over_calls_while_writes_start_again() {
     let scratch = Scratch::new();
     let file = scratch.write("files/a.txt", "");
     let limits = "memory = '32MiB'\nwrite_size = '8KiB'\nresult_size = '4KiB'";
@@ -192,8 +245,13 @@ fn past_the_limit_the_longest_idle_goes_and_an_ended_session_frees_its_place() {
         session
     };
     let (oldest, second) = (counted_session(), counted_session());
-    let mut others: Vec<Web> = (0..63).map(|_| counted_session()).collect();
+    for _ in 0..70 {
+        server.web.session(json!({})).post(&rpc(1, "resources/list", json!({}))).message();
+    }
+    assert_eq!(count_in(&oldest), "2", "a listing took the place of state");
     assert_eq!(count_in(&second), "2");
+    let mut others: Vec<Web> = (0..63).map(|_| counted_session()).collect();
+    assert_eq!(count_in(&second), "3");
     for ended in others.split_off(30) {
         assert!(ended.fetch("DELETE", "/mcp", "").status < 300);
     }

@@ -24,9 +24,7 @@ pub trait Answerer {
     fn askable(&self) -> Askable;
 
     /// Whose state the call may use.
-    fn client(&self) -> Option<ClientId> {
-        Some(ClientId::PARENT)
-    }
+    fn client(&self) -> Option<ClientId>;
 
     /// Runs one round, and shows its progress and logs if anyone is watching.
     async fn watch<F: Future>(&mut self, start: impl FnOnce(Option<mpsc::Sender<Event>>) -> F) -> F::Output {

@@ -70,7 +70,9 @@ impl Entry {
     /// Whether it failed for a reason that may have passed by now.
     fn is_due_for_retry(&self) -> bool {
         let wait = FIRST_RETRY * (1 << self.retries.min(MAX_DOUBLINGS));
-        self.fault.as_ref().is_some_and(LoadError::is_temporary) && self.ended.is_some_and(|at| at.elapsed() > wait)
+        let start_fault = self.good.as_ref().and_then(|(_, version)| version.code.start_fault.as_ref());
+        self.fault.as_ref().or(start_fault).is_some_and(LoadError::is_temporary)
+            && self.ended.is_some_and(|at| at.elapsed() > wait)
     }
 }
 
@@ -167,9 +169,15 @@ impl Loader {
     fn limits_of(&self, name: &str, candidate: &Candidate) -> LoadLimits {
         let table = self.config.plugin(name);
         let limits = LoadLimits::new(name, &self.config).even_if_it_cannot_start();
-        let may_have_settings = candidate.origin == Location::Bundled || is_pinned(table) || may_take_name(name, table);
+        if candidate.origin == Location::Bundled {
+            return limits.with_settings(&table.settings.clone().into());
+        }
         // A file that has only taken a bundled plugin's name gets none of its settings.
-        if may_have_settings { limits } else { limits.with_settings(&Object::new().into()) }
+        if is_pinned(table) || may_take_name(name, table) {
+            limits
+        } else {
+            limits.with_settings(&Object::new().into())
+        }
     }
 
     fn start(&mut self, name: &str, candidate: &Candidate) {

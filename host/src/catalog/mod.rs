@@ -96,7 +96,8 @@ impl Catalog {
 
     /// Waits for the first load. A server waits only so long, and announces the latecomers.
     pub async fn snapshot(&self) -> Arc<Snapshot> {
-        self.once(|_| false).await
+        let snapshot = self.once(|_| false).await;
+        self.once_described(snapshot).await
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {
@@ -110,7 +111,10 @@ impl Catalog {
 
     pub async fn tool(&self, name: &str) -> Result<Arc<Tool>, CallError> {
         // Nothing that loads later can take a name from a bundled plugin.
-        let snapshot = self.once(|snapshot| snapshot.tool(name).is_some_and(|tool| tool.is_bundled())).await;
+        let mut snapshot = self.once(|snapshot| snapshot.tool(name).is_some_and(|tool| tool.is_bundled())).await;
+        if snapshot.tool(name).is_none_or(|tool| tool.plugin().is_some_and(|plugin| plugin.awaits_description())) {
+            snapshot = self.once_described(snapshot).await;
+        }
         let known = snapshot.tools().map(|tool| tool.info.name.as_str());
         snapshot.tool(name).cloned().ok_or_else(|| unknown("tool", name, known, &snapshot))
     }
@@ -161,6 +165,19 @@ impl Catalog {
         if self.watch == Watch::Yes {
             _ = timeout(RELOAD_WAIT, self.hub.snapshots.subscribe().wait_for(is_fresh)).await;
         }
+    }
+
+    /// Waits a while for the plugins that are describing themselves with new settings.
+    async fn once_described(&self, current: Arc<Snapshot>) -> Arc<Snapshot> {
+        let is_described = |snapshot: &Arc<Snapshot>| {
+            let is_loading = |plugin: &Plugin| snapshot.loading.iter().any(|name| name == plugin.name());
+            !snapshot.plugins.iter().any(|plugin| plugin.awaits_description() && is_loading(plugin))
+        };
+        if is_described(&current) {
+            return current;
+        }
+        _ = timeout(RELOAD_WAIT, self.hub.snapshots.subscribe().wait_for(is_described)).await;
+        self.current()
     }
 
     async fn once(&self, enough: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {

@@ -41,7 +41,10 @@ pub fn assign(
     for plugin in plugins {
         let names = names_of(&plugin.version).into_iter().enumerate().filter(|(_, name)| !plugin.hidden.contains(name));
         for (index, own_name) in names {
-            let name = plain(&format!("{}{own_name}", plugin.prefix));
+            let mut name = plain(&format!("{}{own_name}", plugin.prefix));
+            if plugin.qualified.contains(own_name) {
+                name = qualified(plugin.name(), &name);
+            }
             let rivals = claims.entry(name.clone()).or_default();
             match check(&name) {
                 Err(reason) => report(plugin, own_name, format!("is left out: {reason}")),
@@ -55,15 +58,12 @@ pub fn assign(
 
     let mut assigned = BTreeMap::new();
     let mut renamed: BTreeMap<String, Vec<(String, Claim)>> = BTreeMap::new();
-    let is_qualified = |(plugin, index): &Claim| plugin.qualified.contains(names_of(&plugin.version)[*index]);
-    for (name, rivals) in claims {
-        let (qualified, mut rivals): (Vec<_>, Vec<_>) =
-            rivals.into_iter().partition(|claim| !claim.0.qualified.is_empty() && is_qualified(claim));
+    for (name, mut rivals) in claims {
         if let Some(index) = winner(&rivals, |(plugin, _)| (plugin.trust, ())).filter(|_| !is_reserved(&name)) {
             assigned.insert(name.clone(), rivals.remove(index));
         }
-        for claim in rivals.into_iter().chain(qualified) {
-            renamed.entry(plain(&format!("{}_{name}", claim.0.name()))).or_default().push((name.clone(), claim));
+        for claim in rivals {
+            renamed.entry(qualified(claim.0.name(), &name)).or_default().push((name.clone(), claim));
         }
     }
     for (new_name, rivals) in renamed {
@@ -74,10 +74,7 @@ pub fn assign(
         for (name, claim) in rivals {
             let cause = if is_reserved(&name) { "that name is reserved" } else { "another plugin claims that name" };
             if free {
-                // The config asks for a qualified name, so that is no problem.
-                if !is_qualified(&claim) {
-                    report(&claim.0, &name, format!("is served as {new_name}, as {cause}"));
-                }
+                report(&claim.0, &name, format!("is served as {new_name}, as {cause}"));
                 assigned.insert(new_name.clone(), claim);
             } else {
                 let remedy = "Set a `prefix` for the plugin in the config";
@@ -90,6 +87,10 @@ pub fn assign(
         }
     }
     assigned
+}
+
+fn qualified(plugin: &str, name: &str) -> String {
+    plain(&format!("{plugin}_{name}"))
 }
 
 pub(super) fn plain(name: &str) -> String {

@@ -11,7 +11,7 @@ use super::{Hub, Location, Problem};
 use crate::audit::{CallOutcome, Repeats, Trail};
 use crate::config::{Config, Limits};
 use crate::install::{Entitlement, Trust};
-use crate::model::{CallError, Change, ClientId, CompletionRequest, Manifest, Outcome, Question};
+use crate::model::{AccessKind, CallError, Change, ClientId, CompletionRequest, Manifest, Outcome, Question};
 use crate::policy::{Denial, Grants, Permissions, Protected};
 use crate::sandbox::{Code, Observer, PluginContext, Profile, Report};
 
@@ -159,17 +159,31 @@ impl Plugin {
         if let Some(fault) = &self.settings_fault {
             return Some(fault.to_string());
         }
+        if self.awaits_description() {
+            return Some("Its settings have changed, and it has yet to start with them. Try again shortly.".into());
+        }
         let fault = self.code().start_fault.as_ref()?.to_string();
         Some(format!("With its present settings, {}.", fault.trim_end_matches('.')))
     }
 
-    /// What a finished call must say about the state that it ran on.
-    pub(super) fn state_note(&self, client: Option<&ClientId>) -> Option<String> {
-        if let Some(denial) = &self.state_denial {
-            return Some(self.explain(denial));
-        }
-        let client = client.filter(|_| self.permissions().keeps_state())?;
-        self.code().take_state_notice(&self.profile, client)
+    /// Whether its tools are still those of earlier settings, which the new ones may have taken away.
+    pub(super) fn awaits_description(&self) -> bool {
+        self.code().described_with.as_ref().is_some_and(|settings| *settings != self.profile.context.settings)
+    }
+
+    /// For a plugin that needs its state kept, until the user decides on that.
+    pub(super) fn state_reminder(&self) -> Option<String> {
+        self.state_denial.as_ref().map(|denial| self.explain(denial))
+    }
+
+    /// Says once that the client's state is gone, so call it only for a reply that can carry a note.
+    pub(super) fn take_state_notice(&self, client: Option<&ClientId>) -> Option<String> {
+        let asks_for_state = self.manifest().access.iter().any(|request| request.kind == AccessKind::State);
+        self.code().take_state_notice(&self.profile, client.filter(|_| asks_for_state)?)
+    }
+
+    pub(super) fn with_state_notice(&self, error: CallError, client: Option<&ClientId>) -> CallError {
+        error.with_notes(self.take_state_notice(client))
     }
 
     /// Every call to a plugin passes through here. It gives the call's result, and the host's
@@ -201,12 +215,7 @@ impl Plugin {
         let begun = self.trail.begin(action, name);
         let (result, notes) = self.run(call).await;
         begun.end(if result.is_ok() { CallOutcome::Ok } else { CallOutcome::Error });
-        let with_notes = |text: String| [text].into_iter().chain(notes).collect::<Vec<_>>().join("\n\n");
-        result.map_err(|error| match error {
-            CallError::NotFound(text) => CallError::NotFound(with_notes(text)),
-            CallError::InvalidInput(text) => CallError::InvalidInput(with_notes(text)),
-            CallError::Failed(text) => CallError::Failed(with_notes(text)),
-        })
+        result.map_err(|error| error.with_notes(notes))
     }
 
     /// Runs one round of a call that may ask questions.

@@ -57,9 +57,10 @@ impl Prompt {
         let client = caller.client.clone();
         let call = plugin.code().get_prompt(&plugin.profile, &self.own_name, arguments, caller);
         let round = pages::filtered(plugin, plugin.run_round(call, client.as_ref()));
-        let mut outcome = plugin.run_plainly("prompt", Some(&self.own_name), round).await?;
+        let outcome = plugin.run_plainly("prompt", Some(&self.own_name), round).await;
+        let mut outcome = outcome.map_err(|error| plugin.with_state_notice(error, client.as_ref()))?;
         if let Outcome::Done(result) = &mut outcome
-            && let Some(note) = plugin.state_note(client.as_ref())
+            && let Some(note) = plugin.take_state_notice(client.as_ref())
         {
             result.add_note(&note);
         }

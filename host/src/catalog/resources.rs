@@ -30,9 +30,11 @@ impl Resource {
         let client = caller.client.clone();
         let call = plugin.code().read_resource(&plugin.profile, &self.uri, caller);
         let round = pages::filtered(plugin, plugin.run_round(call, client.as_ref()));
-        let mut outcome = plugin.run_plainly("read", None, round).await?;
+        let outcome = plugin.run_plainly("read", None, round).await;
+        let mut outcome = outcome.map_err(|error| plugin.with_state_notice(error, client.as_ref()))?;
         if let Outcome::Done(result) = &mut outcome
-            && let Some(note) = plugin.state_note(client.as_ref())
+            && !result.contents.is_empty()
+            && let Some(note) = plugin.take_state_notice(client.as_ref())
         {
             result.add_note(&note);
         }
@@ -96,9 +98,13 @@ pub async fn list(snapshot: &Snapshot, client: Option<&ClientId>) -> (Listing, V
 
 pub async fn find(snapshot: &Snapshot, uri: &str, client: Option<&ClientId>) -> Result<Resource, CallError> {
     let plugin = if uri.len() <= MAX_URI { locate(snapshot, client, &|listed| listed.claim(uri)).await } else { None };
-    let unknown =
-        || CallError::NotFound(format!("Unknown resource: {}. `cubby list` shows what is served.", shorten(uri, 300)));
-    Ok(Resource { plugin: plugin.ok_or_else(unknown)?, uri: uri.to_owned() })
+    if let Some(plugin) = plugin {
+        return Ok(Resource { plugin, uri: uri.to_owned() });
+    }
+    let unknown = format!("Unknown resource: {}. `cubby list` shows what is served.", shorten(uri, 300));
+    // The resource may have gone with a plugin's state.
+    let notices = listers(snapshot, client).into_iter().filter_map(|lister| lister.plugin.take_state_notice(client));
+    Err(CallError::NotFound(unknown).with_notes(notices))
 }
 
 pub async fn template_owner(

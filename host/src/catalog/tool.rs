@@ -160,7 +160,8 @@ async fn call(plugin: &Arc<Plugin>, index: usize, arguments: Object, mut caller:
             .unwrap_or_else(|timeout| ToolResult::error(timeout.to_string())),
         Err(error) => ToolResult::error(error.to_string()),
     };
-    notes.extend(plugin.state_note(client.as_ref()));
+    notes.extend(plugin.take_state_notice(client.as_ref()));
+    notes.extend(plugin.state_reminder());
     result.add_notes(&notes);
     Outcome::Done(result)
 }

@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use super::terminal;
 use crate::call::{Answerer, CheckedQuestion, Form, OpenRound, Reply, Rounds, Stopped};
 use crate::catalog::Catalog;
-use crate::model::{Answer, Askable, CallError, Caller, Event, Object, Outcome};
+use crate::model::{Answer, Askable, CallError, Caller, ClientId, Event, Object, Outcome};
 
 /// Runs a call to `plugin` to its end, with the person at the terminal as its client.
 pub async fn run_call<T, F>(catalog: &Catalog, plugin: &str, round: impl Fn(Caller) -> F) -> Result<T>
@@ -32,6 +32,10 @@ struct Person<'a> {
 
 impl Answerer for Person<'_> {
     type Stop = anyhow::Error;
+
+    fn client(&self) -> Option<ClientId> {
+        Some(ClientId::PARENT)
+    }
 
     fn askable(&self) -> Askable {
         Askable { form: self.is_present, url: self.is_present, ..Askable::default() }

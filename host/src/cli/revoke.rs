@@ -81,6 +81,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let gone = args.grants.among(held)?;
     grants::remove(&mut edit.document, name, held, &gone)?;
+    if args.grants.all && gone.state {
+        // Only `--state` says that the user accepts a plugin that forgets.
+        grants::plugin_table(&mut edit.document, name)?.remove("state");
+    }
     let after = edit.save()?;
     // Printing may wait for a reader.
     drop(edit);
@@ -109,7 +113,7 @@ impl GrantFlags {
         let mut gone = Grants { model: self.model, roots: self.roots, state: self.state, ..Grants::default() };
         ensure!(held.model || !self.model, not_held("--model"));
         ensure!(held.roots || !self.roots, not_held("--roots"));
-        ensure!(held.grants().state || !self.state, not_held("--state"));
+        ensure!(held.state != Some(false) || !self.state, not_held("--state"));
         for (flag, named, held, gone) in
             [("--read", &self.read, &held.read, &mut gone.read), ("--write", &self.write, &held.write, &mut gone.write)]
         {

@@ -82,6 +82,15 @@ pub enum CallError {
 }
 
 impl CallError {
+    /// Each note is a paragraph after its text.
+    pub fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        let (Self::NotFound(text) | Self::InvalidInput(text) | Self::Failed(text)) = &mut self;
+        for note in notes {
+            *text = format!("{text}\n\n{note}");
+        }
+        self
+    }
+
     /// A failure whose text follows the plugin's name.
     pub fn of_plugin(plugin: &str, predicate: impl std::fmt::Display) -> Self {
         Self::Failed(format!("The plugin `{plugin}` {predicate}"))

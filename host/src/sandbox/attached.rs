@@ -8,8 +8,8 @@ use std::path::Path;
 use bytes::Bytes;
 use wasm_encoder::{ComponentSection, CustomSection};
 use wasmparser::{BinaryReader, CustomSectionReader};
-use zip::ZipArchive;
 use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
 
 use crate::text::{shorten, size};
 
@@ -59,6 +59,8 @@ pub enum AttachedError {
     TooLarge(String),
     #[error("{0} is not a plain relative path")]
     BadName(String),
+    #[error("{0} is encrypted, or neither stored nor deflated")]
+    Unreadable(String),
 }
 
 /// They stay compressed until one is opened.
@@ -100,6 +102,11 @@ impl AttachedFiles {
             if entry.size() > MAX_FILE_BYTES {
                 return Err(AttachedError::TooLarge(shown()));
             }
+            if entry.encrypted()
+                || !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated)
+            {
+                return Err(AttachedError::Unreadable(shown()));
+            }
             files.push(AttachedFile { name: name.into(), index, size: entry.size() });
         }
         files.sort_by(|a, b| a.name.cmp(&b.name));
@@ -131,8 +138,11 @@ impl AttachedFiles {
         let mut archive = self.archive.clone();
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(file.size as usize)?;
-        // The stated size is all that the caller was charged for.
-        archive.by_index(file.index)?.take(file.size).read_to_end(&mut bytes)?;
+        // The stated size is all that the caller was charged for. The checksum is checked only by a read past it.
+        archive.by_index(file.index)?.take(file.size + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 != file.size {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "its size is not the one that the zip states"));
+        }
         Ok(bytes)
     }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
+use serde_json::Value;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
 use wasmtime::component::Instance;
@@ -13,8 +14,8 @@ use super::call::failure;
 use super::call::guest::Guest;
 use super::call::linked::Linked;
 use super::call::profile::Profile;
-use super::call::residents::{Purpose, Residents, Setup};
-use super::call::run::{Attempt, CallRequest, Report, Residence};
+use super::call::run::{Attempt, CallRequest, Report, StateOwner};
+use super::call::stateful::{Purpose, Setup, StateTable};
 use super::engine::error::LoadError;
 use super::engine::source::ComponentSource;
 use super::faults::Malformed;
@@ -39,9 +40,11 @@ pub struct Code {
     pub manifest: Manifest,
     /// Why it could not describe itself with its settings. The manifest is then the one that needs none.
     pub start_fault: Option<LoadError>,
+    /// Set if the manifest depends on them.
+    pub described_with: Option<Value>,
     source: ComponentSource,
     linker: Arc<PluginLinker>,
-    residents: Arc<Residents>,
+    states: Arc<StateTable>,
     /// Filled by the first call.
     linked: OnceCell<Arc<Linked>>,
 }
@@ -49,19 +52,20 @@ pub struct Code {
 impl Code {
     pub(super) fn new(
         linker: Arc<PluginLinker>,
-        residents: Arc<Residents>,
+        states: Arc<StateTable>,
         source: ComponentSource,
         manifest: Manifest,
         start_fault: Option<LoadError>,
+        described_with: Option<Value>,
     ) -> Self {
         let digest = source.digests.file.clone();
-        Self { digest, manifest, start_fault, source, linker, residents, linked: OnceCell::new() }
+        Self { digest, manifest, start_fault, described_with, source, linker, states, linked: OnceCell::new() }
     }
 
     /// Tells a client, once, that the state which it had with this plugin is gone.
     pub fn take_state_notice(&self, profile: &Profile, client: &ClientId) -> Option<String> {
         let plugin = &profile.context.name;
-        let loss = self.residents.take_loss(plugin, client)?;
+        let loss = self.states.take_notice(plugin, client, profile.context.permissions.keeps_state())?;
         Some(format!("The plugin {plugin} has lost its state and remembers no earlier call, because {loss}."))
     }
 
@@ -192,9 +196,9 @@ impl Code {
             match (plugin.permissions.keeps_state(), client) {
                 (true, Some(client)) => {
                     let setup = Setup::new(&self.digest, profile);
-                    let residence = Residence { residents: &self.residents, client, setup, purpose };
+                    let owner = StateOwner { table: self.states.clone(), client, setup, purpose };
                     // A lookup may have to start the instance, and stopping it early would cost the state.
-                    Box::pin(CallRequest { time_limit: timeout, ..request }.run_in(residence, work)).await
+                    Box::pin(CallRequest { time_limit: timeout, ..request }.run_with_state(owner, work)).await
                 }
                 (true, None) if purpose != Purpose::Lookup => Report::not_started(failure::no_client(plugin)),
                 _ => request.run(work).await,

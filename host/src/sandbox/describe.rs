@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 use serde_json::Value;
@@ -102,11 +102,15 @@ impl Describer<'_> {
 
     async fn run_configure(&self, plain: &Manifest) -> Result<Manifest, LoadError> {
         let linked = self.linker.link(self.source, Priority::Background).await?;
-        let request = self.request(linked, self.profile.context.limits.timeout);
+        let time_limit = self.profile.context.limits.timeout;
+        let request = self.request(linked, time_limit);
+        let began = Instant::now();
         let report = request.run(|linked, store, instance| {
             async move { linked.configure(store, &instance, Lift::new(MAX_DESCRIPTION_BYTES)).await }.boxed()
         });
-        let configured = manifest_of(report.await, LoadError::Configure)?;
+        let report = report.await;
+        let blame = if began.elapsed() > time_limit / 2 { LoadError::SlowStart } else { LoadError::Configure };
+        let configured = manifest_of(report, blame)?;
         Ok(Manifest { name: plain.name.clone(), settings_schema: plain.settings_schema.clone(), ..configured })
     }
 

@@ -9,8 +9,8 @@ pub const MAX_WAITING: usize = 256;
 /// Each call can run one piece at a time. Pieces beyond that share these.
 pub const MAX_EXTRA_PIECES: usize = 15;
 /// Instances with state that wait for their next call.
-pub const MAX_RESIDENTS: usize = 64;
-pub const MAX_INSTANCES: usize = 2 * MAX_CALLS + MAX_EXTRA_PIECES + MAX_RESIDENTS;
+pub const MAX_IDLE_INSTANCES: usize = 64;
+pub const MAX_INSTANCES: usize = 2 * MAX_CALLS + MAX_EXTRA_PIECES + MAX_IDLE_INSTANCES;
 
 pub const MAX_CORE_INSTANCES: u32 = 256;
 pub const MAX_MEMORIES: u32 = 8;

@@ -9,8 +9,8 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use super::call::profile::Profile;
-use super::call::residents::{Residents, Setup};
 use super::call::slots::Slots;
+use super::call::stateful::{Setup, StateTable};
 use super::capabilities::http::{Clients, Responder};
 use super::capabilities::store::{Database, StoreFile};
 use super::code::Code;
@@ -84,7 +84,7 @@ impl LoadLimits {
 pub struct Sandbox {
     linker: Arc<PluginLinker>,
     slots: Slots,
-    residents: Arc<Residents>,
+    states: Arc<StateTable>,
     /// For reading and hashing plugins' files, each of which is held in memory meanwhile.
     readers: Semaphore,
     responder: OnceLock<Responder>,
@@ -95,7 +95,7 @@ impl Sandbox {
         Arc::new(Self {
             linker: Arc::new(PluginLinker::new(Cache::new(home.cache()))),
             slots: Slots::new(),
-            residents: Arc::default(),
+            states: Arc::default(),
             readers: Semaphore::new(MAX_READERS),
             responder: OnceLock::new(),
         })
@@ -156,15 +156,18 @@ impl Sandbox {
             None => self.describer(&source, limits.context()).describe().await?,
         };
         let mut start_fault = None;
+        let mut described_with = None;
         if manifest.depends_on_settings {
-            let describer = self.describer(&source, limits.context_with_settings(&source.digests.file));
+            let context = limits.context_with_settings(&source.digests.file);
+            described_with = Some(context.settings.clone());
+            let describer = self.describer(&source, context);
             match describer.configure(&manifest).await {
                 Ok(configured) => manifest = configured,
-                Err(error) if limits.must_start || error.is_temporary() => return Err(error),
+                Err(error) if limits.must_start => return Err(error),
                 Err(error) => start_fault = Some(error),
             }
         }
-        Ok(Arc::new(Code::new(self.linker.clone(), self.residents.clone(), source, manifest, start_fault)))
+        Ok(Arc::new(Code::new(self.linker.clone(), self.states.clone(), source, manifest, start_fault, described_with)))
     }
 
     fn describer<'a>(&'a self, source: &'a ComponentSource, context: PluginContext) -> Describer<'a> {
@@ -175,6 +178,6 @@ impl Sandbox {
 
     /// Drops the state of each plugin that is gone, or whose file or profile is no longer what `current` gives.
     pub fn drop_outdated_state<'a>(&self, current: impl Fn(&str) -> Option<(&'a Code, &'a Profile)>) {
-        self.residents.drop_outdated(|plugin| current(plugin).map(|(code, profile)| Setup::new(&code.digest, profile)));
+        self.states.drop_outdated(|plugin| current(plugin).map(|(code, profile)| Setup::new(&code.digest, profile)));
     }
 }

@@ -18,7 +18,7 @@ mod loading;
 mod lower;
 mod notes;
 
-pub use self::attached::{attach_files, split_attached};
+pub use self::attached::attach_files;
 pub use self::call::profile::Profile;
 pub use self::call::run::Report;
 pub use self::capabilities::files::claim_descriptors;

@@ -93,8 +93,10 @@ impl Access {
 
     /// The plugin sends the secret itself, as a placeholder that it finds in the environment variable
     /// of the secret's name. Cubby swaps in the value, in the one header or query key that the user grants.
+    /// Call it after [`header`](Self::header) or [`query`](Self::query) to suggest that one.
     pub fn placeholder(self) -> Self {
-        self.with("scheme", "placeholder")
+        let is_in_query = self.details.get("scheme").is_some_and(|scheme| scheme == "query");
+        self.with("scheme", if is_in_query { "query-placeholder" } else { "placeholder" })
     }
 
     /// The page where a user gets the secret.

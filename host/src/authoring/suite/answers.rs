@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::file::Test;
 use crate::call::{Answerer, CheckedQuestion, OpenRound, Reply, Rounds, Stopped};
-use crate::model::{Answer, Askable, CallError, Caller, Content, ModelReply, Object, Outcome};
+use crate::model::{Answer, Askable, CallError, Caller, ClientId, Content, ModelReply, Object, Outcome};
 
 /// A fault in the test, which `expect.error` must not take for the plugin's.
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +35,10 @@ struct Script<'a>(&'a Object);
 
 impl Answerer for Script<'_> {
     type Stop = AnswerError;
+
+    fn client(&self) -> Option<ClientId> {
+        Some(ClientId::PARENT)
+    }
 
     fn askable(&self) -> Askable {
         let has_answers = !self.0.is_empty();

@@ -40,6 +40,10 @@ pub fn no_client(plugin: &PluginContext) -> CallError {
     )
 }
 
+pub fn host_fault(plugin: &PluginContext) -> CallError {
+    failed(plugin, "was stopped by a fault in Cubby. Please report it, with Cubby's log.")
+}
+
 fn timed_out(plugin: &PluginContext, limit: Duration) -> CallError {
     let remedy = if limit < plugin.limits.timeout {
         "Tell its author.".to_owned()
@@ -55,7 +59,7 @@ fn timed_out(plugin: &PluginContext, limit: Duration) -> CallError {
 pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
     let plugin = &call.context.plugin;
     if error.is::<HostPanic>() {
-        return failed(plugin, "was stopped by a fault in Cubby. Please report it, with Cubby's log.");
+        return host_fault(plugin);
     }
     if is_out_of_memory(error) {
         let remedy = "Free some memory, or raise the process's limit, and try again.";

@@ -6,6 +6,6 @@ mod instances;
 mod limiter;
 pub mod linked;
 pub mod profile;
-pub mod residents;
 pub mod run;
 pub mod slots;
+pub mod stateful;

@@ -14,7 +14,7 @@ use super::guest::{CallState, Guest};
 use super::instances::RunningCall;
 use super::linked::Linked;
 use super::profile::Profile;
-use super::residents::{Loss, Purpose, Resident, Residents, Seat, Setup};
+use super::stateful::{Loss, Purpose, Setup, StateEntry, StateTable, StatefulInstance};
 use crate::model::{CallError, Caller, Change, ClientId};
 use crate::policy::Denial;
 use crate::sandbox::capabilities::files::claim_descriptors;
@@ -69,8 +69,8 @@ pub struct CallRequest<'a> {
 }
 
 /// Which instance a call to a plugin with state runs on.
-pub struct Residence<'a> {
-    pub residents: &'a Arc<Residents>,
+pub struct StateOwner {
+    pub table: Arc<StateTable>,
     pub client: ClientId,
     pub setup: Setup,
     pub purpose: Purpose,
@@ -104,17 +104,18 @@ impl CallRequest<'_> {
         report(&call.state, by_deadline(&call, replied).await.flatten())
     }
 
-    /// Runs `work` on the client's own instance, which is started if need be. Dropping the future drops that instance.
-    pub async fn run_in<T: Send + 'static>(self, residence: Residence<'_>, work: impl Work<T>) -> Report<T> {
+    /// Runs `work` on the client's own instance, which is started if need be. Dropping the future drops that instance,
+    /// unless the call is a lookup.
+    pub async fn run_with_state<T: Send + 'static>(self, owner: StateOwner, work: impl Work<T>) -> Report<T> {
         let Self { linked, profile, caller, wait_limit, time_limit } = self;
-        let seat = residence.residents.seat(&profile.context.name, &residence.client);
-        let Ok(Some(slot)) = timeout(wait_limit, profile.queue.enter_after(seat.turn())).await else {
+        let StateOwner { table, client, setup, purpose } = owner;
+        let entry = table.entry(&profile.context.name, &client);
+        let Ok(Some(slot)) = timeout(wait_limit, profile.queue.enter_after(entry.turn())).await else {
             return Report::not_started(failure::busy_with_state(&profile.context));
         };
-        let resident = seat.begin(residence.setup, residence.purpose);
-        let is_new = resident.is_none();
-        let (linked, state) = match &resident {
-            Some(resident) => (resident.linked.clone(), resident.state.renewed(time_limit, caller)),
+        let kept = entry.take(setup, purpose);
+        let (linked, state) = match &kept {
+            Some(kept) => (kept.linked.clone(), kept.state.renewed(time_limit, caller)),
             None => {
                 let context = CallContext::new(profile.context.clone(), time_limit, claim_descriptors()).with_state();
                 (linked, CallState::new(context, profile, caller))
@@ -122,16 +123,22 @@ impl CallRequest<'_> {
         };
         let call = Arc::new(RunningCall { linked, state, slot });
 
-        let (reply, replied) = oneshot::channel();
-        let running = call.clone();
-        let _task = call.linked.runtime.spawn(async move {
-            _ = reply.send(work_on(&running, resident, work).await);
-        });
-        let ending = end_turn(&seat, by_deadline(&call, replied).await.flatten());
-        if is_new {
-            residence.residents.stay_within_limit();
+        let finish = async move {
+            let (reply, replied) = oneshot::channel();
+            let running = call.clone();
+            let _task = call.linked.runtime.spawn(async move {
+                _ = reply.send(work_on(&running, kept, work).await);
+            });
+            let ending = end_turn(&entry, purpose, by_deadline(&call, replied).await.flatten());
+            table.stay_within_limit();
+            report(&call.state, ending)
+        };
+        if purpose != Purpose::Lookup {
+            return finish.await;
         }
-        report(&call.state, ending)
+        // Editors cancel completions at each keystroke, which must not cost the state.
+        let lookup = tokio::spawn(finish).await;
+        lookup.unwrap_or_else(|_| Report::not_started(failure::host_fault(&profile.context)))
     }
 }
 
@@ -147,11 +154,11 @@ async fn by_deadline<T>(call: &RunningCall, replied: oneshot::Receiver<T>) -> wa
 /// Gives the instance back, unless it trapped.
 async fn work_on<T>(
     call: &Arc<RunningCall>,
-    resident: Option<Resident>,
+    kept: Option<StatefulInstance>,
     work: impl Work<T>,
-) -> wasmtime::Result<(Resident, Ending<T>)> {
-    let (mut store, instance) = match resident {
-        Some(Resident { mut store, instance, .. }) => {
+) -> wasmtime::Result<(StatefulInstance, Ending<T>)> {
+    let (mut store, instance) = match kept {
+        Some(StatefulInstance { mut store, instance, .. }) => {
             call.resume(&mut store);
             (store, instance)
         }
@@ -168,18 +175,22 @@ async fn work_on<T>(
     };
     let state = call.state.without_caller();
     store.data_mut().suspend(&state);
-    Ok((Resident { store, instance, state, linked: call.linked.clone() }, ending))
+    Ok((StatefulInstance { store, instance, state, linked: call.linked.clone() }, ending))
 }
 
-fn end_turn<T>(seat: &Seat, outcome: wasmtime::Result<(Resident, Ending<T>)>) -> Ending<T> {
+fn end_turn<T>(
+    entry: &StateEntry,
+    purpose: Purpose,
+    outcome: wasmtime::Result<(StatefulInstance, Ending<T>)>,
+) -> Ending<T> {
     match outcome {
-        Ok((resident, ending)) => {
-            seat.park(resident);
+        Ok((kept, ending)) => {
+            entry.put_back(kept, purpose);
             ending
         }
         Err(error) => {
             let timed_out = matches!(error.downcast_ref(), Some(Exceeded::Time));
-            seat.lose(if timed_out { Loss::TimedOut } else { Loss::Trapped });
+            entry.lose(if timed_out { Loss::TimedOut } else { Loss::Trapped });
             Err(error)
         }
     }

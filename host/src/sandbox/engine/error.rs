@@ -58,6 +58,9 @@ pub enum LoadError {
     #[error("{0}")]
     Cached(String),
 
+    /// It used most of its time, which a busy machine may explain.
+    #[error("it could not start. {0}")]
+    SlowStart(CallError),
     #[error("{} changed after it was read", .0.display())]
     Changed(PathBuf),
     #[error("Cubby ran out of memory, which is not the plugin's fault. Free some memory, or raise the process's limit")]
@@ -71,7 +74,7 @@ pub enum LoadError {
 impl LoadError {
     /// Whether the cause is not in the file, so that another attempt may succeed.
     pub fn is_temporary(&self) -> bool {
-        matches!(self, Self::Changed(_) | Self::OutOfMemory | Self::Compiler(_) | Self::Sandbox(_))
+        matches!(self, Self::SlowStart(_) | Self::Changed(_) | Self::OutOfMemory | Self::Compiler(_) | Self::Sandbox(_))
     }
 }
 

@@ -99,7 +99,15 @@ impl FilesView<'_> {
             return Err(FsError::trap(Exceeded::Memory));
         }
         let mut unpacked = Unpacked { bytes: Vec::new(), charge: file.size, call: self.files.call.clone() };
-        unpacked.bytes = attached.files.read(file).map_err(|_| ErrorCode::Io)?;
+        unpacked.bytes = attached.files.read(file).map_err(|error| {
+            let call = &self.files.call;
+            call.warn(format!(
+                "The file {} of the plugin {} is damaged: {error}. Install it again.",
+                path.display(),
+                call.plugin.name
+            ));
+            ErrorCode::Io
+        })?;
         let open = self.table.push(OpenAttached { path, bytes: Bytes::from_owner(unpacked) })?;
         Ok(Resource::new_own(open.rep()))
     }

@@ -17,10 +17,11 @@ pub fn claim_descriptors() -> usize {
 fn raise_limit() -> usize {
     use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-    use crate::sandbox::limits::MAX_CALLS;
+    use crate::sandbox::limits::{MAX_CALLS, MAX_IDLE_INSTANCES};
 
     let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
-    let wanted = (MAX_CALLS * MAX_OPEN_FILES + SPARE_DESCRIPTORS) as u64;
+    // An instance with state may keep files open between calls. Few do, so the share is not cut for them.
+    let wanted = ((MAX_CALLS + MAX_IDLE_INSTANCES) * MAX_OPEN_FILES + SPARE_DESCRIPTORS) as u64;
     // macOS reports no maximum, yet may refuse more than 10,240.
     let raised = [wanted, 10_240].map(|limit| limit.min(maximum.unwrap_or(u64::MAX))).into_iter().find(|&limit| {
         current.is_none_or(|current| current >= limit)
