@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 
 use crate::config::{Config, Limits, Options};
-use crate::sandbox::{Code, LoadLimits, PluginContext, Profile, Sandbox};
+use crate::sandbox::{Code, LoadOptions, PluginContext, Profile, Sandbox};
 
 /// It shares the user's compile cache and limits, and none of their grants or data.
 pub struct Loader {
@@ -21,7 +21,7 @@ impl Loader {
     }
 
     pub async fn load(&self, file: &Path) -> Result<Arc<Code>> {
-        let limits = LoadLimits::new(&file.file_stem().unwrap_or_default().to_string_lossy(), &self.config);
+        let limits = LoadOptions::new(&file.file_stem().unwrap_or_default().to_string_lossy(), &self.config);
         let code = self.sandbox.load(file, &limits).await;
         code.map_err(|error| anyhow!("{} does not load: {}.", file.display(), error.to_string().trim_end_matches('.')))
     }

@@ -10,7 +10,7 @@ use crate::config::{Config, Options};
 use crate::install::bundled::BUNDLED;
 use crate::install::{Trust, is_pinned};
 use crate::model::{CommandInfo, Manifest, Recipe};
-use crate::sandbox::{LoadLimits, Sandbox};
+use crate::sandbox::{LoadOptions, Sandbox};
 
 pub type PluginCommand = Declared<CommandInfo>;
 
@@ -67,7 +67,7 @@ async fn find<T>(
         let sandbox = Sandbox::new(&options.home);
         for (name, candidate) in candidates.iter().filter(|(name, _)| is_pinned(config.plugin(name))) {
             if let Some(file) = candidate.origin.file()
-                && let Ok(code) = sandbox.load(file, &LoadLimits::new(name, &config)).await
+                && let Ok(code) = sandbox.load(file, &LoadOptions::new(name, &config)).await
             {
                 claims.extend(declared(name, &code.digest, code.manifest.clone(), &config, select));
             }

@@ -19,7 +19,7 @@ use crate::install::bundled::Bundled;
 use crate::install::{Trust, is_pinned, may_take_name};
 use crate::model::Object;
 use crate::paths;
-use crate::sandbox::{LoadError, LoadLimits};
+use crate::sandbox::{LoadError, LoadOptions};
 
 /// Lets a burst of writes to one file end before it is read.
 const SETTLE: Duration = Duration::from_millis(50);
@@ -31,7 +31,7 @@ const MAX_DOUBLINGS: u32 = 6;
 /// How many plugins' schemas are checked at once. Each takes a thread, which costs memory for good.
 const MAX_VETTERS: usize = 2;
 
-type Loaded = (String, Candidate, LoadLimits, Result<Arc<Version>, LoadError>);
+type Loaded = (String, Candidate, LoadOptions, Result<Arc<Version>, LoadError>);
 
 pub struct Loader {
     hub: Arc<Hub>,
@@ -48,7 +48,7 @@ pub struct Loader {
 struct Entry {
     candidate: Candidate,
     /// What its latest load began with.
-    limits: LoadLimits,
+    limits: LoadOptions,
     /// Goes on serving while a newer file loads, and if that fails.
     good: Option<(Location, Arc<Version>)>,
     loading: Option<AbortHandle>,
@@ -61,7 +61,7 @@ struct Entry {
 
 impl Entry {
     /// Whether a load with these limits and settings may give another description.
-    fn is_outdated_by(&self, limits: &LoadLimits) -> bool {
+    fn is_outdated_by(&self, limits: &LoadOptions) -> bool {
         let is_configured = self.good.as_ref().is_some_and(|(_, version)| version.code.manifest.depends_on_settings);
         let may_be_configured = self.loading.is_some() && !self.limits.has_settings_of(limits);
         self.limits != *limits && (is_configured || may_be_configured)
@@ -166,9 +166,9 @@ impl Loader {
         true
     }
 
-    fn limits_of(&self, name: &str, candidate: &Candidate) -> LoadLimits {
+    fn limits_of(&self, name: &str, candidate: &Candidate) -> LoadOptions {
         let table = self.config.plugin(name);
-        let limits = LoadLimits::new(name, &self.config).even_if_it_cannot_start();
+        let limits = LoadOptions::new(name, &self.config).even_if_it_cannot_start();
         if candidate.origin == Location::Bundled {
             return limits.with_settings(&table.settings.clone().into());
         }

@@ -13,7 +13,7 @@ use crate::config::Options;
 use crate::install::Trust;
 use crate::model::Manifest;
 use crate::paths;
-use crate::sandbox::{LoadLimits, Sandbox};
+use crate::sandbox::{LoadOptions, Sandbox};
 use crate::text::size;
 
 const EXAMPLES: &str = "\
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// The file describes itself in the sandbox, with no grants.
 fn file(options: &Options, path: &Path) -> Result<(String, Value)> {
-    let limits = LoadLimits::new(&path.file_stem().unwrap_or_default().to_string_lossy(), &options.load_config()?);
+    let limits = LoadOptions::new(&path.file_stem().unwrap_or_default().to_string_lossy(), &options.load_config()?);
     let code = block_on(async {
         let loaded = Sandbox::new(&options.home).load(path, &limits).await;
         loaded.map_err(|reason| anyhow!("{} was not loaded: {reason}", path.display()))

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow};
 use super::block_on;
 use crate::config::{Config, Home};
 use crate::install::bundled;
-use crate::sandbox::{LoadLimits, Sandbox};
+use crate::sandbox::{LoadOptions, Sandbox};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let home = tempfile::tempdir()?;
         let sandbox = Sandbox::new(&Home::at(home.path().to_owned()));
         for file in &args.files {
-            let code = sandbox.load(file, &LoadLimits::new("plugin", &Config::default())).await;
+            let code = sandbox.load(file, &LoadOptions::new("plugin", &Config::default())).await;
             let code = code.map_err(|reason| anyhow!("{} was not loaded: {reason}", file.display()))?;
             std::fs::write(file.with_extension("json"), bundled::record(&code)? + "\n")?;
         }

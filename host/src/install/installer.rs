@@ -20,7 +20,7 @@ use crate::config::{Config, ConfigEdit, LOCK_TIMEOUT, Limits, Options, PluginCon
 use crate::files::{FileLock, StagedFile, create_private, temporary_file};
 use crate::model::Manifest;
 use crate::paths;
-use crate::sandbox::{Code, LoadError, LoadLimits, Sandbox, StoreFile, digest};
+use crate::sandbox::{Code, LoadError, LoadOptions, Sandbox, StoreFile, digest};
 
 /// A plugin that was fetched and has described itself in the sandbox. It is not installed yet.
 pub struct FetchedPlugin {
@@ -256,11 +256,11 @@ impl Installer {
         Ok(Transaction { edit, _lock: lock })
     }
 
-    pub(super) fn limits(&self, name: &str) -> LoadLimits {
-        LoadLimits::new(name, &self.config)
+    pub(super) fn limits(&self, name: &str) -> LoadOptions {
+        LoadOptions::new(name, &self.config)
     }
 
-    pub(super) async fn load(&self, path: &Path, limits: &LoadLimits) -> Result<Arc<Code>, LoadError> {
+    pub(super) async fn load(&self, path: &Path, limits: &LoadOptions) -> Result<Arc<Code>, LoadError> {
         let _spinner = spinner("Loading it in the sandbox");
         self.sandbox.load(path, limits).await
     }

@@ -106,9 +106,20 @@ impl Describer<'_> {
         let request = self.request(linked, time_limit);
         let began = Instant::now();
         let report = request.run(|linked, store, instance| {
-            async move { linked.configure(store, &instance, Lift::new(MAX_DESCRIPTION_BYTES)).await }.boxed()
+            async move {
+                let manifest = linked.configure(store, &instance, Lift::new(MAX_DESCRIPTION_BYTES)).await?;
+                // A server's greeting would be noise in `cubby add`, and its error says all that matters.
+                store.data().output.clear();
+                Ok(manifest)
+            }
+            .boxed()
         });
         let report = report.await;
+        if report.result.is_err() && began.elapsed() >= time_limit {
+            let (limit, setting) = (humantime::format_duration(time_limit), self.profile.context.setting("timeout"));
+            let text = format!("It never finished starting in its {limit}. If it is only slow, raise {setting}.");
+            return Err(LoadError::SlowStart(CallError::Failed(text)));
+        }
         let blame = if began.elapsed() > time_limit / 2 { LoadError::SlowStart } else { LoadError::Configure };
         let configured = manifest_of(report, blame)?;
         Ok(Manifest { name: plain.name.clone(), settings_schema: plain.settings_schema.clone(), ..configured })

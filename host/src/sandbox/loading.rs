@@ -27,7 +27,7 @@ const MAX_READERS: usize = 4;
 
 /// The limits under which a file is read, compiled and described, and the settings that it is described with.
 #[derive(Clone, Debug, PartialEq)]
-pub struct LoadLimits {
+pub struct LoadOptions {
     name: String,
     limits: Limits,
     compile_timeout: Duration,
@@ -38,7 +38,7 @@ pub struct LoadLimits {
     must_start: bool,
 }
 
-impl LoadLimits {
+impl LoadOptions {
     pub fn new(plugin: &str, config: &Config) -> Self {
         let table = config.plugin(plugin);
         Self {
@@ -118,7 +118,7 @@ impl Sandbox {
     }
 
     /// Reads and describes a plugin's file.
-    pub async fn load(&self, path: &Path, limits: &LoadLimits) -> Result<Arc<Code>, LoadError> {
+    pub async fn load(&self, path: &Path, limits: &LoadOptions) -> Result<Arc<Code>, LoadError> {
         let permit = self.readers.acquire().await;
         let cache = self.linker.cache.clone();
         let file = path.to_owned();
@@ -138,7 +138,7 @@ impl Sandbox {
         bytes: &'static [u8],
         digest: &str,
         recorded: Option<Manifest>,
-        limits: &LoadLimits,
+        limits: &LoadOptions,
     ) -> Result<Arc<Code>, LoadError> {
         let manifest = recorded.or_else(|| cached_description(&self.linker.cache, digest));
         let digests = Digests::with_known_file(bytes, digest);
@@ -149,7 +149,7 @@ impl Sandbox {
         &self,
         source: ComponentSource,
         cached: Option<Manifest>,
-        limits: &LoadLimits,
+        limits: &LoadOptions,
     ) -> Result<Arc<Code>, LoadError> {
         let mut manifest = match cached {
             Some(manifest) => manifest,

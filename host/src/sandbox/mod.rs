@@ -30,4 +30,4 @@ pub use self::engine::compile::{CompileArgs, compile_in_this_process};
 pub use self::engine::error::LoadError;
 pub use self::engine::source::digest;
 pub use self::limits::{MAX_CALLS, MAX_WAITING};
-pub use self::loading::{LoadLimits, Sandbox};
+pub use self::loading::{LoadOptions, Sandbox};

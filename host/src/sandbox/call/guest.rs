@@ -76,6 +76,7 @@ impl CallState {
 /// Each capability keeps its state for the instance in one field.
 pub struct Guest {
     pub call: Arc<CallContext>,
+    pub output: Output,
     table: ResourceTable,
     wasi: WasiCtx,
     info: CallInfo,
@@ -120,6 +121,7 @@ impl Guest {
         table.set_max_capacity(MAX_HANDLES);
         let guest = Self {
             call: call.clone(),
+            output: state.output.clone(),
             table,
             wasi: wasi.build(),
             info: state.info.clone(),

@@ -127,9 +127,10 @@ impl FilesView<'_> {
         let denial = permissions.path_denial(path, intent.writes());
         let exists = path.symlink_metadata().is_ok();
         let is_protected = || permissions.protected().check(&paths::real(path), false).is_err();
+        let might_be_granted = exists && permissions.asks_for_files();
         match intent {
             Intent::Probe => call.deny_probe(Probe { denial, path: guest_path(path), exists, was_opened: false }),
-            Intent::Read if !(exists && permissions.asks_for_files()) && !is_protected() => {
+            Intent::Read if !might_be_granted && !is_protected() => {
                 call.deny_probe(Probe { denial, path: guest_path(path), exists, was_opened: true });
             }
             _ => call.deny(denial),
