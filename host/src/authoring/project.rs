@@ -60,7 +60,7 @@ impl Project {
         match self.language {
             Language::Rust => toolchains::cargo(&self.folder, &built)?,
             Language::Python => toolchains::componentize_py(&self.folder, &identity, scratch.path(), &built)?,
-            Language::Js => toolchains::jco(&self.folder, &built)?,
+            Language::Js => toolchains::jco(&self.folder, scratch.path(), &built)?,
         }
         fs::rename(&built, &output).with_context(|| format!("cannot write {}", output.display()))?;
         Ok(output)

@@ -53,7 +53,8 @@ pub fn componentize_py(project: &Path, identity: &Identity, scratch: &Path, outp
         identity.description.as_str(),
     ];
     let fields = fields.map(|field| Value::from(field.unwrap_or_default()).to_string()).join(", ");
-    let entry = format!("from cubby_sdk._exports import About, Prompts, Resources, Tools, load\nload({fields})\n");
+    // The project's SDK may be an older one, so it decides which exports there are.
+    let entry = format!("from cubby_sdk._exports import *\nload({fields})\n");
     fs::write(scratch.join("cubby_entry.py"), entry)?;
     run(command
         .args(["--quiet", "--wit-path", "sdk/wit", "--world", "plugin", "componentize", "cubby_entry"])
@@ -65,7 +66,7 @@ pub fn componentize_py(project: &Path, identity: &Identity, scratch: &Path, outp
     Ok(())
 }
 
-pub fn jco(project: &Path, output: &Path) -> Result<()> {
+pub fn jco(project: &Path, scratch: &Path, output: &Path) -> Result<()> {
     let mut node = tool("node", project, GET_NODE)?;
     let jco = project.join("node_modules/@bytecodealliance/jco/dist/jco.js");
     if !jco.exists() {
@@ -73,15 +74,34 @@ pub fn jco(project: &Path, output: &Path) -> Result<()> {
         run(tool("npm", project, GET_NODE)?.args(["install", "--include=dev", "--no-audit", "--no-fund"]))?;
         ensure!(jco.exists(), "jco is not installed. Install it with `npm install --save-dev @bytecodealliance/jco`.");
     }
+    // jco edits the WIT that it is given, when the code imports one of Node's modules.
+    let wit = scratch.join("wit");
+    copy_folder(&project.join("sdk/wit"), &wit).context("cannot copy sdk/wit. Delete sdk/ to get a new one")?;
     let printed = run(node
         .arg(jco)
         .args(["componentize", "sdk/src/entry.ts", "--bundle-config", "sdk/build/bundle.mjs"])
-        .args(["--wit", "sdk/wit", "--world-name", "plugin", "--disable", "fetch-event", "--out"])
+        .arg("--wit")
+        .arg(wit)
+        .args(["--world-name", "plugin", "--disable", "fetch-event", "--out"])
         .arg(output)
         .stdout(Stdio::piped()))?;
     // That line names a temporary file.
     for line in printed.lines().filter(|line| !line.contains("Successfully written")) {
         _ = writeln!(io::stderr(), "{line}");
+    }
+    Ok(())
+}
+
+fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target)?;
+        } else {
+            fs::copy(entry.path(), target)?;
+        }
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ import { SourceMap } from "node:module";
 import path from "node:path";
 
 import { SDK_FOLDER, describe } from "./describe.mjs";
+import { refuseHostModules } from "./node-modules.mjs";
 import { Fault } from "./schema.mjs";
 
 const DESCRIPTION = "cubby:description";
@@ -11,6 +12,9 @@ const DESCRIPTION = "cubby:description";
 const MAIN = "../../src/plugin.ts";
 const project = process.cwd();
 const sdkInProject = path.relative(project, SDK_FOLDER).replaceAll("\\", "/");
+
+/** @type {ReturnType<typeof describe> | undefined} */
+let analysis;
 
 /**
  * @param {string} id
@@ -21,16 +25,36 @@ function resolveId(id, importer) {
   if (id === DESCRIPTION) {
     return `\0${id}`;
   }
+  // The `paths` of tsconfig.json reach only the files that it includes.
+  if (id === "cubby-sdk") {
+    return path.join(SDK_FOLDER, "src", "index.ts");
+  }
   if (id === MAIN && path.resolve(importer ?? "") === path.join(SDK_FOLDER, "src", "entry.ts")) {
     return path.join(project, "src", "plugin.ts");
   }
   return null;
 }
 
-/** @returns {string} */
-function descriptionModule() {
+/**
+ * @param {string} id
+ * @returns {string | null}
+ */
+function load(id) {
+  analysis ??= reportingFaults(() => describe(project));
+  if (id === `\0${DESCRIPTION}`) {
+    return `export default ${JSON.stringify(analysis.description)};`;
+  }
+  return analysis.rewritten.get(path.normalize(id)) ?? null;
+}
+
+/**
+ * @template T
+ * @param {() => T} work
+ * @returns {T}
+ */
+function reportingFaults(work) {
   try {
-    return `export default ${JSON.stringify(describe(project))};`;
+    return work();
   } catch (error) {
     if (!(error instanceof Fault)) {
       throw error;
@@ -62,6 +86,12 @@ export default {
   external: [/^cubby:plugin\//],
   // An older target would rewrite async functions, and with them the names in a stack.
   transform: { target: "es2023" },
+  onLog(level, log, report) {
+    // jco's own edits to a library have no source map, which the author can do nothing about.
+    if (!(log.code === "SOURCEMAP_BROKEN" && log.plugin?.startsWith("jco"))) {
+      report(level, log);
+    }
+  },
   output: {
     sourcemap: "hidden",
     sourcemapPathTransform: (source, mapPath) =>
@@ -71,10 +101,11 @@ export default {
     {
       name: "cubby",
       resolveId,
-      load: (id) => (id === `\0${DESCRIPTION}` ? descriptionModule() : null),
+      load,
       generateBundle(_options, bundle) {
         for (const [name, file] of Object.entries(bundle)) {
           if (file.type === "chunk") {
+            reportingFaults(() => refuseHostModules(this, file, project));
             file.code += `\nvar CUBBY_SOURCE_LINES = ${JSON.stringify(sourceLines(file))};\n`;
           } else if (name.endsWith(".map")) {
             delete bundle[name];

@@ -4,6 +4,7 @@ import path from "node:path";
 
 import ts from "typescript";
 
+import { withFormSchemas } from "./forms.mjs";
 import { Fault, docsOf, isRecord, schemaOf } from "./schema.mjs";
 
 /** @typedef {import("../src/description.ts").Described} Described */
@@ -12,11 +13,17 @@ import { Fault, docsOf, isRecord, schemaOf } from "./schema.mjs";
 /** The project's `sdk/`, or a package in `node_modules`. */
 export const SDK_FOLDER = path.dirname(import.meta.dirname);
 
-const VARIABLE = /\{\+?(\w+)\}/g;
+/** The functions that send a request, each as its file and name. */
+const SENDERS = [
+  /\/lib\.\w+\.d\.ts fetch$/,
+  /\/@types\/node\/.* fetch$/,
+  /\/(cubby-)?sdk\/src\/http\.ts (get|post|request)$/,
+];
 
 /**
  * @param {string} project
- * @returns {import("../src/description.ts").Description}
+ * @returns {{ description: import("../src/description.ts").Description, rewritten: Map<string, string> }}
+ * `rewritten` holds the new text of each file that the build changes, by its path.
  */
 export function describe(project) {
   const program = compile(project);
@@ -41,18 +48,28 @@ export function describe(project) {
     const symbols = member(kind)?.getProperties() ?? [];
     return Object.fromEntries(symbols.map((symbol) => [symbol.name, describeFunction(checker, symbol, kind)]));
   };
-  const settings = member("settings")?.getCallSignatures()[0].getReturnType();
+  const settings = member("settings");
   const { name, version, description = "" } = ts.readConfigFile(path.join(project, "package.json"), ts.sys.readFile).config;
   const ownFiles = program.getSourceFiles().filter((file) => /^src\b/.test(path.relative(project, file.fileName)));
+  const rewritten = new Map();
+  for (const file of ownFiles) {
+    const text = withFormSchemas(checker, file);
+    if (text) {
+      rewritten.set(path.resolve(file.fileName), text);
+    }
+  }
   return {
-    name: name.replace(/^@.*\//, ""),
-    version,
-    description,
-    tools: functions("tools"),
-    prompts: functions("prompts"),
-    resources: functions("resources"),
-    settings: settings && { additionalProperties: false, ...schemaOf(checker, settings, "settings") },
-    usesHttp: ownFiles.some((file) => sendsRequest(checker, file)),
+    description: {
+      name: name.replace(/^@.*\//, ""),
+      version,
+      description,
+      tools: functions("tools"),
+      prompts: functions("prompts"),
+      resources: functions("resources"),
+      settings: settings && describeSettings(checker, settings),
+      usesHttp: ownFiles.some((file) => sendsRequest(checker, file)),
+    },
+    rewritten,
   };
 }
 
@@ -73,26 +90,56 @@ function compile(project) {
 
 /**
  * @param {ts.TypeChecker} checker
+ * @param {ts.Type} settings What `defineSettings` returned.
+ * @returns {Schema | undefined} Nothing, if the settings have a schema of their own.
+ */
+function describeSettings(checker, settings) {
+  const schema = settings.getProperty("schema");
+  if (schema && !(schema.flags & ts.SymbolFlags.Optional)) {
+    return undefined;
+  }
+  const fields = settings.getCallSignatures()[0].getReturnType();
+  return { additionalProperties: false, ...schemaOf(checker, fields, "settings") };
+}
+
+/**
+ * @param {ts.TypeChecker} checker
  * @param {ts.Symbol} symbol A property of `tools`, `prompts` or `resources`.
  * @param {string} kind
  * @returns {Described}
  */
 function describeFunction(checker, symbol, kind) {
   const key = symbol.name;
-  const [signature] = checker.getTypeOfSymbol(symbol).getCallSignatures();
-  const docs = [docsOf(checker, symbol), docsOf(checker, signature)].find(({ description }) => description);
+  const type = checker.getTypeOfSymbol(symbol);
+  const [signature] = type.getCallSignatures();
+  const variable = variableOf(checker, symbol);
+  const documented = variable ? [symbol, signature, variable] : [symbol, signature];
+  const docs = documented.map((item) => docsOf(checker, item)).find(({ description }) => description);
   if (!docs) {
     throw new Fault(`${key} needs a doc comment: it tells a model what this does and when to pick it.`);
   }
-  const input = inputOf(checker, signature, key);
-  if (kind !== "tools") {
-    requireText(key, input, kind === "resources");
-  }
+  const input = type.getProperty("schemas") ? undefined : inputOf(checker, signature, key);
   const returned = checker.getAwaitedType(signature.getReturnType());
   const isStructured = kind === "tools" && returned && isRecord(checker, returned) && returned.symbol?.name !== "Content";
   const output = isStructured ? schemaOf(checker, returned, `The result of ${key}`) : undefined;
   const name = ts.getNameOfDeclaration(signature.declaration);
   return { name: name && ts.isIdentifier(name) ? name.text : key, ...docs, input, output };
+}
+
+/**
+ * The variable that `{ search }` or `{ find: search }` names. It holds the doc comment of a function that a call made.
+ * @param {ts.TypeChecker} checker
+ * @param {ts.Symbol} property
+ * @returns {ts.Symbol | undefined}
+ */
+function variableOf(checker, { valueDeclaration: declaration }) {
+  let variable;
+  if (declaration && ts.isShorthandPropertyAssignment(declaration)) {
+    variable = checker.getShorthandAssignmentValueSymbol(declaration);
+  } else if (declaration && ts.isPropertyAssignment(declaration)) {
+    variable = checker.getSymbolAtLocation(declaration.initializer);
+  }
+  return variable && variable.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(variable) : variable;
 }
 
 /**
@@ -134,26 +181,6 @@ function literalOf(checker, expression) {
 }
 
 /**
- * @param {string} key
- * @param {Schema} input
- * @param {boolean} isUri
- */
-function requireText(key, input, isUri) {
-  if (isUri && key.replace(VARIABLE, "").includes("{")) {
-    throw new Fault(`${key} may hold only variables such as {name} and {+path}.`);
-  }
-  const variables = [...key.matchAll(VARIABLE)].map(([, name]) => name);
-  for (const [name, schema] of Object.entries(input.properties ?? {})) {
-    if (schema.type !== "string") {
-      throw new Fault(`${key}: \`${name}\` must be a string, since prompts and resources get only text.`);
-    }
-    if (isUri && !variables.includes(name)) {
-      throw new Fault(`${key}: its function takes \`${name}\`, which is not a variable of the URI.`);
-    }
-  }
-}
-
-/**
  * Whether this code calls `fetch` or the SDK's client.
  * @param {ts.TypeChecker} checker
  * @param {ts.Node} node
@@ -162,6 +189,6 @@ function requireText(key, input, isUri) {
 function sendsRequest(checker, node) {
   const callee = ts.isCallExpression(node) ? checker.getResolvedSignature(node)?.declaration : undefined;
   const called = callee && `${callee.getSourceFile().fileName} ${ts.getNameOfDeclaration(callee)?.getText()}`;
-  const isRequest = /(\/lib\.\w+\.d\.ts fetch|\/(cubby-)?sdk\/src\/http\.ts (get|post|request))$/.test(called ?? "");
+  const isRequest = SENDERS.some((sender) => sender.test(called ?? ""));
   return isRequest || Boolean(ts.forEachChild(node, (child) => sendsRequest(checker, child)));
 }

@@ -49,6 +49,11 @@ export function http(reason: string, details: Destination = {}): Access {
   return { kind: "http", reason, details };
 }
 
+/** Questions for a language model, with `ask.model`. */
+export function model(reason: string, details: Optional = {}): Access {
+  return { kind: "model", reason, details };
+}
+
 /** A secret that Cubby adds to requests. The plugin never sees it. */
 export function secret(name: string, reason: string, details: Secret = {}): Access {
   return { kind: "secret", reason, details: { name, ...details } };

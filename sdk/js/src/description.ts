@@ -13,7 +13,8 @@ export interface Described {
   description: string;
   /** Its doc comment's tags, such as `readOnly`, with their text. */
   tags: Record<string, string | undefined>;
-  input: Schema;
+  /** A function from `withSchema` has none until it runs. */
+  input?: Schema;
   output?: Schema;
 }
 

@@ -5,6 +5,7 @@ import { type Descriptor, type Flags, getDirectories } from "wasi:filesystem/pre
 import { Failed, NotFound } from "./errors.ts";
 
 const READ_CHUNK = 1n << 20n;
+const DISPOSE: symbol = Reflect.get(Symbol, "dispose") ?? Symbol.for("dispose");
 
 export interface Entry {
   name: string;
@@ -88,6 +89,6 @@ function closing<R extends object, T>(resource: R, use: (resource: R) => T): T {
   try {
     return use(resource);
   } finally {
-    Reflect.get(resource, Reflect.get(Symbol, "dispose") ?? Symbol.for("dispose")).call(resource);
+    (resource as Record<symbol, () => void>)[DISPOSE]();
   }
 }

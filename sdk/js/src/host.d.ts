@@ -6,6 +6,7 @@ declare module "cubby:plugin/call@1.1.0" {
   export function grantedPaths(): { path: string; writable: boolean }[];
   export function timeZone(): string;
   export function settings(): string;
+  export function canAsk(kind: string): boolean;
   export function progress(done: number, total: number | undefined, message: string | undefined): void;
   export function log(level: string, message: string): void;
   export function resourceChanged(uri: string): void;

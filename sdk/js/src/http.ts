@@ -89,7 +89,7 @@ export async function request(method: string, address: string, options: Options 
 
 async function send(url: URL, init: RequestInit): Promise<Response> {
   try {
-    const response = await fetch(url.href, init);
+    const response = await fetch(url.href, { ...init, redirect: "manual" });
     return new Response(response.status, response.headers, new Uint8Array(await response.arrayBuffer()));
   } catch (error) {
     throw new Failed(`The request to ${url.host} failed: ${(error as Error).message}`);

@@ -1,5 +1,6 @@
 const MAX_FRAMES = 20;
 const FRAME = /^(?:.*\*)?(.*?)[/<]*@.*entry\.js:(\d+):\d+$/;
+const INTL_ADVICE = "A plugin has no Intl: format the value by hand, or import a polyfill.";
 
 /** An exception's message, then its stack in terms of the author's files, then the same for its cause. */
 export function explain(error: unknown): string {
@@ -16,5 +17,6 @@ function describe(error: unknown): string[] {
     const place = CUBBY_SOURCE_LINES[Number(line) - 1];
     return place ? [`    at ${name || "<anonymous>"} (${place})`] : [];
   });
-  return [`${error.name}: ${error.message}`, ...frames.slice(0, MAX_FRAMES)];
+  const advice = error.message === "Intl is not defined" ? `. ${INTL_ADVICE}` : "";
+  return [`${error.name}: ${error.message}${advice}`, ...frames.slice(0, MAX_FRAMES)];
 }

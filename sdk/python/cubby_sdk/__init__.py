@@ -1,6 +1,6 @@
 """Write Cubby plugins in Python. A tool is a typed function with a docstring.
 
-The modules `call`, `http` and `store` reach the host.
+The modules `ask`, `call`, `http` and `store` reach the host.
 """
 
 from ._access import Access

@@ -36,6 +36,11 @@ class Access:
         return cls._new("env", reason, name=name, optional=optional)
 
     @classmethod
+    def model(cls, reason: str, *, optional: bool = False) -> "Access":
+        """Questions for a language model, with `ask.model`."""
+        return cls._new("model", reason, optional=optional)
+
+    @classmethod
     def secret(
         cls,
         name: str,

@@ -1,4 +1,4 @@
-"""The WIT exports. The module that `cubby build` generates calls `load`, and holds these classes."""
+"""The WIT exports. The module that `cubby build` generates calls `load`, and imports all these classes."""
 
 import functools
 import importlib
@@ -10,14 +10,17 @@ from urllib.parse import unquote
 
 from componentize_py_types import Err
 from wit_world import exports
-from wit_world.exports import about, prompts, resources, tools
+from wit_world.exports import about, completions, prompts, resources, tools
 from wit_world.imports import cubby_plugin_types as wit
 
-from . import _snapshot
-from ._content import BLOCKS, Audio, Image, Link, Message
+from . import _dialogue, _snapshot
+from ._content import BLOCKS
 from ._errors import Failed, InvalidInput, NotFound
 from ._plugin import Function, Plugin, Resource, Tool
 from ._types import dump
+from ._wire import content_of, message_of, text_of
+
+__all__ = ["About", "Completions", "Prompts", "Resources", "Tools", "load"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -56,13 +59,13 @@ def _reporting_errors(function: Callable[P, R]) -> Callable[P, R]:
         try:
             return function(*arguments, **keywords)
         except NotFound as error:
-            failure = wit.Error_NotFound(_text(str(error)))
+            failure = wit.Error_NotFound(text_of(str(error)))
         except InvalidInput as error:
-            failure = wit.Error_InvalidInput(_text(str(error)))
+            failure = wit.Error_InvalidInput(text_of(str(error)))
         except Failed as error:
-            failure = wit.Error_Failed(_text(str(error)))
+            failure = wit.Error_Failed(text_of(str(error)))
         except (Exception, SystemExit) as error:  # noqa: BLE001
-            failure = wit.Error_Failed(_text(_snapshot.explain(error)))
+            failure = wit.Error_Failed(text_of(_snapshot.explain(error)))
         finally:
             # The instance is dropped without the interpreter's own shutdown.
             sys.stdout.flush()
@@ -81,18 +84,23 @@ class Tools(exports.Tools):
     @_reporting_errors
     def call_tool(self, name: str, arguments: str, round: wit.Round) -> tools.ToolOutcome:
         tool = _find(_plugin.tools, "tool", name)
-        value = tool.function(json.loads(arguments))
+        value = _dialogue.run(round, lambda: tool.function(json.loads(arguments)))
+        if isinstance(value, wit.NeedsInput):
+            return tools.ToolOutcome_NeedsInput(value)
         several = isinstance(value, list) and any(isinstance(item, BLOCKS) for item in value)
         items = value if isinstance(value, list) and several else [] if value is None else [value]
-        structured = _text(dump(value)) if tool.output_schema else None
-        return tools.ToolOutcome_Done(tools.ToolResult([_content(item) for item in items], structured, False, None))
+        structured = text_of(dump(value)) if tool.output_schema else None
+        return tools.ToolOutcome_Done(tools.ToolResult([content_of(item) for item in items], structured, False, None))
 
 
 class Prompts(exports.Prompts):
     @_reporting_errors
     def get_prompt(self, name: str, arguments: list[tuple[str, str]], round: wit.Round) -> prompts.PromptOutcome:
-        value = _find(_plugin.prompts, "prompt", name)(dict(arguments))
-        messages = [_message(item) for item in (value if isinstance(value, list) else [value])]
+        prompt = _find(_plugin.prompts, "prompt", name)
+        value = _dialogue.run(round, lambda: prompt(dict(arguments)))
+        if isinstance(value, wit.NeedsInput):
+            return prompts.PromptOutcome_NeedsInput(value)
+        messages = [message_of(item) for item in (value if isinstance(value, list) else [value])]
         return prompts.PromptOutcome_Done(prompts.PromptResult(None, messages, None))
 
 
@@ -110,11 +118,32 @@ class Resources(exports.Resources):
 
     @_reporting_errors
     def read_resource(self, uri: str, round: wit.Round) -> resources.ReadOutcome:
-        for resource in sorted(_plugin.resources.values(), key=lambda resource: resource.pattern.groups > 0):
-            if match := resource.pattern.fullmatch(uri):
-                value = resource.function({name: unquote(text) for name, text in match.groupdict().items()})
-                return resources.ReadOutcome_Done(resources.ReadResult([_contents(resource, uri, value)], [], None))
-        raise NotFound(f"no resource at {uri}")
+        resource, variables = _match(uri)
+        value = _dialogue.run(round, lambda: resource.function(variables))
+        if isinstance(value, wit.NeedsInput):
+            return resources.ReadOutcome_NeedsInput(value)
+        return resources.ReadOutcome_Done(resources.ReadResult([_contents(resource, uri, value)], [], None))
+
+
+class Completions(exports.Completions):
+    @_reporting_errors
+    def complete(self, request: completions.CompletionRequest) -> completions.Completion:
+        if isinstance(request.target, completions.CompletionTarget_Prompt):
+            function = _find(_plugin.prompts, "prompt", request.target.value)
+        elif isinstance(request.target, completions.CompletionTarget_Template):
+            function = _find(_plugin.resources, "resource", request.target.value).function
+        else:
+            return completions.Completion([], None)
+        values = function.complete(request.argument, request.value, dict(request.known))
+        return completions.Completion([text_of(value) for value in values], None)
+
+
+def _match(uri: str) -> tuple[Resource, dict[str, str]]:
+    """A fixed URI wins over a template."""
+    for resource in sorted(_plugin.resources.values(), key=lambda resource: resource.pattern.groups > 0):
+        if match := resource.pattern.fullmatch(uri):
+            return resource, {name: unquote(text) for name, text in match.groupdict().items()}
+    raise NotFound(f"no resource at {uri}")
 
 
 def _find(known: dict[str, R], noun: str, name: str) -> R:
@@ -140,29 +169,8 @@ def _prompt_info(prompt: Function) -> about.PromptInfo:
     return about.PromptInfo(prompt.name, prompt.title, prompt.description, arguments, None)
 
 
-def _text(value: object) -> str:
-    """A lone surrogate would trap on its way to the host."""
-    return (value if isinstance(value, str) else dump(value)).encode(errors="replace").decode()
-
-
-def _content(value: object) -> wit.Content:
-    if isinstance(value, Image):
-        return wit.Content_Image(wit.MediaContent(bytes(value.data), value.mime_type, None))
-    if isinstance(value, Audio):
-        return wit.Content_Audio(wit.MediaContent(bytes(value.data), value.mime_type, None))
-    if isinstance(value, Link):
-        return wit.Content_Link(wit.ResourceInfo(value.uri, value.name, None, None, None, None, None))
-    return wit.Content_Text(wit.TextContent(_text(value), None))
-
-
-def _message(value: object) -> wit.Message:
-    if isinstance(value, Message):
-        return wit.Message(wit.Role[value.role.upper()], _content(value.content), None)
-    return wit.Message(wit.Role.USER, _content(value), None)
-
-
 def _contents(resource: Resource, uri: str, value: object) -> wit.ResourceContents:
     if isinstance(value, bytes):
         return wit.ResourceContents(uri, resource.mime_type, wit.Body_Blob(value), None)
     mime_type = resource.mime_type or ("text/plain" if isinstance(value, str) else "application/json")
-    return wit.ResourceContents(uri, mime_type, wit.Body_Text(_text(value)), None)
+    return wit.ResourceContents(uri, mime_type, wit.Body_Text(text_of(value)), None)

@@ -2,17 +2,20 @@ import inspect
 import json
 import re
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, overload
 
 from wit_world.imports import call
 
-from . import _docs
+from . import _docs, _event_loop
 from ._access import Access
 from ._content import BLOCKS
 from ._types import Schema, Shape, fields_of, is_record, shape_of
 
+Completer = Callable[[str, dict[str, str]], Iterable[str] | Awaitable[Iterable[str]]]
+
+C = TypeVar("C", bound=Completer)
 F = TypeVar("F", bound=Callable[..., object])
 S = TypeVar("S")
 
@@ -28,13 +31,23 @@ class Function:
         self.description = _docs.parse(run.__doc__)[0]
         if not self.description:
             raise TypeError(f"{run.__name__} needs a docstring: it tells a model what this does and when to pick it")
-        if inspect.iscoroutinefunction(run):
-            raise TypeError(f"{run.__name__} must be a plain `def`: each call runs alone, and `http` blocks")
         self.parameters = fields_of(run)
         self.run = run
+        self.completers: dict[str, Completer] = {}
 
     def __call__(self, arguments: dict[str, Any]) -> object:
-        return self.run(**self.parameters.load(arguments))
+        return _event_loop.result_of(self.run(**self.parameters.load(arguments)))
+
+    def complete(self, argument: str, typed: str, known: dict[str, str]) -> list[str]:
+        """Without a function of its own, an argument is completed from its type's choices."""
+        if argument in self.completers:
+            values = _event_loop.result_of(self.completers[argument](typed, known))
+            if isinstance(values, str) or not isinstance(values, Iterable):
+                raise TypeError(f"the completion of `{argument}` must return a list of str")
+            return [str(value) for value in values]
+        schema = self.parameters.schema["properties"].get(argument, {})
+        choices = [choice for member in schema.get("anyOf", [schema]) for choice in member.get("enum", [])]
+        return [choice for choice in choices if isinstance(choice, str) and choice.startswith(typed)]
 
     def require_text_parameters(self) -> None:
         for name, schema in self.parameters.schema["properties"].items():
@@ -152,6 +165,29 @@ class Plugin(Generic[S]):
                 raise TypeError(f"{described.name}: its parameters must be the variables of {uri}")
             _add(self.resources, uri, Resource(described, uri, mime_type, pattern))
             return run
+
+        return add
+
+    def completion(self, target: str, argument: str) -> Callable[[C], C]:
+        """Suggests values for an argument of a prompt, given by its name, or of a resource, given by its URI template.
+
+        The function gets what was typed so far, and the arguments that are already filled in. It returns the values,
+        best first.
+        """
+        function = self.resources[target].function if target in self.resources else self.prompts.get(target)
+        if function is None:
+            raise TypeError(f"{target} is no prompt's name and no resource's URI. Define it above its completion")
+        if argument not in function.parameters.schema["properties"]:
+            raise TypeError(f"{target} has no argument `{argument}` to complete")
+
+        def add(complete: C) -> C:
+            try:
+                inspect.signature(complete).bind("", {})
+            except TypeError:
+                raise TypeError(f"the completion of `{argument}` must take two parameters: typed and known") from None
+            completer: Completer = complete
+            _add(function.completers, argument, completer)
+            return complete
 
         return add
 

@@ -1,5 +1,6 @@
-"""Prepares the interpreter to be frozen. No Python file can be opened after the build."""
+"""Prepares the interpreter to be frozen. Of the build's files, only those that `_kept_files` holds remain."""
 
+import asyncio
 import importlib
 import importlib.util
 import linecache
@@ -9,14 +10,17 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# The standard library imports these only when they are first used.
+from . import _adapters, _kept_files
+
+# The standard library imports these only when they are first used, which would compile them in each call.
 _LATE_IMPORTS = (
     "_strptime copy heapq unicodedata warnings encodings.ascii encodings.cp1252 encodings.cp437 encodings.idna "
     "encodings.latin_1 encodings.unicode_escape encodings.utf_16 encodings.utf_16_be encodings.utf_16_le "
-    "encodings.utf_8_sig"
+    "encodings.utf_8_sig importlib.readers importlib.resources._adapters"
 )
 _PLUMBING = (
     os.path.dirname(__file__),
+    os.path.dirname(asyncio.__file__),
     os.path.dirname(importlib.__file__),
     contextmanager.__code__.co_filename,
     "<frozen",
@@ -29,8 +33,8 @@ _sources: dict[str, tuple[str, list[str]]] = {}
 
 class _NoMoreImports:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        advice = f"{name} is not in the built plugin. Import it at the top of a file, not inside a function."
-        raise ModuleNotFoundError(advice, name=name)
+        advice = "Install its package, and import it at the top of a file, not only inside a function."
+        raise ModuleNotFoundError(f"{name} is not in the built plugin. {advice}", name=name)
 
 
 @contextmanager
@@ -41,6 +45,8 @@ def building() -> Iterator[None]:
     for parent, _, names in os.walk(folder):
         for path in (f"{parent}/{name}" for name in names if name.endswith(".py")):
             _sources[path] = ("src" + path.removeprefix(folder), linecache.getlines(path))
+    _kept_files.install()
+    _adapters.install()
     try:
         yield
     except Exception as error:
@@ -52,11 +58,12 @@ def building() -> Iterator[None]:
         raise
     for name in _LATE_IMPORTS.split():
         importlib.import_module(name)
+    _kept_files.collect(folder)
 
 
 def seal() -> None:
     """Runs as a call starts. componentize-py imports modules of its own after the author's."""
-    sys.meta_path[:] = [finder for finder in sys.meta_path if getattr(finder, "__name__", "") != "PathFinder"]
+    _kept_files.activate()
     sys.meta_path.append(_NoMoreImports())
     # `logging` and `warnings` quote source lines too, and each attempt would be reported as a denial.
     setattr(linecache, "getlines", lambda path, module_globals=None: _sources.get(path, ("", []))[1])  # noqa: B010

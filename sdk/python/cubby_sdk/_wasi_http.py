@@ -2,13 +2,19 @@
 
 import re
 import string
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import cast
 from urllib.parse import quote, urlsplit
 
 from componentize_py_types import Err, Ok
 from wit_world.imports import outgoing_handler, streams
 from wit_world.imports import wasi_http_types as wasi
+from wit_world.imports.poll import Pollable
 
 from ._errors import Failed
+
+Headers = list[tuple[str, bytes]]
 
 # The most that `blocking-write-and-flush` takes.
 _WRITE_CHUNK = 4096
@@ -21,42 +27,88 @@ _CAUSES: dict[type, str] = {
     wasi.ErrorCode_HttpRequestBodySize: "the request is too large",
     wasi.ErrorCode_HttpResponseBodySize: "the response is too large",
 }
+_TIMEOUTS = (
+    wasi.ErrorCode_ConnectionTimeout,
+    wasi.ErrorCode_ConnectionReadTimeout,
+    wasi.ErrorCode_ConnectionWriteTimeout,
+    wasi.ErrorCode_HttpResponseTimeout,
+)
 
 
-def send(
-    method: str, url: str, headers: dict[str, str], body: bytes, timeout: float | None
-) -> tuple[int, dict[str, str], bytes]:
-    """Returns the response's status, headers and body."""
-    request = _head(method, url, (headers | {"content-length": str(len(body))}) if body else headers)
-    options = wasi.RequestOptions()
-    if timeout is not None:
-        options.set_first_byte_timeout(int(timeout * 1e9))
-        options.set_between_bytes_timeout(int(timeout * 1e9))
+class TimedOut(Failed):
+    """The server took longer than the request allowed."""
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    url: str
+    headers: Headers
+    body: bytes
+    timeout: float | None
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Headers
+    body: bytes
+
+
+def send(request: Request) -> Response:
+    """Blocks until the whole response is there."""
+    steps = exchange(request)
     try:
-        outgoing_body = request.body()
-        with outgoing_handler.handle(request, options) as pending:
-            _write(outgoing_body, body)
+        while True:
+            next(steps).block()
+    except StopIteration as end:
+        return cast(Response, end.value)
+
+
+def exchange(request: Request) -> Generator[Pollable, None, Response]:
+    """Yields whatever it must wait for, so that the caller can block or let other tasks run."""
+    headers = request.headers
+    if request.body:
+        headers = [(name, value) for name, value in headers if name.lower() != "content-length"]
+        headers.append(("content-length", b"%d" % len(request.body)))
+    head = _head(request.method, request.url, headers)
+    try:
+        outgoing_body = head.body()
+        with outgoing_handler.handle(head, _options(request.timeout)) as pending:
+            _write(outgoing_body, request.body)
             with pending.subscribe() as ready:
-                ready.block()
+                yield ready
             outcome = pending.get()
         if not isinstance(outcome, Ok):
             raise Err(wasi.ErrorCode_HttpResponseIncomplete())
         if isinstance(outcome.value, Err):
             raise outcome.value
         with outcome.value.value as response:
-            return response.status(), _headers(response), _read(response)
+            with response.headers() as fields:
+                received = fields.entries()
+            body = yield from _read(response)
+            return Response(response.status(), received, body)
     except Err as error:
-        raise Failed(f"The request to {urlsplit(url).netloc} failed: {_cause(error.value)}.") from None
+        kind = TimedOut if isinstance(error.value, _TIMEOUTS) else Failed
+        raise kind(f"The request to {urlsplit(request.url).netloc} failed: {_cause(error.value)}.") from None
 
 
-def _head(method: str, url: str, headers: dict[str, str]) -> wasi.OutgoingRequest:
+def _options(timeout: float | None) -> wasi.RequestOptions:
+    options = wasi.RequestOptions()
+    if timeout is not None:
+        options.set_first_byte_timeout(int(timeout * 1e9))
+        options.set_between_bytes_timeout(int(timeout * 1e9))
+    return options
+
+
+def _head(method: str, url: str, headers: Headers) -> wasi.OutgoingRequest:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https"):
         raise Failed(f"The URL {url} must start with https:// or http://.")
     fields = wasi.Fields()
-    for name, value in headers.items():
+    for name, value in headers:
         try:
-            fields.append(name, value.encode())
+            fields.append(name, value)
         except Err:
             raise Failed(f"The header {name} is invalid, or is one that a plugin may not set.") from None
     request = wasi.OutgoingRequest(fields)
@@ -82,20 +134,13 @@ def _write(body: wasi.OutgoingBody, data: bytes) -> None:
         return
 
 
-def _headers(response: wasi.IncomingResponse) -> dict[str, str]:
-    headers: dict[str, list[str]] = {}
-    with response.headers() as fields:
-        for name, value in fields.entries():
-            headers.setdefault(name.lower(), []).append(value.decode(errors="replace"))
-    return {name: ", ".join(values) for name, values in headers.items()}
-
-
-def _read(response: wasi.IncomingResponse) -> bytes:
+def _read(response: wasi.IncomingResponse) -> Generator[Pollable, None, bytes]:
     data = bytearray()
-    with response.consume() as body, body.stream() as stream:
+    with response.consume() as body, body.stream() as stream, stream.subscribe() as ready:
         try:
             while True:
-                data += stream.blocking_read(_READ_CHUNK)
+                yield ready
+                data += stream.read(_READ_CHUNK)
         except Err as error:
             end = error.value
     if isinstance(end, streams.StreamError_LastOperationFailed):

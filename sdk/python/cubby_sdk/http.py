@@ -1,6 +1,6 @@
 """A small HTTP client for the hosts that the user granted. Cubby adds any secret on the way out.
 
-`requests` and `urllib.request` need sockets, which a plugin does not have.
+httpx, requests and `urllib.request` work too, under the same grants.
 """
 
 import json as _json
@@ -83,13 +83,22 @@ def request(method: str, url: str, **options: Unpack[Options]) -> Response:
     data = body.encode() if isinstance(body, str) else body
     url = _with_query(url, options.get("query", {}))
     for _ in range(_MAX_REDIRECTS + 1):
-        response = Response(*_wasi_http.send(method, url, headers, data, options.get("timeout")))
+        response = _send(method, url, headers, data, options.get("timeout"))
         if method != "GET" or response.status not in (301, 302, 303, 307, 308) or "location" not in response.headers:
             return response
         old_origin, url = urlsplit(url)[:2], urljoin(url, response.headers["location"])
         if urlsplit(url)[:2] != old_origin:
             headers = {name: value for name, value in headers.items() if name not in ("authorization", "cookie")}
     raise Failed(f"{url} redirects more than {_MAX_REDIRECTS} times.")
+
+
+def _send(method: str, url: str, headers: dict[str, str], body: bytes, timeout: float | None) -> Response:
+    fields = [(name, value.encode()) for name, value in headers.items()]
+    response = _wasi_http.send(_wasi_http.Request(method, url, fields, body, timeout))
+    received: dict[str, list[str]] = {}
+    for name, value in response.headers:
+        received.setdefault(name.lower(), []).append(value.decode(errors="replace"))
+    return Response(response.status, {name: ", ".join(values) for name, values in received.items()}, response.body)
 
 
 def _with_query(url: str, query: Mapping[str, object]) -> str:
