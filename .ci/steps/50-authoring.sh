@@ -2,7 +2,7 @@
 source .ci/lib.sh
 
 use_node
-use_python 'componentize-py>=0.25' build mypy ruff
+use_python 'componentize-py>=0.25' build mypy ruff mcp==2.4.1 httpx requests tzdata
 repo=$PWD
 work=$(mktemp -d)
 trap 'kill $(jobs -p) 2>/dev/null || true; rm -rf "$work"' EXIT
@@ -60,10 +60,10 @@ for language in rust python js; do
     has "$(cubby inspect "hello-$language")" 'Greets a person'
     rm home/plugins/*
 
+    # The guide, at the end, builds and tests this template.
     start "issues-$language" "$language" http
-    cubby test "issues-$language"
-    cubby check --strict "issues-$language/dist/issues-$language.wasm"
 done
+(cd hello-js && npm install --silent --no-save --no-audit --no-fund @types/node@24 zod@4)
 
 echo '== Every part of the Python and TypeScript SDKs'
 fixtures=$repo/tests/fixtures/authoring
@@ -77,16 +77,32 @@ cat "$fixtures/python.toml" >>every-python/tests.toml
 cubby test every-python
 cubby test every-js
 
+echo '== Libraries in Python and TypeScript'
+for language in python js; do
+    start "libraries-$language" "$language" basic
+    cp -r "$fixtures/libraries/$language/." "libraries-$language/"
+    cubby test "libraries-$language"
+done
+diff -r libraries-js/sdk hello-js/sdk
+
+echo '== With a client and a server'
+for project in every-python every-js libraries-python libraries-js; do
+    cubby add --yes "$project/dist/$project.wasm" </dev/null >/dev/null
+done
+python "$fixtures/client.py"
+has "$(cubby call localize 2>&1)" 'toLocaleString ignores its locale'
+rm home/plugins/* home/config.toml
+
 echo '== Lints and types'
-ruff check --no-cache "$repo/host/templates" "$repo/sdk/python" every-python/src
-ruff format --no-cache --check "$repo/host/templates" "$repo/sdk/python" every-python/src
+cp "$fixtures/client.py" every-python/src/
+ruff check --no-cache "$repo/host/templates" "$repo/sdk/python" {every,libraries}-python/src
+ruff format --no-cache --check "$repo/host/templates" "$repo/sdk/python" {every,libraries}-python/src
 componentize-py --quiet --wit-path every-python/sdk/wit --world plugin bindings bindings
-for project in hello-python issues-python every-python; do
+for project in hello-python issues-python every-python libraries-python; do
     MYPYPATH=bindings mypy --strict "$project/src" "$project/sdk/cubby_sdk"
 done
 (
     cd hello-js
-    npm install --silent --no-save --no-audit --no-fund @types/node@24
     npx tsc --project ../every-js
     npx tsc --ignoreConfig --noEmit --strict --allowJs --checkJs --module nodenext --skipLibCheck --types node sdk/build/*.mjs
 )
@@ -129,6 +145,31 @@ sed -i 's/name: str,/name,/' hello-python/src/plugin.py
 fails_with '`name` needs a type annotation' cubby build hello-python
 sed -i 's/shout?: boolean/shout?: boolean; when: Date/' hello-js/src/plugin.ts
 fails_with 'greet.when has the type Date' cubby build hello-js
+
+# mistake PART LINE...: a TypeScript plugin of these lines fails to build, and its SDK stays as it was.
+mistake() {
+    local part=$1
+    shift
+    local head=('/// <reference types="node" />' 'import { definePlugin, withSchema } from "cubby-sdk";')
+    printf '%s\n' "${head[@]}" "$@" >issues-js/src/plugin.ts
+    fails_with "$part" cubby build issues-js
+    diff -r issues-js/sdk hello-js/sdk
+}
+mistake "src/plugin.ts needs Node's fs module, which a plugin does not have. Use \`fs\` from cubby-sdk" \
+    'import { readFileSync } from "node:fs";' \
+    '/** Reads. */' 'const read = (): string => readFileSync("/a", "utf8");' \
+    'export default definePlugin({ tools: { read } });'
+mistake 'old: this zod schema cannot give a JSON Schema' \
+    'import { z } from "zod/v3";' \
+    '/** Is old. */' 'const old = withSchema({ input: z.object({}) }, () => "");' \
+    'export default definePlugin({ tools: { old } });'
+mistake 'asks for no host' \
+    '/** Gets. */' 'const get = async () => (await fetch("https://api.example.com")).status;' \
+    'export default definePlugin({ tools: { get } });'
+mistake "lost is no prompt's name" 'export default definePlugin({ completions: { lost: {} } });'
+printf '%s\n' '@plugin.completion("review", "lost")' 'def lost(typed, known): ...' >>every-python/src/plugin.py
+fails_with 'review has no argument `lost`' cubby build every-python
+
 sed -i '/Access::/d' issues-rust/src/lib.rs
 fails_with 'does not ask for `http` access' cubby check "$(cubby build issues-rust)"
 
@@ -144,8 +185,26 @@ eventually fails_with 'no Bobs' cubby call greet name=Bob
 has "$(cubby call greet name=Bob 2>&1 || true)" src/lib.rs Backtrace greet
 eventually grep -q "$(sha256sum <home/plugins/hello-rust.wasm | cut -d' ' -f1)" home/config.toml
 
-echo '== docs/writing-plugins.md, as typed'
-awk '/^## Publish/ { exit } /^```/ { inside = ($0 == "```sh"); next } inside' "$repo/docs/writing-plugins.md" |
-    sed "s/8642/$(free_port)/g" >guide.sh
-source guide.sh >guide.log </dev/null
-has "$(cat "$work/guide.log")" '#7 Checkout times out' 'Closed #7.'
+kill $!
+
+# guide LANGUAGE: the shell blocks of the guide that are for every language or for this one.
+guide() {
+    awk -v own="\`\`\`sh $1" '/^## Publish/ { exit } /^```/ { inside = ($0 == "```sh" || $0 == own); next } inside' \
+        "$repo/docs/writing-plugins.md" |
+        sed "s/8642/$(free_port)/g; s/--lang rust/--lang $1/; s/^cubby call close_issue.*/on_terminal '&'/"
+}
+
+# on_terminal COMMAND: runs it on a terminal, and says yes to its questions.
+on_terminal() {
+    script --quiet --return --command "$1" /dev/null <<<yes
+}
+
+for language in rust python js; do
+    echo "== docs/writing-plugins.md, as typed, in $language"
+    mkdir "$work/guide-$language"
+    cd "$work/guide-$language"
+    export CUBBY_HOME=$PWD/home
+    guide "$language" >guide.sh
+    source guide.sh >guide.log </dev/null
+    has "$(cat ../guide.log)" '4 passed, 0 failed' '#7 Checkout times out' 'Close #7?' 'Closed #7 as completed.'
+done
