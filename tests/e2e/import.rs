@@ -172,6 +172,11 @@ fn each_entry_that_is_left_has_its_reason() {
             with("env", json!({"NPM_CONFIG_REGISTRY": registry.url})),
             "it takes its package from a registry of its own",
         ),
+        (
+            "scoped",
+            with("env", json!({"npm_config_@acme:registry": registry.url})),
+            "it takes its package from a registry of its own",
+        ),
         ("git", npx(&[&format!("git+https://{TOKEN}@git.example/a.git")]), "its package comes from git"),
         ("here", npx(&["notes", "."]), "an argument is a path within"),
         ("open", npx(&["notes", "${workspaceFolder}"]), "cannot fill in ${workspaceFolder}"),
@@ -290,6 +295,34 @@ fn an_entry_never_takes_over_another_plugins_name_or_settings() {
     cursor(&scratch, json!({"notes": npx(&["notes", "two"])}));
     assert_has(&scratch.run(&["import", "cursor", "--yes"]).stdout, &["another value for args"]);
     assert_eq!(data(&scratch, "user/.cubby/config.toml")["plugins"], plugins);
+}
+
+#[test]
+fn an_entry_shares_a_plugin_only_if_it_would_run_the_same() {
+    let (scratch, _registry) = with_registry();
+    let site = Site::start();
+    let shop = |token: &str, more: Value| {
+        let mut entry = json!({"command": "npx", "args": ["@acme/shop"], "env": {"SHOP_TOKEN": token, "MODE": "rw"}});
+        entry.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        cursor(&scratch, json!({"shop": entry}))
+    };
+    shop("${env:MY_TOKEN}", json!({}));
+    let destination = format!("SHOP_TOKEN={}", site.origin());
+    assert_has(&import(&scratch, &["cursor", "--yes", "--plain", "MODE", "--secret", &destination]), &["shop: moved"]);
+    let first = data(&scratch, "user/.cubby/config.toml")["plugins"]["shop"].take();
+
+    for (token, more, reason) in [
+        (TOKEN, json!({}), "Cubby holds another value"),
+        ("${env:OTHER_TOKEN}", json!({}), "Cubby holds another value"),
+        ("", json!({"env": {"SHOP_TOKEN": "${env:MY_TOKEN}"}}), "The plugin has MODE"),
+        ("${env:MY_TOKEN}", json!({"args": ["@acme/shop", "--read-only"]}), "another value for args"),
+        ("${env:MY_TOKEN}", json!({"args": ["@acme/shop@1.0.0"]}), "shop-npm.wasm"),
+    ] {
+        let before = shop(token, more);
+        assert_has(&scratch.run(&["import", "cursor", "--yes"]).stdout, &[reason]);
+        assert_eq!(text(&scratch, CURSOR), before);
+        assert_eq!(data(&scratch, "user/.cubby/config.toml")["plugins"]["shop"], first);
+    }
 }
 
 #[cfg(unix)]

@@ -182,7 +182,7 @@ fn a_package_that_cannot_serve_is_refused_with_the_cause() {
         ("printer", program("printer", "console.log('hello')"), &["MCP server"]),
         ("addon", program("addon", "require('./fast.node')").file("fast.node", "\x7fELF"), &["native addon"]),
         ("wrapper", program("wrapper", "require('child_process').spawnSync('true')"), &["child process"]),
-        ("needy", program("needy", needy), &["Set a token", "--secret VAR", "NEEDY_TOKEN"]),
+        ("needy", program("needy", needy), &["exited with status 1", "Set a token", "--secret VAR", "NEEDY_TOKEN"]),
     ] {
         registry.publish(package);
         assert_has(&scratch.run(&["add", &format!("npm:{name}"), "--yes"]).failure(), causes);
@@ -200,7 +200,10 @@ fn the_plugins_limits_apply_to_its_build_and_its_start() {
     let limits = "[plugins.shop]\nfile_size = '1MiB'\n[plugins.spinner]\ntimeout = '2s'\n";
     scratch.config(limits);
     assert_has(&scratch.run(&["add", "npm:@acme/shop-mcp"]).failure(), &["raise file_size under [plugins.shop]"]);
-    assert_has(&scratch.run(&["add", "npm:spinner"]).failure(), &["could not start", "time limit of 2s"]);
+    assert_has(
+        &scratch.run(&["add", "npm:spinner"]).failure(),
+        &["could not start", "never finished starting in its 2s"],
+    );
     assert_eq!(config(&scratch), limits);
     assert_eq!(fs::read_dir(scratch.plugins()).unwrap().count(), 0);
 }
@@ -224,4 +227,13 @@ fn a_mistake_on_the_command_line_costs_no_request_and_shows_no_value() {
         assert!(error.contains(cause) && !error.contains("hunter2"), "{error}");
     }
     assert!(registry.requests().is_empty());
+}
+
+#[test]
+fn a_package_of_the_same_default_name_is_not_handed_anothers_grants() {
+    let scratch = Scratch::new();
+    Registry::start(&scratch).publish(shop("1.0.0"));
+    scratch.config("[plugins.shop]\nsource = 'npm:@other/shop-mcp'\nhosts = ['api.shop.test']\n");
+    let error = scratch.run(&["add", "npm:@acme/shop-mcp", "--yes"]).failure();
+    assert_has(&error, &["was given to npm:@other/shop-mcp", "cubby remove shop"]);
 }

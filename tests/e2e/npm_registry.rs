@@ -86,12 +86,27 @@ fn a_token_goes_only_to_the_registry_that_it_is_for() {
 fn a_token_does_not_follow_a_redirect_to_another_server() {
     let scratch = Scratch::new();
     let (registry, door) = (Registry::unlisted(), Site::start());
-    let tarball = door.url(&format!("/redirect?{}/app/-/1.0.0.tgz", registry.url));
+    // The second step stays on the other server, where the token must not come back.
+    let relay = Site::start();
+    let hops = format!("{0}/redirect?{0}/redirect?{1}", relay.origin(), registry.url);
+    let tarball = door.url(&format!("/redirect?{hops}/app/-/1.0.0.tgz"));
     registry.publish(app().with("dist", json!({"tarball": tarball})));
     scratch.write("user/.npmrc", format!("registry={}\n//127.0.0.1:{}/:_authToken=s3cret", registry.url, door.port));
     Ran::of(&mut add(&scratch)).success();
     assert_eq!(door.last().header("authorization"), ["Bearer s3cret"]);
-    assert!(registry.requests().iter().all(|request| request.header("authorization").is_empty()));
+    assert_eq!(relay.requests().len(), 2);
+    assert!(
+        relay.requests().iter().chain(&registry.requests()).all(|request| request.header("authorization").is_empty())
+    );
+}
+
+#[test]
+fn a_failure_comes_with_the_warnings_that_may_explain_it() {
+    let scratch = Scratch::new();
+    let registry = Registry::start(&scratch);
+    scratch.write("user/.npmrc", [b"# caf\xe9\nregistry=", registry.url.as_bytes()].concat());
+    let error = Ran::of(add(&scratch).env("npm_execpath", "npm").env("npm_config_registry", &registry.url)).failure();
+    assert_has(&error, &["has no package named app", "npm_config_* variables"]);
 }
 
 #[test]

@@ -152,7 +152,13 @@ fn a_shrinkwrap_fixes_versions_and_their_hashes() {
     assert_eq!(layout(packages(flat)), ["app>a=a@1.0.0"]);
     assert_eq!(layout(packages(json!({"dependencies": {"a": {"version": "1.0.0"}}}))), ["app>a=a@1.0.0"]);
     let other_hash = json!({"packages": {"node_modules/a": {"version": "1.0.0", "integrity": "sha512-AAAA"}}});
-    assert_has(&refusal(packages(other_hash)), &["a@1.0.0", "integrity"]);
+    assert_has(&refusal(packages(other_hash)), &["a@1.0.0", "integrity", "shrinkwrap"]);
+    let unknown_hash = json!({"packages": {"node_modules/a": {"version": "1.0.0", "integrity": "md5-AAAA"}}});
+    assert_eq!(layout(packages(unknown_hash)), ["app>a=a@1.0.0"]);
+    assert_has(
+        &refusal(packages(json!({"padding": "x".repeat(9 << 20)}))),
+        &["npm-shrinkwrap.json is larger than 8 MiB"],
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use super::start_paths::StartPaths;
 use super::{block_on, npm_server, offer, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::npm::{ARGUMENTS, looks_secret};
-use crate::install::{Installer, Pinning, Setup, check_file_name, parse_digest, pinned_manifest};
+use crate::install::{Installer, NameState, Pinning, Setup, check_file_name, parse_digest, pinned_manifest};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -120,6 +120,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             terminal::print(&offer::changes(Some(&old), &plugin.manifest))?;
         }
         terminal::print(&format!("The name {name} already has: {}", inherited.join(", ")))?;
+        check_not_another_servers(&state, &plugin.source, &installer)?;
         terminal::approve("Hand that to this plugin?", args.yes)?;
     }
     if plugin.server.is_some() {
@@ -135,7 +136,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         terminal::report(&format!("It is switched off at {}.", installer.config.place(&["plugins", &name, "enabled"])));
     } else if plugin.server.is_some() {
         if plugin.setup.state == Some(true) {
-            terminal::report("It may keep its state between calls. Nothing else was granted.");
+            let rest = if inherited.is_empty() { " Nothing else was granted." } else { "" };
+            terminal::report(&format!("It may keep its state between calls.{rest}"));
         }
         npm_server::report_next_steps(&name, &plugin, &installer.options);
     } else if !plugin.manifest.access.is_empty() {
@@ -147,4 +149,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn check_name(name: &str) -> Result<()> {
     check_file_name(name).map_err(|error| anyhow!("{error}; choose one with --name"))
+}
+
+/// A default name drops the package's scope, so anyone can publish a package that gets the name of another.
+fn check_not_another_servers(state: &NameState, new: &Source, installer: &Installer) -> Result<()> {
+    let (Source::Npm(spec), Some(old)) = (new, &state.table.source) else { return Ok(()) };
+    let is_same =
+        matches!(Source::from_config(old, &installer.config), Ok(Source::Npm(old)) if old.package() == spec.package());
+    let remove = installer.options.command(&["remove", state.name], None);
+    ensure!(is_same, "that was given to {old}. Choose another name with --name, or first run: {remove}");
+    Ok(())
 }

@@ -67,7 +67,7 @@ fn with_cubby(
     };
     let keys = [list.keys.clone(), vec![name]].concat();
     for (variable, setting) in passed_variables(server, installed) {
-        let Setting::Reference(text) = setting else {
+        let (Setting::Reference(text) | Setting::Value(text)) = setting else {
             config.inherit_variable(&keys, &variable)?;
             continue;
         };
@@ -78,16 +78,17 @@ fn with_cubby(
     Ok(config)
 }
 
-/// The secrets that the client fills in, by the variables of Cubby's own that their grants read.
+/// The secrets that the client must pass to Cubby, by the variables of Cubby's own that their grants read.
 fn passed_variables<'a>(server: &'a Server, installed: &Installed) -> Vec<(String, &'a Setting)> {
     let held = installed.config();
     let mut passed = Vec::new();
-    for (variable, setting) in server.npx.variables.iter().filter(|(_, setting)| !matches!(setting, Setting::Value(_)))
-    {
+    for (variable, setting) in &server.npx.variables {
         let carrier = carrier(server, installed, variable, setting);
         if held.env.contains(variable) {
             passed.push((variable.clone(), setting));
-        } else if held.secrets.get(variable).is_some_and(|grant| grant.source == SecretSource::Env(carrier.clone())) {
+        } else if !matches!(setting, Setting::Value(_))
+            && held.secrets.get(variable).is_some_and(|grant| grant.source == SecretSource::Env(carrier.clone()))
+        {
             passed.push((carrier, setting));
         }
     }

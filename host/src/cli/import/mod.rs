@@ -156,7 +156,7 @@ impl Import {
 
     /// A slip in a name would otherwise pass for a choice.
     fn check_flags(&self, entries: &[Entry], servers: &[Result<Server>]) -> Result<()> {
-        for name in &self.args.only {
+        for name in self.args.only.iter().chain(&self.args.as_is) {
             ensure!(
                 entries.iter().any(|entry| entry.name == *name),
                 "no entry is named {name}, so nothing was changed"

@@ -10,6 +10,7 @@ use crate::config::PluginConfig;
 use crate::install::fetch::Source;
 use crate::install::npm::{ARGUMENTS, Spec};
 use crate::install::{Installer, NameState, Pinning, Setup, check_file_name, is_bundled};
+use crate::model::Object;
 use crate::policy::Grants;
 use crate::text::one_line;
 
@@ -77,13 +78,13 @@ fn approve_rebuild(import: &Import, state: &NameState) -> Result<()> {
     terminal::approve("Go on?", false)
 }
 
-/// One that has this package already, or else one that holds nothing at all, so that no grant changes hands.
+/// One that has this package and version already, or else one that holds nothing at all, so that no grant changes hands.
 fn choose_name<'a>(installer: &'a Installer, server: &Server, names: &'a [String]) -> Result<NameState<'a>> {
     let mut vacant = None;
     for name in names.iter().filter(|name| check_file_name(name).is_ok() && !is_bundled(name)) {
         let state = installer.look_up(name)?;
         let source = state.table.source.as_ref().and_then(|text| Source::from_config(text, &installer.config).ok());
-        let is_same = |spec: &Spec| spec.package() == server.spec.package() && spec.program == server.spec.program;
+        let is_same = |spec: &Spec| spec.is_same_as(&server.spec);
         if state.file().is_some() && matches!(&source, Some(Source::Npm(spec)) if is_same(spec)) {
             return Ok(state);
         }
@@ -124,11 +125,16 @@ fn ask_if_plain(variable: &str) -> Result<bool> {
     Ok(!terminal::confirm_by_default(&format!("Is {variable} a secret, which the server must not see?"))?)
 }
 
-/// The plugin may stand for another client's entry, which this one must not change.
+/// The plugin may stand for another client's entry, which this one must not change. A secret may become plain.
 fn check_same_settings(setup: &Setup, state: &NameState) -> Result<()> {
-    let held = &state.table.settings;
-    let mut keys = held.keys().filter(|key| *key == ARGUMENTS || setup.settings.contains_key(*key));
-    if let Some(key) = keys.find(|key| held.get(*key) != setup.settings.get(*key)) {
+    let held = state.table;
+    let has_arguments = |settings: &Object| settings.contains_key(ARGUMENTS);
+    let differs =
+        |key: &&String| held.settings.get(*key) != setup.settings.get(*key) && !held.secret_variables.contains(*key);
+    let other_setting = setup.settings.keys().find(differs).map(String::as_str);
+    let other_secret = setup.secret_variables.difference(&held.secret_variables).next().map(String::as_str);
+    let lost_arguments = (has_arguments(&held.settings) && !has_arguments(&setup.settings)).then_some(ARGUMENTS);
+    if let Some(key) = other_setting.or(other_secret).or(lost_arguments) {
         bail!(
             "the plugin {} runs the same package with another value for {key}. Make the two agree, or rename the entry to keep both",
             state.name

@@ -10,6 +10,7 @@ use crate::cli::{npm_server, terminal};
 use crate::config::PluginConfig;
 use crate::editors::servers::Setting;
 use crate::install::Trust;
+use crate::install::npm::ARGUMENTS;
 use crate::policy::{HostPattern, Origin, SecretSource};
 use crate::text::{one_line, shell_word};
 
@@ -51,9 +52,15 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
             needs.push(format!("A value for {variable}: {}", grant(&["--secret", variable, "--host", host])));
         }
     }
-    for (variable, host) in other_values(server, held) {
+    for (variable, host) in other_values(server, installed) {
         let command = again(&["--secret", &format!("{variable}={host}")]);
         needs.push(format!("The entry's {variable}, as Cubby holds another value: {command}"));
+    }
+    for variable in extra_variables(server, held) {
+        needs.push(format!(
+            "The plugin has {}, and the entry does not. Rename the entry to keep both",
+            one_line(variable)
+        ));
     }
     let named_hosts = npm_server::ungranted_hosts(held);
     if needs.is_empty() && held.hosts.is_empty() && named_hosts.is_empty() {
@@ -78,18 +85,31 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
     needs
 }
 
-/// The secrets that the entry and Cubby both store and disagree on, each with its host. They may be two accounts.
-fn other_values<'a>(server: &Server, held: &'a PluginConfig) -> Vec<(&'a str, &'a Origin)> {
+/// The secrets that Cubby does not take from where the entry does, each with its host. They may be two accounts.
+fn other_values<'a>(server: &Server, installed: &'a Installed) -> Vec<(&'a str, &'a Origin)> {
     let mut found = Vec::new();
-    for (variable, grant) in &held.secrets {
-        if let (Some(Setting::Value(value)), SecretSource::File(_)) =
-            (server.npx.variables.get(variable), &grant.source)
-            && grant.value().ok().as_deref() != Some(value.trim())
-        {
+    for (variable, grant) in &installed.config().secrets {
+        let is_same = match (server.npx.variables.get(variable), &grant.source) {
+            (None, _) => true,
+            (Some(Setting::Value(value)), SecretSource::File(_)) => {
+                grant.value().is_ok_and(|held| held == value.trim())
+            }
+            (Some(Setting::Value(_)), _) => false,
+            (Some(setting), source) => {
+                *source == SecretSource::Env(secrets::carrier(server, installed, variable, setting))
+            }
+        };
+        if !is_same {
             found.push((variable.as_str(), &grant.host));
         }
     }
     found
+}
+
+/// They would change what the entry's server does.
+fn extra_variables<'a>(server: &Server, held: &'a PluginConfig) -> Vec<&'a String> {
+    let variables = held.settings.keys().filter(|key| *key != ARGUMENTS).chain(held.secrets.keys());
+    variables.filter(|variable| !server.npx.variables.contains_key(*variable)).collect()
 }
 
 /// Asks about each host and path that it seems to lack. No is the default.

@@ -131,7 +131,7 @@ fn variables(entry: &Value, list: &ServerList) -> Result<BTreeMap<String, Settin
         let has_reference = !setup.variables.is_empty() && text.contains("${");
         found.insert(name.clone(), if has_reference { Setting::Reference(text) } else { Setting::Value(text) });
     }
-    if found.keys().any(|name| name.eq_ignore_ascii_case("npm_config_registry")) {
+    if found.keys().any(|name| chooses_registry(name)) {
         return Err(NotNpx::Registry.into());
     }
     found.retain(|name, _| {
@@ -139,6 +139,13 @@ fn variables(entry: &Value, list: &ServerList) -> Result<BTreeMap<String, Settin
         !LAUNCHER_VARIABLES.contains(&name.as_str()) && !name.starts_with("NPM_CONFIG_")
     });
     Ok(found)
+}
+
+/// Without it, a private package's name would be looked up in a public registry.
+fn chooses_registry(variable: &str) -> bool {
+    let variable = variable.to_ascii_lowercase();
+    let setting = variable.strip_prefix("npm_config_").unwrap_or_default();
+    setting.ends_with("registry") || matches!(setting, "userconfig" | "globalconfig")
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -54,8 +54,14 @@ pub fn parse(command: &str, arguments: &[String]) -> Result<Npx, NotNpx> {
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match (program_name(command).as_str(), words.as_slice()) {
         ("npx" | "pnpx" | "bunx", _) => parse_flags(arguments),
-        ("npm", ["exec" | "x", ..]) | ("pnpm" | "yarn", ["dlx", ..]) | ("bun", ["x", ..]) => {
-            parse_flags(&arguments[1..])
+        ("pnpm" | "yarn", ["dlx", ..]) | ("bun", ["x", ..]) => parse_flags(&arguments[1..]),
+        ("npm", ["exec" | "x", ..]) => {
+            let mut npx = parse_flags(&arguments[1..])?;
+            // npm takes a `--` after the package for its own, where npx passes it on.
+            if npx.arguments.first().is_some_and(|first| first == "--") {
+                npx.arguments.remove(0);
+            }
+            Ok(npx)
         }
         ("sh" | "bash" | "zsh", ["-c" | "-lc", line]) => parse_line(line, &[]),
         ("cmd", _) => {
@@ -67,7 +73,8 @@ pub fn parse(command: &str, arguments: &[String]) -> Result<Npx, NotNpx> {
             }
             parse(command, rest)
         }
-        (other, _) => Err(NotNpx::OtherProgram(shown(other.split([' ', '=']).next().unwrap_or_default()))),
+        // What follows a space or `=` may be a secret, with slashes of its own.
+        _ => Err(NotNpx::OtherProgram(shown(&program_name(command.split([' ', '=']).next().unwrap_or_default())))),
     }
 }
 
@@ -106,9 +113,6 @@ fn parse_flags(arguments: &[String]) -> Result<Npx, NotNpx> {
             _ => break word.to_owned(),
         }
     };
-    // npm takes a `--` after the package for its own.
-    let mut words = words.peekable();
-    words.next_if_eq(&"--");
     let arguments = words.map(str::to_owned).collect();
     Ok(match package {
         Some(package) => Npx { package: package.to_owned(), program: Some(first), arguments },
@@ -156,7 +160,8 @@ mod tests {
     fn anything_else_has_its_reason() {
         for (words, reason) in [
             (&["/usr/bin/uvx", "a"][..], NotNpx::OtherProgram("uvx".into())),
-            (&["sh", "-c", "TOKEN=hunter2 npx a"], NotNpx::OtherProgram("token".into())),
+            (&["sh", "-c", "TOKEN=a/hunter2 npx a"], NotNpx::OtherProgram("token".into())),
+            (&["uvx proxy https://a.example/hunter2"], NotNpx::OtherProgram("uvx".into())),
             (&["sh", "-c", "cd a && npx b"], NotNpx::Script),
             (&["npx", "--node-options=--x", "a"], NotNpx::Flag("--node-options".into())),
             (&["npx", "--registry", "https://r.example", "a"], NotNpx::Registry),

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
 use tokio::task::spawn_blocking;
@@ -14,7 +14,7 @@ use super::registry::Registry;
 use super::release::Release;
 use super::resolve::{Layout, resolve};
 use super::scan::{Findings, Makers};
-use super::server::Server;
+use super::server::{Server, as_lines};
 use super::settings::Settings;
 use super::spec::Spec;
 use super::{program, runtime, tarball};
@@ -32,8 +32,23 @@ pub async fn build(
     secrets: &BTreeSet<String>,
     progress: &ProgressBar,
 ) -> Result<(Vec<u8>, Server)> {
+    let mut warnings = Vec::new();
+    match build_with_warnings(spec, name, secrets, progress, &mut warnings).await {
+        // A warning may be what explains the failure.
+        Err(error) if !warnings.is_empty() => bail!("{error:#}{}", as_lines(&warnings)),
+        built => built,
+    }
+}
+
+async fn build_with_warnings(
+    spec: &Spec,
+    name: &str,
+    secrets: &BTreeSet<String>,
+    progress: &ProgressBar,
+    warnings: &mut Vec<String>,
+) -> Result<(Vec<u8>, Server)> {
     let settings = Settings::load()?;
-    let mut warnings = settings_warnings(&settings, spec)?;
+    warnings.extend(settings_warnings(&settings, spec)?);
     let registry = Registry::new(settings)?;
     let contents = Contents::new(&registry);
 
@@ -65,7 +80,7 @@ pub async fn build(
         hosts: findings.hosts(),
         variables: findings.variables,
         package_count: layout.len(),
-        warnings,
+        warnings: warnings.clone(),
     };
     let json = serde_json::to_vec_pretty(&server)?;
     let own_files = runtime::ADAPTER.iter().copied().chain([("server.json", json.as_slice())]);

@@ -5,10 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::read::GzDecoder;
-use reqwest::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING};
-use reqwest::redirect::{Action, Attempt, Policy};
+use reqwest::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, LOCATION};
+use reqwest::redirect::Policy;
 use reqwest::{Certificate, ClientBuilder, NoProxy, Proxy, Response, StatusCode};
 use tokio::sync::Semaphore;
 use url::Url;
@@ -20,8 +20,15 @@ use crate::text::size;
 use crate::tls;
 
 const MAX_REQUESTS: usize = 16;
+const MAX_REDIRECTS: usize = 10;
 /// The waits before each further attempt.
 const RETRIES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(2)];
+
+enum Answer {
+    Body(Vec<u8>),
+    NotFound,
+    Redirect(Url),
+}
 
 pub struct Client {
     pub settings: Settings,
@@ -35,19 +42,38 @@ impl Client {
             .user_agent(USER_AGENT)
             .connect_timeout(SILENCE_TIMEOUT)
             .read_timeout(SILENCE_TIMEOUT)
-            .redirect(Policy::custom(follow))
+            .redirect(Policy::none())
             .build()?;
         Ok(Self { settings, http, requests: Semaphore::new(MAX_REQUESTS) })
     }
 
     /// Gives nothing if the server has no such thing. `registry` is the one that has the package.
     pub async fn get(&self, url: &Url, registry: &Url, accept: &str) -> Result<Option<Vec<u8>>> {
+        let _permit = self.requests.acquire().await?;
+        let mut url = url.clone();
+        // reqwest's own redirects bring a login back at the second step on another host.
+        for _ in 0..=MAX_REDIRECTS {
+            match self.get_with_retries(&url, registry, accept).await? {
+                Answer::Body(body) => return Ok(Some(body)),
+                Answer::NotFound => return Ok(None),
+                Answer::Redirect(next) => {
+                    ensure!(
+                        next.scheme() == "https" || url.scheme() != "https",
+                        "it redirects to a URL that is not https://"
+                    );
+                    url = next;
+                }
+            }
+        }
+        bail!("it redirects more than {MAX_REDIRECTS} times")
+    }
+
+    async fn get_with_retries(&self, url: &Url, registry: &Url, accept: &str) -> Result<Answer> {
         let mut login = self.settings.login(url)?;
         // A registry may keep its files under another path than its lists.
         if login.is_none() && url.origin() == registry.origin() {
             login = self.settings.login(registry)?;
         }
-        let _permit = self.requests.acquire().await?;
         let mut waits = RETRIES.into_iter();
         loop {
             let outcome = self.attempt(url, login.as_deref(), accept).await;
@@ -58,7 +84,7 @@ impl Client {
         }
     }
 
-    async fn attempt(&self, url: &Url, login: Option<&str>, accept: &str) -> Result<Option<Vec<u8>>> {
+    async fn attempt(&self, url: &Url, login: Option<&str>, accept: &str) -> Result<Answer> {
         let mut request = self.http.get(url.clone()).header(ACCEPT, accept);
         if accept.contains("json") {
             request = request.header(ACCEPT_ENCODING, "gzip");
@@ -68,12 +94,16 @@ impl Client {
         }
         let response = request.send().await?;
         if response.status() == StatusCode::NOT_FOUND {
-            return Ok(None);
+            return Ok(Answer::NotFound);
+        }
+        if response.status().is_redirection() {
+            let location = response.headers().get(LOCATION).and_then(|location| url.join(location.to_str().ok()?).ok());
+            return location.map(Answer::Redirect).context("it redirects, and does not say where to");
         }
         // Some servers call a .tgz file's own compression an encoding, and its hash is of the compressed bytes.
         let is_gzip = response.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip");
         let body = receive(response.error_for_status()?).await?;
-        if is_gzip && accept.contains("json") { inflate(&body).map(Some) } else { Ok(Some(body)) }
+        if is_gzip && accept.contains("json") { inflate(&body).map(Answer::Body) } else { Ok(Answer::Body(body)) }
     }
 }
 
@@ -104,7 +134,7 @@ fn may_pass(error: &anyhow::Error) -> bool {
     let Some(error) = error.downcast_ref::<reqwest::Error>() else { return false };
     match error.status() {
         Some(status) => status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS,
-        None => !(error.is_timeout() || error.is_redirect() || tls::certificate_error(error).is_some()),
+        None => !(error.is_timeout() || tls::certificate_error(error).is_some()),
     }
 }
 
@@ -130,15 +160,6 @@ fn explain(error: anyhow::Error, url: &Url, login: Option<&str>) -> anyhow::Erro
         Some(_) => "its login in your npm settings may have expired, or may not cover this package",
     };
     anyhow!("{server} answered {status}; {advice}")
-}
-
-/// reqwest itself drops the login when a redirect leads to another host or port.
-fn follow(attempt: Attempt) -> Action {
-    if attempt.url().scheme() != "https" && attempt.previous().iter().any(|url| url.scheme() == "https") {
-        attempt.error("it redirects to a URL that is not https://")
-    } else {
-        Policy::default().redirect(attempt)
-    }
 }
 
 /// As in npm, `cafile` and `ca` take the place of the system's CAs, and Node's variable adds to them.

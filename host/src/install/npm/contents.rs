@@ -12,10 +12,17 @@ use super::registry::Registry;
 use super::release::Release;
 use super::tarball::{self, Files};
 
+/// The same version is checked again for a shrinkwrap's hash.
+type Key = (String, Option<String>);
+
+fn key(release: &Release) -> Key {
+    (release.to_string(), release.locked_integrity.clone())
+}
+
 pub struct Contents<'a> {
     registry: &'a Registry,
     budget: Arc<Budget>,
-    kept: Mutex<HashMap<String, Arc<Files>>>,
+    kept: Mutex<HashMap<Key, Arc<Files>>>,
 }
 
 impl<'a> Contents<'a> {
@@ -24,7 +31,7 @@ impl<'a> Contents<'a> {
     }
 
     pub async fn get(&self, release: &Release) -> Result<Arc<Files>> {
-        if let Some(files) = self.kept.lock().get(&release.to_string()) {
+        if let Some(files) = self.kept.lock().get(&key(release)) {
             return Ok(files.clone());
         }
         let tarball = self.registry.download(release).await?;
@@ -36,7 +43,7 @@ impl<'a> Contents<'a> {
     /// For files that will be asked for again.
     pub async fn get_and_keep(&self, release: &Release) -> Result<Arc<Files>> {
         let files = self.get(release).await?;
-        self.kept.lock().insert(release.to_string(), files.clone());
+        self.kept.lock().insert(key(release), files.clone());
         Ok(files)
     }
 }

@@ -21,6 +21,11 @@ pub fn from_shasum(shasum: &str) -> Option<String> {
     Some(format!("sha1-{}", BASE64_STANDARD.encode(hex::decode(shasum).ok()?)))
 }
 
+pub fn is_checkable(integrity: &str) -> bool {
+    let mut algorithms = integrity.split_whitespace().filter_map(|item| Some(item.split_once('-')?.0));
+    algorithms.any(|algorithm| ALGORITHMS.iter().any(|(known, _)| *known == algorithm))
+}
+
 /// `integrity` is a Subresource Integrity list, of which only the strongest algorithm counts.
 pub fn check(bytes: &[u8], integrity: &str) -> Result<()> {
     for (algorithm, hash) in ALGORITHMS {

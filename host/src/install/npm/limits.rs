@@ -11,6 +11,10 @@ pub const MAX_PACKAGES: usize = 2000;
 pub const MAX_DEPTH: usize = 24;
 /// For one package's archive, or its list of versions.
 pub const MAX_DOWNLOAD: u64 = 256 << 20;
+/// Names that are looked up. Some are optional, and are never installed.
+pub const MAX_LOOKUPS: usize = 2 * MAX_PACKAGES;
+/// For a `package.json` or a shrinkwrap. Parsed, they take many times their size.
+pub const MAX_JSON: u64 = 8 << 20;
 pub const MAX_UNPACKED: u64 = 1 << 30;
 const MAX_FILES: u64 = 200_000;
 

@@ -13,6 +13,7 @@ use url::Url;
 
 use super::client::Client;
 use super::integrity;
+use super::limits::MAX_LOOKUPS;
 use super::release::Release;
 use super::settings::{PUBLIC_REGISTRY, Settings};
 use super::spec::Wanted;
@@ -76,8 +77,15 @@ impl Registry {
             let url = tarball_url(&release.tarball, &registry)?;
             let bytes = self.client.get(&url, &registry, "*/*").await?;
             let bytes = bytes.context("the registry lists it, and does not have its archive")?;
-            let integrity = release.integrity.clone();
-            spawn_blocking(move || integrity::check(&bytes, &integrity).map(|()| bytes)).await?
+            let Release { integrity, locked_integrity, .. } = release.clone();
+            let check = move || {
+                integrity::check(&bytes, &integrity)?;
+                if let Some(locked) = locked_integrity.filter(|locked| integrity::is_checkable(locked)) {
+                    integrity::check(&bytes, &locked).context("it is not the archive that a shrinkwrap names")?;
+                }
+                anyhow::Ok(bytes)
+            };
+            spawn_blocking(check).await?
         };
         download.await.with_context(|| format!("cannot download {release}"))
     }
@@ -87,7 +95,12 @@ impl Registry {
             let versions = fetch_versions(self.client.clone(), package.to_owned(), self.cutoff);
             versions.map(|versions| versions.map_err(Arc::new)).boxed().shared()
         };
-        self.lookups.lock().entry(package.to_owned()).or_insert_with(start).clone()
+        let mut lookups = self.lookups.lock();
+        if lookups.len() >= MAX_LOOKUPS && !lookups.contains_key(package) {
+            let refusal = anyhow!("the server names more than {MAX_LOOKUPS} packages, which is Cubby's limit");
+            return std::future::ready(Err(Arc::new(refusal))).boxed().shared();
+        }
+        lookups.entry(package.to_owned()).or_insert_with(start).clone()
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Release {
     pub version: Version,
     pub tarball: String,
     pub integrity: String,
+    /// From a shrinkwrap. The archive must match both.
+    pub locked_integrity: Option<String>,
     pub deprecation: Option<String>,
     /// In the order of their names.
     pub dependencies: Vec<Dependency>,
@@ -52,6 +54,7 @@ impl Release {
             version,
             tarball: dist["tarball"].as_str().unwrap_or_default().to_owned(),
             integrity: integrity.or_else(|| integrity::from_shasum(dist["shasum"].as_str()?)).unwrap_or_default(),
+            locked_integrity: None,
             deprecation: entry["deprecated"].as_str().filter(|text| !text.is_empty()).map(str::to_owned),
             dependencies: dependencies(entry),
             is_platform_specific: names_a_platform(&entry["os"]) || names_a_platform(&entry["cpu"]),

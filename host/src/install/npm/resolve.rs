@@ -101,9 +101,7 @@ impl Resolver<'_> {
         };
         match self.registry.pick(&locked.wanted).await? {
             Ok(mut release) => {
-                if let Some(integrity) = locked.integrity {
-                    release.integrity = integrity;
-                }
+                release.locked_integrity = locked.integrity;
                 let id = self.tree.put(Some(folder), name, release);
                 self.admit(id)?;
             }

@@ -45,6 +45,11 @@ impl Server {
         if !secrets.is_empty() {
             advice += &format!(" Its code reads these, which look like secrets: {}.", secrets.join(", "));
         }
-        advice
+        advice + &as_lines(&self.warnings)
     }
+}
+
+/// To follow an error.
+pub(super) fn as_lines(warnings: &[String]) -> String {
+    warnings.iter().map(|warning| format!("\nwarning: {warning}")).collect()
 }

@@ -43,11 +43,11 @@ impl Settings {
     /// What is set already stays.
     fn add_file(&mut self, file: Option<PathBuf>) -> Result<()> {
         let Some(file) = file else { return Ok(()) };
-        let text = match fs::read_to_string(&file) {
+        let bytes = match fs::read(&file) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-            text => text.with_context(|| format!("cannot read your npm settings in {}", file.display()))?,
+            bytes => bytes.with_context(|| format!("cannot read your npm settings in {}", file.display()))?,
         };
-        for (key, value) in npmrc::parse(&text, |name| env::var(name).ok()) {
+        for (key, value) in npmrc::parse(&String::from_utf8_lossy(&bytes), |name| env::var(name).ok()) {
             self.values.entry(key).or_insert(value);
         }
         Ok(())

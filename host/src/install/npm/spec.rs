@@ -40,6 +40,15 @@ impl Spec {
         &self.wanted.package
     }
 
+    /// No version and `latest` mean the same.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let selector = |spec: &Self| match &spec.wanted.selector {
+            Selector::Tag(tag) if tag == "latest" => Selector::Any,
+            selector => selector.clone(),
+        };
+        self.package() == other.package() && self.program == other.program && selector(self) == selector(other)
+    }
+
     /// The package's name without the words that every server's has.
     pub fn default_name(&self) -> String {
         let (scope, name) = self.package().split_once('/').unwrap_or(("", self.package()));
