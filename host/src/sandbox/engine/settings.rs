@@ -7,6 +7,11 @@ use wasmtime::{Config, Enabled, PoolingAllocationConfig};
 use crate::sandbox::limits::{MAX_CORE_INSTANCES, MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
 
 const KEEP_RESIDENT: usize = 2 << 20;
+/// An interpreter uses this stack for each call of the language that it runs. With wasmtime's default of 512 KiB,
+/// JavaScript overflows at a tenth of the depth that Node allows.
+const GUEST_STACK: usize = 4 << 20;
+/// What is left for the host's own functions when a guest has used all of its stack.
+const HOST_STACK: usize = 3 << 19;
 
 /// How guests' memories are laid out. Compiled code depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -20,6 +25,7 @@ pub enum Layout {
 pub fn config(layout: Layout) -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true).wasm_backtrace_max_frames(NonZeroUsize::new(48));
+    config.max_wasm_stack(GUEST_STACK).async_stack_size(GUEST_STACK + HOST_STACK);
     // A guest's backtrace names functions, and no places within them.
     config.generate_address_map(false);
     // Cubby reads no native backtraces, and registering unwind tables slows each load.
