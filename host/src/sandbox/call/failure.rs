@@ -99,7 +99,8 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
         _ = write!(text, "\n\nIt last printed:\n{printed}");
     }
     let frames = error.downcast_ref().map(frames).unwrap_or_default();
-    if !frames.is_empty() {
+    // A plugin that exits has chosen to, and has printed why.
+    if !frames.is_empty() && !error.is::<I32Exit>() {
         _ = write!(text, "\n\nBacktrace:\n  {}", frames.join("\n  "));
     }
     failed(plugin, &text)
