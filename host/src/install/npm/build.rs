@@ -83,7 +83,9 @@ async fn build_with_warnings(
         warnings: warnings.clone(),
     };
     let json = serde_json::to_vec_pretty(&server)?;
-    let own_files = runtime::ADAPTER.iter().copied().chain([("server.json", json.as_slice())]);
+    // Libraries search upwards for their project's package.json, and would be denied the folder above.
+    let project = [("server.json", json.as_slice()), ("package.json", b"{}")];
+    let own_files = runtime::ADAPTER.iter().copied().chain(project);
     parts.push(Part::new(own_files.map(|(path, contents)| (path.to_owned(), contents)))?);
     Ok((attach_files(runtime::COMPONENT, &archive::join(parts)?), server))
 }
