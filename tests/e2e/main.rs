@@ -42,6 +42,8 @@ mod network;
 mod npm_add;
 mod npm_registry;
 mod npm_resolve;
+mod npm_runtime;
+mod npm_runtime_api;
 mod npm_walls;
 mod offerings;
 mod opensearch_cluster;

@@ -18,6 +18,11 @@ const OUTPUT: &str = "plugins/dist/runtimes/node.wasm";
 /// QuickJS recurses for each JavaScript call and each level of imports, and the linker's default is 1 MiB.
 const STACK_BYTES: usize = 8 << 20;
 
+const NOTICE: &str = "\
+node.wasm is built from wasm-rquickjs, which is under the Apache License 2.0, whose text is below.
+runtimes/node/engine/generator/src/edits.rs lists Cubby's changes to it, to QuickJS and to wstd.
+";
+
 pub fn is_stale() -> Result<bool> {
     let output = root().join(OUTPUT);
     let recorded = fs::read_to_string(output.with_extension("sources")).unwrap_or_default();
@@ -59,10 +64,17 @@ pub fn build() -> Result<()> {
     let output = root().join(OUTPUT);
     fs::create_dir_all(output.with_file_name(""))?;
     fs::write(&output, &bytes)?;
-    fs::copy(folder.join("THIRD_PARTY_COMPONENT_LICENSES.txt"), output.with_extension("licenses.txt"))?;
+    fs::write(output.with_extension("licenses.txt"), licence_notice(&folder)?)?;
     fs::write(output.with_extension("sources"), format!("{}\n", sources_digest()?))?;
     eprintln!("{OUTPUT}: {} KiB", bytes.len() / 1024);
     Ok(())
+}
+
+/// The generator's notice covers crates alone, so QuickJS's own licence goes before it.
+fn licence_notice(folder: &Path) -> Result<String> {
+    let quickjs = fs::read_to_string(folder.join("edited/rquickjs-sys/quickjs/LICENSE"))?;
+    let crates = fs::read_to_string(folder.join("THIRD_PARTY_COMPONENT_LICENSES.txt"))?;
+    Ok(format!("{NOTICE}\nQuickJS\n=======\n\n{quickjs}\n{crates}"))
 }
 
 /// Writes the runtime's crate, and gives its folder.

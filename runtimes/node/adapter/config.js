@@ -12,7 +12,12 @@ export const FILES = '/plugin-files';
  *   secrets: string[], variables: string[], hosts: string[],
  * }}
  */
-export const server = { secrets: [], variables: [], hosts: [], ...JSON.parse(readFileSync(`${FILES}/server.json`, 'utf8')) };
+export const server = {
+    secrets: [],
+    variables: [],
+    hosts: [],
+    ...JSON.parse(readFileSync(`${FILES}/server.json`, 'utf8')),
+};
 
 /** @returns {{ args: string[], variables: Record<string, string> }} */
 export function settings() {

@@ -37,8 +37,12 @@ function settingsSchema() {
 export function accessRequests(paths, origins) {
     const requests = [request('state', 'Keeps the server running between calls, as it would be under Node.', {})];
     for (const name of server.secrets) {
-        requests.push(request('secret', 'The server sees a placeholder in this variable.', { name, scheme: 'placeholder' }));
-        requests.push(optional('env', 'Only for a server that needs the value itself, such as to sign with it.', { name }));
+        requests.push(
+            request('secret', 'The server sees a placeholder in this variable.', { name, scheme: 'placeholder' }),
+        );
+        requests.push(
+            optional('env', 'Only for a server that needs the value itself, such as to sign with it.', { name }),
+        );
     }
     for (const path of paths) {
         requests.push(optional('read', "It is in the server's settings.", { path }));

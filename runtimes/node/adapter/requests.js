@@ -60,14 +60,18 @@ export function callTool(name, args, round) {
  * @param {Server} server @param {string} tool @param {boolean} failed
  */
 async function notes(server, tool, failed) {
-    const notes = takeUnsupportedUses().map((use) => `Cubby: the server tried to use ${use.feature}, which the sandbox does not have.`);
+    const notes = takeUnsupportedUses().map(
+        (use) => `Cubby: the server tried to use ${use.feature}, which the sandbox does not have.`,
+    );
     if (server.takeToolsChanged()) {
         notes.push('Cubby: the server changed its list of tools. Cubby keeps the list that was approved.');
     }
     if (failed && !server.offersQuestions) {
         const tools = await list(server, 'tools/list', 'tools');
         if (!tools.some(({ name }) => name === tool)) {
-            notes.push(`Cubby: the server does not offer ${tool} now. It may need a client that can put questions to the user.`);
+            notes.push(
+                `Cubby: the server does not offer ${tool} now. It may need a client that can put questions to the user.`,
+            );
         }
     }
     return notes;
@@ -105,7 +109,10 @@ export function getPrompt(name, args, round) {
 /** @param {{ target: { tag: string, val: string }, argument: string, value: string, known: [string, string][] }} request */
 export function complete({ target, argument, value, known }) {
     return withServer('serve', async (server) => {
-        const ref = target.tag === 'prompt' ? { type: 'ref/prompt', name: target.val } : { type: 'ref/resource', uri: target.val };
+        const ref =
+            target.tag === 'prompt'
+                ? { type: 'ref/prompt', name: target.val }
+                : { type: 'ref/resource', uri: target.val };
         const params = { ref, argument: { name: argument, value }, context: { arguments: Object.fromEntries(known) } };
         return convert.completion(await server.connection.request('completion/complete', params));
     });

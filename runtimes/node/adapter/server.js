@@ -34,7 +34,7 @@ export class Server {
     #subscriptions = new Set();
     /** @type {Failure | undefined} */
     #ending;
-    /** @type {(failure: Failure) => void} */
+    /** @type {(failure: Error) => void} */
     #interrupt = () => {};
 
     /** @param {'describe' | 'serve'} purpose @param {boolean} offersRoots */
@@ -44,7 +44,7 @@ export class Server {
         // A server may hide some tools from a client that cannot ask, and the description must hold them all.
         this.offersQuestions = purpose === 'describe' || call.canAsk('form');
         this.connection = new Connection({
-            write: (line) => this.#program.write(line),
+            write: (line) => this.#write(line),
             onRequest: (method, params, id) => this.#answer(method, params, id),
             onNotification: (method, params) => this.#notice(method, params),
         });
@@ -62,13 +62,13 @@ export class Server {
      * @returns {Promise<T>}
      */
     run(work) {
-        if (this.#ending) {
-            this.#program.endInstance(`After its last reply, ${this.#ending.message}\nThe next call starts it afresh.`);
-        }
         return new Promise((resolve, reject) => {
             this.#interrupt = reject;
-            this.#starting ??= this.#start().catch((error) => this.#fail(error));
-            this.#starting.then(() => work(this)).then(resolve, reject);
+            this.#starting ??= this.#start();
+            this.#starting.then(
+                () => work(this).then(resolve, reject),
+                (error) => this.#fail(error),
+            );
         });
     }
 
@@ -80,7 +80,9 @@ export class Server {
         }
         this.#program.start();
         const reply = await this.connection.request('initialize', this.#greeting()).catch((error) => {
-            throw this.explain(`is no MCP server that Cubby can talk to: it answered \`initialize\` with "${error.message}"`);
+            throw this.explain(
+                `is no MCP server that Cubby can talk to: it answered \`initialize\` with "${error.message}"`,
+            );
         });
         if (typeof reply?.capabilities !== 'object' || reply.capabilities === null) {
             throw this.explain('is no MCP server: its answer to `initialize` has no capabilities');
@@ -120,18 +122,29 @@ export class Server {
             return this.explain('started, but never listed its tools');
         }
         if (this.#program.readsInput) {
-            return this.explain('never finished starting, or is no MCP server: it reads its input, but did not answer `initialize`');
+            return this.explain(
+                'never finished starting, or is no MCP server: it reads its input, but did not answer `initialize`',
+            );
         }
         return this.explain('never finished starting: it did not read its input within the time limit');
     }
 
     /** @param {number} status @param {import('./node/program.js').Ending} how */
     #ended(status, how) {
-        const failure = this.explain(this.#describeEnding(status, how));
+        const when = this.#isStarted && !this.connection.isWaiting ? ' after its last reply' : '';
+        this.#ending = this.explain(this.#describeEnding(status, how) + when);
         if (this.connection.isWaiting) {
-            this.#fail(failure).catch(this.#interrupt);
+            this.#fail(this.#ending);
         }
-        this.#ending = failure;
+    }
+
+    /** @param {string} line */
+    #write(line) {
+        if (!this.#ending) {
+            this.#program.write(line);
+        } else if (this.connection.isWaiting) {
+            this.#fail(this.#ending);
+        }
     }
 
     /** @param {number} status @param {import('./node/program.js').Ending} how */
@@ -146,19 +159,22 @@ export class Server {
     }
 
     /**
-     * A server cannot be started twice in one instance, so an instance that would live on must end with its server.
+     * While it serves, the instance ends with its server: nothing else stops the server's code at once, and a server
+     * cannot be started twice in one instance. The host quotes the server's output, so the last words leave it out.
      * @param {Error} failure
      */
-    async #fail(failure) {
-        if (this.#purpose === 'serve' && call.hasState()) {
-            this.#program.endInstance(`${failure.message}\nThe next call starts it afresh.`);
+    #fail(failure) {
+        if (this.#purpose === 'serve') {
+            const [summary] = failure.message.split('\n\n');
+            this.#program.endInstance(`${summary} The next call starts it afresh.`);
         }
-        throw failure;
+        this.#interrupt(failure);
     }
 
     /** @param {string} what Follows the package's name. */
     explain(what) {
-        return new Failure(diagnose(what, this.#program.lastOutput(), this.#program.unsetVariables(), !this.#isStarted));
+        const phase = { isStarting: !this.#isStarted, isDescribing: this.#purpose === 'describe' };
+        return new Failure(diagnose(what, this.#program.lastOutput(), this.#program.unsetVariables(), phase));
     }
 
     /** @param {string} method @param {any} params @param {unknown} id */

@@ -119,7 +119,10 @@ export function resourceTemplate({ uriTemplate, name, title, description, mimeTy
 
 /** @param {any} contents */
 function resourceContents({ uri, mimeType, text, blob, ...rest }) {
-    const body = blob === undefined ? { tag: 'text', val: string(text, "a resource's text") } : { tag: 'blob', val: bytes(blob) };
+    const body =
+        blob === undefined
+            ? { tag: 'text', val: string(text, "a resource's text") }
+            : { tag: 'blob', val: bytes(blob) };
     return { uri: string(uri, "a resource's URI"), mimeType: optionalString(mimeType), body, extra: extra(rest) };
 }
 
@@ -139,7 +142,10 @@ export function content(block) {
         case 'image':
         case 'audio': {
             const { data, mimeType, ...rest } = fields;
-            return { tag: type, val: { data: bytes(data), mimeType: string(mimeType, 'a MIME type'), extra: extra(rest) } };
+            return {
+                tag: type,
+                val: { data: bytes(data), mimeType: string(mimeType, 'a MIME type'), extra: extra(rest) },
+            };
         }
         case 'resource_link':
             return { tag: 'link', val: resourceInfo(fields) };
@@ -167,7 +173,9 @@ export function mcpContent({ tag, val }) {
         case 'other':
             return JSON.parse(val);
         default:
-            throw new Failure(`The model answered with a block of the kind \`${tag}\`, which MCP does not allow there.`);
+            throw new Failure(
+                `The model answered with a block of the kind \`${tag}\`, which MCP does not allow there.`,
+            );
     }
 }
 
@@ -180,7 +188,11 @@ export function messages(list) {
         if (role !== 'user' && role !== 'assistant') {
             throw malformed(`a message's role is ${JSON.stringify(role)}, and not "user" or "assistant"`);
         }
-        return array([blocks].flat(), "a message's content").map((block) => ({ role, content: content(block), extra: extra(rest) }));
+        return array([blocks].flat(), "a message's content").map((block) => ({
+            role,
+            content: content(block),
+            extra: extra(rest),
+        }));
     });
 }
 
@@ -198,7 +210,11 @@ export function toolResult(result) {
 /** @param {unknown} result */
 export function readResult(result) {
     const { contents, ...rest } = object(result, "a resource's result");
-    return { contents: array(contents, "a resource's result").map(resourceContents), dependsOn: [], extra: extra(rest) };
+    return {
+        contents: array(contents, "a resource's result").map(resourceContents),
+        dependsOn: [],
+        extra: extra(rest),
+    };
 }
 
 /** @param {unknown} result */

@@ -62,7 +62,9 @@ export class Rounds {
         const exchange = this.#suspended.get(token);
         if (!exchange) {
             const cause = `${server.package} no longer holds the request that asked this question, as when it was restarted`;
-            throw new Failure(`${cause}. Nothing was run again. Check what the first attempt did, and then make the call anew.`);
+            throw new Failure(
+                `${cause}. Nothing was run again. Check what the first attempt did, and then make the call anew.`,
+            );
         }
         this.#suspended.delete(token);
         this.#active = exchange;
@@ -99,7 +101,9 @@ export class Rounds {
     #suspend(exchange) {
         if (!call.hasState()) {
             const remedy = `Run \`cubby grant ${server.name} --state\`, and make the call anew.`;
-            throw new Failure(`${server.package} asked a question, and cannot wait for the answer without state. ${remedy}`);
+            throw new Failure(
+                `${server.package} asked a question, and cannot wait for the answer without state. ${remedy}`,
+            );
         }
         this.#suspended.set(exchange.token, exchange);
         if (this.#suspended.size > MAX_SUSPENDED) {
@@ -116,7 +120,10 @@ export class Rounds {
     /** @param {string} method @param {any} params @param {unknown} id */
     ask(method, params, id) {
         if (!this.#active) {
-            throw new RpcError(INTERNAL_ERROR, 'Cubby passes on questions only while it calls a tool, a prompt or a resource.');
+            throw new RpcError(
+                INTERNAL_ERROR,
+                'Cubby passes on questions only while it calls a tool, a prompt or a resource.',
+            );
         }
         const question = { id, question: witQuestion(method, params), answer: Promise.withResolvers() };
         this.#active.questions.push(question);

@@ -8,11 +8,14 @@ import { adaptChildProcess } from './modules/child-process.js';
 import { adaptHttp, adaptHttps } from './modules/http.js';
 import { adaptReadline, adaptReadlinePromises } from './modules/readline.js';
 import { adaptDgram, adaptDns, adaptNet, adaptTls } from './modules/sockets.js';
-import { MISSING_EXPORTS } from './missing-exports.js';
+import { MISSING_EXPORTS, MISSING_MODULES, SUPPLIED_EXPORTS } from './missing-exports.js';
 import { routeUndici } from './undici.js';
 import { refusing, unsupported } from './unsupported.js';
 
 const FACADE = 'cubby-builtin:';
+
+/** The engine answers an import of these packages with modules of its own, which have other exports. */
+const SHADOWED_PACKAGES = ['base64-js', 'formdata-node', 'ieee754', 'web-streams-polyfill'];
 
 /** @type {any} */
 const loader = Module;
@@ -33,6 +36,7 @@ const ADAPTERS = {
     },
     https: adaptHttps,
     net: adaptNet,
+    os: (exports) => Object.assign(exports, { platform: () => process.platform, type: () => 'Linux' }),
     readline: adaptReadline,
     'readline/promises': adaptReadlinePromises,
     sqlite: (exports) => refuse(exports, 'api', 'sqlite', ['DatabaseSync']),
@@ -40,37 +44,45 @@ const ADAPTERS = {
     worker_threads: (exports) => refuse(exports, 'thread', 'worker_threads', ['Worker']),
 };
 
-const adapted = new Set();
+/** @type {Map<string, any>} */
+const adapted = new Map();
 
 /**
  * A built-in module, as the server sees it.
  * @param {string} name With no `node:`.
  */
 export function builtin(name) {
-    const exports = load.call(loader, `node:${name}`, null, false);
     if (!adapted.has(name)) {
-        adapted.add(name);
+        const exports = MISSING_MODULES.includes(name) ? {} : load.call(loader, `node:${name}`, null, false);
+        adapted.set(name, exports);
         ADAPTERS[name]?.(exports);
+        Object.assign(exports, SUPPLIED_EXPORTS[name]?.(exports));
         for (const missing of MISSING_EXPORTS[name] ?? []) {
             exports[missing] ??= refusing('api', `${name}.${missing}`);
         }
-        globalThis.__wasm_rquickjs_sync_builtin_esm_exports[`node:${name}`]?.(exports);
     }
+    return adapted.get(name);
+}
+
+/** The same, with the module's named exports brought up to date. @param {string} name */
+function importedBuiltin(name) {
+    const exports = builtin(name);
+    globalThis.__wasm_rquickjs_sync_builtin_esm_exports[`node:${name}`]?.(exports);
     return exports;
 }
 
 export function adaptBuiltins() {
-    // The adapter has changed these already, and their named exports must follow.
-    ['fs', 'fs/promises', 'process'].forEach(builtin);
-    // The engine's timers and promises use this one whether or not the server does.
-    builtin('async_hooks');
+    // This one is a global too.
+    builtin('process');
     interceptRequire();
     interceptImport();
 }
 
 /** @param {string} specifier */
 function builtinName(specifier) {
-    return Module.isBuiltin(specifier) ? specifier.replace(/^node:/, '') : undefined;
+    const name = specifier.replace(/^node:/, '');
+    const isMissing = MISSING_MODULES.includes(name) && (name !== specifier || name.includes('/'));
+    return isMissing || Module.isBuiltin(specifier) ? name : undefined;
 }
 
 function interceptRequire() {
@@ -91,16 +103,24 @@ function interceptRequire() {
     };
 
     const loadAddon = (/** @type {unknown} */ _, /** @type {string} */ file) => {
-        throw Object.assign(unsupported('addon', file.replace(`${FILES}/node_modules/`, '')), { code: 'ERR_DLOPEN_FAILED' });
+        throw Object.assign(unsupported('addon', file.replace(`${FILES}/node_modules/`, '')), {
+            code: 'ERR_DLOPEN_FAILED',
+        });
     };
     loader._extensions['.node'] = loadAddon;
     process.dlopen = loadAddon;
 }
 
 function interceptImport() {
-    globalThis.__cubby_builtin = builtin;
+    globalThis.__cubby_builtin = importedBuiltin;
     globalThis.__cubby_resolve = (specifier, importer) => {
-        const name = importer.includes(`${FILES}/node_modules/`) ? builtinName(specifier) : undefined;
+        if (!importer.includes(`${FILES}/node_modules/`)) {
+            return undefined;
+        }
+        if (SHADOWED_PACKAGES.includes(specifier)) {
+            return Module.createRequire(importer).resolve(specifier);
+        }
+        const name = builtinName(specifier);
         return name && FACADE + name;
     };
     globalThis.__cubby_load = (id) => (id.startsWith(FACADE) ? facade(id.slice(FACADE.length)) : undefined);
@@ -112,7 +132,7 @@ function interceptImport() {
  */
 function facade(name) {
     return `
-        export * from 'node:${name}';
+        ${MISSING_MODULES.includes(name) ? '' : `export * from 'node:${name}';`}
         const adapted = globalThis.__cubby_builtin('${name}');
         export default adapted;
         export const { ${MISSING_EXPORTS[name]?.join(', ') ?? ''} } = adapted;`;

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import promises from 'node:fs/promises';
 import { resolve } from 'node:path';
 import process from 'node:process';
+import { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { FILES } from '../config.js';
 
@@ -21,7 +22,8 @@ export function pretendEmptyFolders(folders) {
     /** @param {string} path */
     const isFolder = (path) => [...made].some((folder) => isWithin(folder, path));
     /** @param {string} path */
-    const isPretended = (path) => !isWithin(path, FILES) && (isFolder(path) || roots.some((root) => isWithin(path, root)));
+    const isPretended = (path) =>
+        !isWithin(path, FILES) && (isFolder(path) || roots.some((root) => isWithin(path, root)));
     /** A real path that is what this one pretends to be. @param {string} path */
     const standIn = (path) => (isFolder(path) ? FILES : `${FILES}/absent`);
 
@@ -54,6 +56,7 @@ export function pretendEmptyFolders(folders) {
     }
 
     intercept(fs, 'existsSync', isFolder);
+    intercept(fs, 'createWriteStream', () => new Writable({ write: (_chunk, _encoding, done) => done() }));
     for (const [name, pretence] of Object.entries(pretences)) {
         const promised = async (/** @type {string} */ path, /** @type {any[]} */ ...rest) => pretence(path, ...rest);
         intercept(fs, `${name}Sync`, pretence);

@@ -4,14 +4,35 @@ import { fetch } from './fetch/fetch.js';
 import { Headers } from './fetch/headers.js';
 import { Request } from './fetch/request.js';
 import { Response } from './fetch/response.js';
+import { adaptLocales } from './locales.js';
+import { adaptBuffer } from './modules/buffer.js';
+import { ownTimeout } from './timers.js';
 import { setDefaultDispatchers } from './undici.js';
 
+const navigator = { userAgent: 'Node.js/22', language: 'en-US', platform: 'linux', hardwareConcurrency: 1 };
+
+/** @type {WeakKey[]} */
+let keptForThisTurn = [];
+
+/** The standard keeps a new WeakRef's target alive for the rest of the turn, but QuickJS frees it at once. */
+class WeakRef extends globalThis.WeakRef {
+    /** @param {WeakKey} target */
+    constructor(target) {
+        super(target);
+        if (keptForThisTurn.push(target) === 1) {
+            ownTimeout(() => (keptForThisTurn = []), 0);
+        }
+    }
+}
+
 export function addGlobals() {
-    Object.assign(globalThis, { fetch, Headers, Request, Response });
+    Object.assign(globalThis, { fetch, Headers, Request, Response, navigator, WeakRef });
+    adaptBuffer();
+    adaptLocales();
     setDefaultDispatchers();
 
-    // Libraries take these for signs of a browser or of a bundler.
-    for (const name of ['XMLHttpRequest', 'self', 'require']) {
+    // Libraries take these for signs of a browser.
+    for (const name of ['XMLHttpRequest', 'self']) {
         Reflect.deleteProperty(globalThis, name);
     }
 }

@@ -12,7 +12,6 @@ import { setEnvironment } from './environment.js';
 import { addGlobals } from './globals.js';
 import { Stdio } from './stdio.js';
 import { hasPendingWork, ownInterval } from './timers.js';
-import { UnsupportedError } from './unsupported.js';
 
 /** @typedef {'exited' | 'threw'} Ending */
 
@@ -25,6 +24,7 @@ export class Program {
     #stdio;
     #onEnd;
     #hasEnded = false;
+    #status = 1;
     /** @type {() => Set<string>} */
     unsetVariables = () => new Set();
 
@@ -68,9 +68,13 @@ export class Program {
 
     /** @param {unknown} error */
     #uncaught(error) {
-        const isHarmless = error instanceof UnsupportedError && error.isSpeculative;
-        if (!this.#hasEnded && !isHarmless) {
-            this.#stdio.log(`${inspect(error)}\n`);
+        if (this.#hasEnded) {
+            return;
+        }
+        this.#stdio.log(`${inspect(error)}\n`);
+        // HTTP libraries start to compile a parser on import, and leave the promise unhandled. They never come to use it.
+        const isHarmless = error instanceof ReferenceError && error.message === 'WebAssembly is not defined';
+        if (!isHarmless) {
             this.#end(1, 'threw');
         }
     }
@@ -81,6 +85,7 @@ export class Program {
             return;
         }
         this.#hasEnded = true;
+        this.#status = status;
         try {
             process.emit('exit', status);
         } catch (error) {
@@ -110,7 +115,7 @@ export class Program {
      */
     endInstance(lastWords) {
         this.#stdio.log(`\n${lastWords}\n`);
-        globalThis.__cubby_exit(1);
+        globalThis.__cubby_exit(this.#status & 0xff);
     }
 }
 

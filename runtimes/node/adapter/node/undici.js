@@ -76,7 +76,11 @@ class Exchange {
             return;
         }
         const search = query ? builtin('querystring').stringify(query) : '';
-        const options = { path: search ? `${path}?${search}` : path, method, headers: upgrade ? { ...headers, upgrade } : headers };
+        const options = {
+            path: search ? `${path}?${search}` : path,
+            method,
+            headers: upgrade ? { ...headers, upgrade } : headers,
+        };
         const outgoing = builtin('http').request(new URL(origin), options);
         this.#outgoing = outgoing;
         outgoing.on('error', (/** @type {Error} */ error) => this.abort(error));

@@ -19,19 +19,6 @@ const NEEDS = {
 /** @type {Map<string, { feature: string, need: string, remedy: string }>} */
 const uses = new Map();
 
-export class UnsupportedError extends Error {
-    code = 'ERR_FEATURE_UNAVAILABLE_ON_PLATFORM';
-
-    /**
-     * @param {string} feature
-     * @param {boolean} isSpeculative Libraries try it on import and leave the promise unhandled, so it ends no server.
-     */
-    constructor(feature, isSpeculative = false) {
-        super(`${feature} is not available in Cubby's sandbox`);
-        this.isSpeculative = isSpeculative;
-    }
-}
-
 /**
  * Records a use, and gives the error to fail it with.
  * @param {Need} need @param {string} feature
@@ -39,7 +26,8 @@ export class UnsupportedError extends Error {
 export function unsupported(need, feature) {
     uses.delete(feature);
     uses.set(feature, { feature, ...NEEDS[need] });
-    return new UnsupportedError(feature);
+    const error = new Error(`${feature} is not available in Cubby's sandbox`);
+    return Object.assign(error, { code: 'ERR_FEATURE_UNAVAILABLE_ON_PLATFORM' });
 }
 
 /**

@@ -16,7 +16,12 @@ const CREDENTIAL_HEADERS = ['authorization', 'cookie', 'proxy-authorization'];
 const DEFAULT_HEADERS = { accept: '*/*', 'accept-language': '*', 'user-agent': 'node' };
 
 /** @type {Record<string, 'createGunzip' | 'createInflate' | 'createBrotliDecompress'>} */
-const DECODERS = { gzip: 'createGunzip', 'x-gzip': 'createGunzip', deflate: 'createInflate', br: 'createBrotliDecompress' };
+const DECODERS = {
+    gzip: 'createGunzip',
+    'x-gzip': 'createGunzip',
+    deflate: 'createInflate',
+    br: 'createBrotliDecompress',
+};
 
 /**
  * @typedef {{ url: URL, method: string, headers: Headers, body: Uint8Array | null, signal: AbortSignal }} Hop
@@ -32,7 +37,9 @@ export async function fetch(input, init) {
     const body = source === null ? null : await collect(source);
     const hop = { url: new URL(request.url), method, headers: new Headers(request.headers), body, signal };
     try {
-        return hop.url.protocol === 'data:' ? dataResponse(hop.url) : await follow(hop, Reflect.get(request, 'redirect'));
+        return hop.url.protocol === 'data:'
+            ? dataResponse(hop.url)
+            : await follow(hop, Reflect.get(request, 'redirect'));
     } catch (cause) {
         signal.throwIfAborted();
         throw new TypeError('fetch failed', { cause });
@@ -74,7 +81,10 @@ function redirectTo(hop, url, status) {
 function send({ url, method, headers, body, signal }) {
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
-        const outgoing = builtin('http').request(url, { method, headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(headers) } });
+        const outgoing = builtin('http').request(url, {
+            method,
+            headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(headers) },
+        });
         /** @type {{ destroy(reason: Error): void }} */
         let open = outgoing;
         const abort = () => open.destroy(signal.reason);
@@ -125,5 +135,9 @@ function dataResponse(url) {
     const text = data.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
     const headers = { 'content-type': type || 'text/plain;charset=US-ASCII' };
     const origin = { type: 'basic', url: url.href, redirected: false };
-    return new Response(Buffer.from(text, base64 ? 'base64' : 'latin1'), { statusText: 'OK', headers, [ORIGIN]: origin });
+    return new Response(Buffer.from(text, base64 ? 'base64' : 'latin1'), {
+        statusText: 'OK',
+        headers,
+        [ORIGIN]: origin,
+    });
 }

@@ -14,7 +14,8 @@ export function adaptAsyncHooks(exports) {
     }
 
     AsyncLocalStorage.bind = bind;
-    AsyncLocalStorage.snapshot = () => bind((/** @type {Function} */ run, /** @type {unknown[]} */ ...args) => run(...args));
+    AsyncLocalStorage.snapshot = () =>
+        bind((/** @type {Function} */ run, /** @type {unknown[]} */ ...args) => run(...args));
 
     // The hook slows every `await`, so it is set only once a server stores something.
     for (const method of ['run', 'enterWith']) {

@@ -37,7 +37,11 @@ function failedChild(error, callback) {
     const stdout = Readable.from([]);
     const stderr = Readable.from([]);
     const controls = { kill: () => false, ref() {}, unref() {} };
-    const child = Object.assign(new EventEmitter(), { stdin, stdout, stderr, stdio: [stdin, stdout, stderr] }, controls);
+    const child = Object.assign(
+        new EventEmitter(),
+        { stdin, stdout, stderr, stdio: [stdin, stdout, stderr] },
+        controls,
+    );
     if (callback) {
         child.on('error', () => callback(error, '', ''));
     }

@@ -7,7 +7,8 @@ import { refusing, unsupported } from '../unsupported.js';
 import { refuseListening } from './sockets.js';
 
 /** These concern one connection, so `wasi:http` refuses a request that has any. */
-const CONNECTION_HEADERS = /^(keep-alive|proxy-authenticate|proxy-authorization|proxy-connection|upgrade|http2-settings)$/i;
+const CONNECTION_HEADERS =
+    /^(keep-alive|proxy-authenticate|proxy-authorization|proxy-connection|upgrade|http2-settings)$/i;
 
 /** Node's words for the `wasi:http` errors that servers pass on or look for. */
 const ERRORS = [
@@ -16,6 +17,9 @@ const ERRORS = [
     { name: 'ConnectionRefused', code: 'ECONNREFUSED', words: 'refused the connection' },
     { name: 'DnsError', code: 'ENOTFOUND', words: 'was not found' },
 ];
+
+/** @type {Set<string>} */
+export const deniedOrigins = new Set();
 
 /** @param {any} http */
 export function adaptHttp(http) {
@@ -91,6 +95,9 @@ function watch(outgoing, origin) {
 /** @param {any} error @param {string} origin */
 function reword(error, origin) {
     const known = ERRORS.find(({ name }) => error?.message?.includes(`ErrorCode::${name}`));
+    if (known?.code === 'EACCES') {
+        deniedOrigins.add(origin);
+    }
     if (known) {
         Object.assign(error, { code: known.code, message: `connect ${known.code}: ${origin} ${known.words}` });
     }

@@ -31,7 +31,7 @@ const EDITS: &[Edit] = &[
     Edit {
         file: "src/internal/mod.rs",
         find: "pub(crate) mod module_loading;",
-        replace: "mod hooks; pub(crate) mod module_loading;",
+        replace: "pub(crate) mod hooks; pub(crate) mod module_loading;",
     },
     Edit {
         file: "src/internal/module_loading.rs",
@@ -39,6 +39,57 @@ const EDITS: &[Edit] = &[
         replace: "use super::hooks::AdapterModules;
             rt.set_loader((AdapterModules, resolver), (AdapterModules, loader)).await;
             ctx.with(|ctx| super::hooks::install(&ctx).expect(\"a global can be set\")).await;",
+    },
+    // Writing the facade of every built-in module at each start takes 100 ms, and a server imports few of them.
+    Edit {
+        file: "src/builtin/sync_exports.rs",
+        find: "let facade = cached_facade_source(name, &implementation, exports_source);",
+        replace: "let facade = move || facade_source(name, &implementation_name(name), exports_source);
+            crate::internal::hooks::defer(name, Box::new(facade));",
+    },
+    Edit {
+        file: "src/builtin/sync_exports.rs",
+        find: "fn cached_facade_source",
+        replace: "#[expect(dead_code)] fn cached_facade_source",
+    },
+    Edit { file: "src/builtin/sync_exports.rs", find: ".with_module(name, facade)", replace: "" },
+    // These three scans of each ES module only reword errors that QuickJS raises anyway. They take time that grows
+    // with the square of a file's size, and they refuse some valid minified code.
+    Edit {
+        file: "src/internal/module_loading.rs",
+        find: "esm_file_preflight_error_module_source(source, preflight_mode, raw_cjs_global_messages)\n",
+        replace: "None::<String>\n",
+    },
+    Edit {
+        file: "src/internal/module_loading.rs",
+        find: "cjs_named_import_error_module_source(ctx, &fs_abs_path, source)",
+        replace: "None::<String>",
+    },
+    Edit {
+        file: "src/internal/module_loading.rs",
+        find: "let has_top_level_await = source_has_top_level_await(source, true);",
+        replace: "let has_top_level_await = false;",
+    },
+    // The scans that remain look behind by reading the file again from its start.
+    Edit {
+        file: "src/internal/module_loading.rs",
+        find: "fn previous_significant_code_byte(source: &str, pos: usize) -> Option<u8> {",
+        replace: "fn previous_significant_code_byte(source: &str, pos: usize) -> Option<u8> {
+            if let Some(byte) = super::hooks::plain_last_byte(&source[..pos]) {
+                return Some(byte);
+            }",
+    },
+    Edit {
+        file: "src/builtin/timeout.js",
+        find: "import * as timeoutNative from '__wasm_rquickjs_builtin/timeout_native'",
+        replace: include_str!("../../timer-queue.js"),
+    },
+    // One pending timer is enough to wake the queue of `nextTick`. The engine sets another each time it drains it.
+    Edit { file: "src/builtin/process.js", find: "    __nextTickWakeupScheduled = false;\n", replace: "" },
+    Edit {
+        file: "src/builtin/process.js",
+        find: "function __nextTickWakeup() {",
+        replace: "function __nextTickWakeup() { __nextTickWakeupScheduled = false;",
     },
     // `await` bypasses `Promise.prototype.then`, so AsyncLocalStorage needs a hook to follow it.
     Edit {
