@@ -1,0 +1,46 @@
+// One HTTPS server on loopback that stands in for every API, and records what it is asked.
+
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:https';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+
+export class StandIn {
+    #server;
+    #conversation = {};
+    #requests = [];
+
+    async start(work) {
+        const tls = { key: readFileSync(join(work, 'site.key')), cert: readFileSync(join(work, 'site.pem')) };
+        this.#server = createServer(tls, (request, response) => this.#answer(request, response));
+        await once(this.#server.listen(443, '127.0.0.1'), 'listening');
+    }
+
+    /** Gives the list that this conversation's requests will be added to. */
+    play(conversation) {
+        this.#conversation = conversation;
+        this.#requests = [];
+        return this.#requests;
+    }
+
+    async #answer(request, response) {
+        const { method, url, headers } = request;
+        const { host, routes = {}, header = 'authorization' } = this.#conversation;
+        const body = await text(request);
+        if (headers.host !== host) {
+            response.writeHead(421).end();
+            return;
+        }
+        this.#requests.push({ method, url, login: headers[header], type: headers['content-type'], body });
+        const reply = routes[`${method} ${url.split('?')[0]}`];
+        const isText = typeof reply === 'string';
+        response.writeHead(reply ? 200 : 404, { 'content-type': isText ? 'text/plain' : 'application/json' });
+        response.end(isText ? reply : JSON.stringify(reply ?? { message: 'No such thing here' }));
+    }
+
+    stop() {
+        this.#server.close();
+        this.#server.closeAllConnections();
+    }
+}
