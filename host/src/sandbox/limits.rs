@@ -18,3 +18,5 @@ pub const MAX_TABLES: u32 = 16;
 pub const MAX_TABLE_ELEMENTS: usize = 250_000;
 /// Streams, files, timers and the like that one instance may hold.
 pub const MAX_HANDLES: usize = 4096;
+/// Of a guest's backtrace.
+pub const MAX_FRAMES: usize = 48;

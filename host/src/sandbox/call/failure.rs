@@ -11,7 +11,7 @@ use super::guest::CallState;
 use crate::model::CallError;
 use crate::sandbox::context::PluginContext;
 use crate::sandbox::faults::{Exceeded, HostPanic, Malformed, is_out_of_memory};
-use crate::sandbox::limits::{MAX_HANDLES, MAX_TABLE_ELEMENTS, MAX_WAITING};
+use crate::sandbox::limits::{MAX_FRAMES, MAX_HANDLES, MAX_TABLE_ELEMENTS, MAX_WAITING};
 use crate::text::{shell_word, shorten, size};
 
 const AUTHORS_FAULT: &str = "That is a fault in the plugin: try other arguments, or tell its author.";
@@ -74,6 +74,7 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
         error.downcast_ref().or(cause.contains("too much data is being copied").then_some(&Exceeded::Result));
     let out_of_handles =
         matches!(error.downcast_ref(), Some(ResourceTableError::Full)) || cause.contains("handle limit exceeded");
+    let is_deep = error.downcast_ref().is_some_and(|trace: &WasmBacktrace| trace.frames().len() >= MAX_FRAMES);
 
     let what = match (exceeded, error.downcast_ref::<Trap>()) {
         (Some(Exceeded::Memory), _) => return over("was stopped at its memory limit", plugin.limits.memory, "memory"),
@@ -87,6 +88,10 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
         (Some(Exceeded::Table), _) => format!("grew a table past the limit of {MAX_TABLE_ELEMENTS} elements"),
         _ if out_of_handles => format!("opened more than the limit of {MAX_HANDLES} handles"),
         (_, Some(Trap::StackOverflow)) => "crashed with a stack overflow".into(),
+        // Compiled languages keep a second stack in their own memory, which can run out first.
+        (_, Some(Trap::MemoryOutOfBounds)) if is_deep => {
+            "crashed with an access out of bounds, probably a stack overflow".into()
+        }
         (_, Some(Trap::UnreachableCodeReached)) => "crashed".into(),
         _ => match (error.downcast_ref::<I32Exit>(), error.downcast_ref::<Malformed>()) {
             (Some(I32Exit(status)), _) => format!("exited with status {status} and no result"),

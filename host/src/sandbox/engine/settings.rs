@@ -4,7 +4,9 @@ use std::num::NonZeroUsize;
 
 use wasmtime::{Config, Enabled, PoolingAllocationConfig};
 
-use crate::sandbox::limits::{MAX_CORE_INSTANCES, MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
+use crate::sandbox::limits::{
+    MAX_CORE_INSTANCES, MAX_FRAMES, MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES,
+};
 
 const KEEP_RESIDENT: usize = 2 << 20;
 /// An interpreter uses this stack for each call of the language that it runs. With wasmtime's default of 512 KiB,
@@ -24,7 +26,7 @@ pub enum Layout {
 
 pub fn config(layout: Layout) -> Config {
     let mut config = Config::new();
-    config.epoch_interruption(true).wasm_backtrace_max_frames(NonZeroUsize::new(48));
+    config.epoch_interruption(true).wasm_backtrace_max_frames(NonZeroUsize::new(MAX_FRAMES));
     config.max_wasm_stack(GUEST_STACK).async_stack_size(GUEST_STACK + HOST_STACK);
     // A guest's backtrace names functions, and no places within them.
     config.generate_address_map(false);
