@@ -2,6 +2,7 @@
 source .ci/lib.sh
 
 use_node
+use_wasm_target
 use_python 'componentize-py>=0.25' build mypy ruff mcp==2.4.1 httpx requests tzdata
 repo=$PWD
 work=$(mktemp -d)
@@ -63,6 +64,11 @@ for language in rust python js; do
     # The guide, at the end, builds and tests this template.
     start "issues-$language" "$language" http
 done
+
+# Without Node's types, the type check stops the build. It must say what the bundler would.
+printf '%s\n' 'import "node:fs";' 'import path from "node:path";' >issues-js/src/plugin.ts
+output=$(cubby build issues-js 2>&1 || true)
+has "$output" "src/plugin.ts needs Node's fs module" 'npm install --save-dev @types/node'
 (cd hello-js && npm install --silent --no-save --no-audit --no-fund @types/node@24 zod@4)
 
 echo '== Every part of the Python and TypeScript SDKs'
@@ -74,23 +80,41 @@ for pair in python:py js:ts; do
     cp "$fixtures/plugin.${pair#*:}" "$project/src/"
 done
 cat "$fixtures/python.toml" >>every-python/tests.toml
+echo '"""Not the library."""' >every-python/src/requests.py
 cubby test every-python
+rm every-python/src/requests.py
 cubby test every-js
 
 echo '== Libraries in Python and TypeScript'
 for language in python js; do
     start "libraries-$language" "$language" basic
     cp -r "$fixtures/libraries/$language/." "libraries-$language/"
-    cubby test "libraries-$language"
+done
+(
+    # None of these may be packed. The plugin's own test lists the folder.
+    cd libraries-python
+    git init --quiet
+    echo credentials.json >>.gitignore
+    touch src/data/{prod.env,menu.txt~,credentials.json}
+    echo '-----BEGIN PRIVATE KEY-----' >src/data/key.pem
+    ln -s ../../tests.toml src/data/outside.txt
+)
+output=$(cubby test libraries-python 2>&1) || { echo "$output" >&2; exit 1; }
+has "$output" 'Packed these files' '  src/data/menu.txt' '  src/greetings/words.json' \
+    'src/data/credentials.json: Git ignores it' 'src/data/outside.txt: it is a link'
+cubby test libraries-js
+# -S hides the installed tzdata.
+for use in 'ZoneInfo("Asia/Tokyo")' 'available_timezones()'; do
+    fails_with 'pip install tzdata' python -S -c \
+        "import runpy, sys, zoneinfo; runpy.run_path(sys.argv[1])['adapt'](); zoneinfo.$use" \
+        libraries-python/sdk/cubby_sdk/_adapters/for_zoneinfo.py
 done
 diff -r libraries-js/sdk hello-js/sdk
 
 echo '== With a client and a server'
-for project in every-python every-js libraries-python libraries-js; do
-    cubby add --yes "$project/dist/$project.wasm" </dev/null >/dev/null
-done
 python "$fixtures/client.py"
 has "$(cubby call localize 2>&1)" 'toLocaleString ignores its locale'
+fails_with unti cubby set libraries-js unti=lb
 rm home/plugins/* home/config.toml
 
 echo '== Lints and types'
@@ -150,8 +174,7 @@ fails_with 'greet.when has the type Date' cubby build hello-js
 mistake() {
     local part=$1
     shift
-    local head=('/// <reference types="node" />' 'import { definePlugin, withSchema } from "cubby-sdk";')
-    printf '%s\n' "${head[@]}" "$@" >issues-js/src/plugin.ts
+    printf '%s\n' 'import { definePlugin, withSchema } from "cubby-sdk";' "$@" >issues-js/src/plugin.ts
     fails_with "$part" cubby build issues-js
     diff -r issues-js/sdk hello-js/sdk
 }

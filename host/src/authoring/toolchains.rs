@@ -56,6 +56,8 @@ pub fn componentize_py(project: &Path, identity: &Identity, scratch: &Path, outp
     // The project's SDK may be an older one, so it decides which exports there are.
     let entry = format!("from cubby_sdk._exports import *\nload({fields})\n");
     fs::write(scratch.join("cubby_entry.py"), entry)?;
+    // The SDK runs in a sandbox that can neither start Git nor print, so a file goes each way.
+    fs::write(scratch.join("cubby_ignored"), git_ignored(&project.join("src")))?;
     run(command
         .args(["--quiet", "--wit-path", "sdk/wit", "--world", "plugin", "componentize", "cubby_entry"])
         .args(["--python-path", "src", "--python-path", "sdk", "--python-path"])
@@ -63,7 +65,17 @@ pub fn componentize_py(project: &Path, identity: &Identity, scratch: &Path, outp
         .arg("--output")
         .arg(output)
         .env("RUST_BACKTRACE", "0"))?;
+    if let Ok(report) = fs::read(scratch.join("cubby_report")) {
+        _ = io::stderr().write_all(&report);
+    }
     Ok(())
+}
+
+/// The files in `folder` that Git ignores, each followed by a NUL. There are none without Git or a repository.
+fn git_ignored(folder: &Path) -> Vec<u8> {
+    let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
+    let output = Command::new("git").args(arguments).current_dir(folder).output();
+    output.map(|output| output.stdout).unwrap_or_default()
 }
 
 pub fn jco(project: &Path, scratch: &Path, output: &Path) -> Result<()> {

@@ -5,6 +5,7 @@ import path from "node:path";
 import ts from "typescript";
 
 import { withFormSchemas } from "./forms.mjs";
+import { explainNodeImport } from "./node-modules.mjs";
 import { Fault, docsOf, isRecord, schemaOf } from "./schema.mjs";
 
 /** @typedef {import("../src/description.ts").Described} Described */
@@ -80,10 +81,14 @@ export function describe(project) {
 function compile(project) {
   const { config, error } = ts.readConfigFile(path.join(project, "tsconfig.json"), ts.sys.readFile);
   const { fileNames, options, errors } = ts.parseJsonConfigFileContent(config, ts.sys, project);
+  // TypeScript 6 loads no package of `@types` unless it is told to.
+  options.types ??= ["*"];
   const program = ts.createProgram(fileNames, options);
   const faults = error ? [error] : [...errors, ...ts.getPreEmitDiagnostics(program)];
   if (faults.length > 0) {
-    throw new Fault(ts.formatDiagnostics(faults, ts.createCompilerHost(options)));
+    const host = ts.createCompilerHost(options);
+    const messages = faults.map((fault) => explainNodeImport(fault, project) ?? ts.formatDiagnostic(fault, host).trimEnd());
+    throw new Fault(messages.join("\n"));
   }
   return program;
 }

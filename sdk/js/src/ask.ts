@@ -2,8 +2,8 @@
  * Questions for the user, the client or a model.
  *
  * A question with no answer yet rejects, which ends the call. Cubby asks, and the function runs again from the top,
- * where the same key now gives its answer. So ask first, and cause side effects last. `Promise.all` asks several
- * things in one round.
+ * where the same key and question now give the answer. So ask first, and cause side effects last. `Promise.all` asks
+ * several things in one round.
  */
 
 import * as host from "cubby:plugin/call@1.1.0";
@@ -19,7 +19,7 @@ type Action = "accepted" | "declined" | "cancelled";
 
 const ACTIONS: Action[] = ["accepted", "declined", "cancelled"];
 
-/** What the user did with a question. */
+/** What the user did with a question. Like any object it is truthy, even if they declined: test `action`. */
 export class Choice<T> {
   constructor(
     readonly action: Action,
@@ -71,7 +71,7 @@ export function available(kind: "form" | "url" | "model" | "roots"): boolean {
 
 /**
  * Asks the user to fill in `T`, a flat object type, which the build turns into the form's schema.
- * Without `T`, the user only accepts or declines. Never ask for a secret this way.
+ * For a yes or a no, use `confirm`. Never ask for a secret this way.
  */
 export function form<T extends object = object>(key: string, message: string): Promise<Choice<T>>;
 /** Asks the user to fill in a flat object, given by a schema of zod or a library like it. */
@@ -89,6 +89,12 @@ export async function form(key: string, message: string, fields?: StandardSchema
   }
   const values: unknown = JSON.parse((answer.val as string | undefined) ?? "{}");
   return new Choice("accepted", isStandardSchema(fields) ? await parse(fields, values, "The answer") : values);
+}
+
+/** Asks the user to agree. It is false if they decline or cancel. */
+export async function confirm(key: string, message: string): Promise<boolean> {
+  const choice = await form(key, message, { type: "object", properties: {} });
+  return choice.action === "accepted";
 }
 
 /** Asks the user to open a page. */

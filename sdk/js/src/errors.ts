@@ -8,3 +8,6 @@ export class InvalidInput extends Failed {}
 
 /** The thing asked for does not exist. */
 export class NotFound extends Failed {}
+
+/** A question has no answer yet. It ends the round, so a `catch` should throw it again. */
+export class Unanswered extends Error {}

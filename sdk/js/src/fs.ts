@@ -2,6 +2,7 @@
 
 import { type Descriptor, type Flags, getDirectories } from "wasi:filesystem/preopens@0.2.0";
 
+import { requireAnswers } from "./dialogue.ts";
 import { Failed, NotFound } from "./errors.ts";
 
 const READ_CHUNK = 1n << 20n;
@@ -36,6 +37,7 @@ export function readText(path: string): string {
 
 /** Creates or replaces a file. */
 export function write(path: string, data: string | Uint8Array): void {
+  requireAnswers();
   const bytes = typeof data === "string" ? new TextEncoder().encode(data) : data;
   open(path, { create: true, truncate: true }, { write: true }, (file) => {
     for (let offset = 0; offset < bytes.length; ) {
@@ -59,11 +61,13 @@ export function list(path: string): Entry[] {
 
 /** Creates a folder inside one that exists. */
 export function createFolder(path: string): void {
+  requireAnswers();
   belowRoot(path, (root, relative) => root.createDirectoryAt(relative));
 }
 
 /** Deletes a file. */
 export function remove(path: string): void {
+  requireAnswers();
   belowRoot(path, (root, relative) => root.unlinkFileAt(relative));
 }
 

@@ -1,5 +1,6 @@
 /** A small client over `fetch`, for the hosts that the user granted. Cubby adds any secret on the way out. */
 
+import { requireAnswers } from "./dialogue.ts";
 import { Failed } from "./errors.ts";
 
 const MAX_REDIRECTS = 5;
@@ -88,6 +89,7 @@ export async function request(method: string, address: string, options: Options 
 }
 
 async function send(url: URL, init: RequestInit): Promise<Response> {
+  requireAnswers();
   try {
     const response = await fetch(url.href, { ...init, redirect: "manual" });
     return new Response(response.status, response.headers, new Uint8Array(await response.arrayBuffer()));

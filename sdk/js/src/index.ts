@@ -6,7 +6,7 @@ export * as access from "./access.ts";
 export * as ask from "./ask.ts";
 export * as call from "./call.ts";
 export { Content, type Message } from "./content.ts";
-export { Failed, InvalidInput, NotFound } from "./errors.ts";
+export { Failed, InvalidInput, NotFound, Unanswered } from "./errors.ts";
 export * as fs from "./fs.ts";
 export * as http from "./http.ts";
 export { type Plugin, definePlugin, defineSettings } from "./plugin.ts";

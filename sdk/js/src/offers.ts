@@ -21,7 +21,7 @@ export function offersOf(plugin: Plugin, kind: Kind): Map<string, Offer> {
   for (const [key, description] of Object.entries(described[kind])) {
     const functions = plugin[kind] ?? {};
     const { schemas } = functions[key] as Partial<WithSchema<unknown>>;
-    const input = schemas ? jsonSchemaOf(schemas.input, "input", key) : (description.input ?? {});
+    const input = schemas ? closed(jsonSchemaOf(schemas.input, "input", key)) : (description.input ?? {});
     const output = schemas?.output ? jsonSchemaOf(schemas.output, "output", key) : description.output;
     if (kind !== "tools") {
       requireText(key, input);
@@ -36,7 +36,7 @@ export function offersOf(plugin: Plugin, kind: Kind): Map<string, Offer> {
 
 export function settingsSchemaOf({ settings }: Plugin): Schema | undefined {
   if (settings?.schema) {
-    return jsonSchemaOf(settings.schema, "input", "settings");
+    return closed(jsonSchemaOf(settings.schema, "input", "settings"));
   }
   const schema = described.settings;
   if (!schema) {
@@ -51,6 +51,13 @@ export function settingsSchemaOf({ settings }: Plugin): Schema | undefined {
 
 export function variablesOf(uri: string): string[] {
   return [...uri.matchAll(VARIABLE)].map(([, , name]) => name);
+}
+
+/** zod drops an unknown key in silence, so a misspelt name would leave its default in force. */
+function closed(schema: Schema): Schema {
+  // `additionalProperties` cannot see the properties that these keywords bring in.
+  const isComposed = ["allOf", "anyOf", "oneOf", "$ref"].some((keyword) => keyword in schema);
+  return isComposed ? schema : { additionalProperties: false, ...schema };
 }
 
 function requireText(key: string, input: Schema): void {

@@ -1,5 +1,7 @@
 /** Makes `fetch` follow redirects as the Fetch standard says. The engine's own ignores the `redirect` option. */
 
+import { requireAnswers } from "./dialogue.ts";
+
 const MAX_REDIRECTS = 20;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const CREDENTIALS = ["authorization", "cookie", "proxy-authorization"];
@@ -26,6 +28,7 @@ function redirectOf(input: unknown, init: RequestInit | undefined): RequestRedir
 }
 
 async function fetchFollowing(input: RequestInfo | URL, init?: RequestInit): Promise<Response> {
+  requireAnswers();
   const redirect = redirectOf(input, init);
   if (redirect === "manual") {
     return engineFetch(input, init);
@@ -88,5 +91,3 @@ globalThis.Request = new Proxy(EngineRequest, {
   construct: (target, [input, init], newTarget): Request =>
     keepRedirect(Reflect.construct(target, [input, init], newTarget), redirectOf(input, init)),
 });
-
-export {};

@@ -5,6 +5,7 @@
 
 import * as host from "cubby:plugin/store@1.1.0";
 
+import { requireAnswers } from "./dialogue.ts";
 import { Failed } from "./errors.ts";
 
 const KEYS_PER_REQUEST = 1000;
@@ -16,6 +17,7 @@ export function get<T>(key: string): T | undefined {
 
 /** Stores `value` under `key`. Once this returns, the value survives a crash. */
 export function set(key: string, value: unknown): void {
+  requireAnswers();
   const bytes = encode(value);
   ask(() => (bytes ? host.set(key, bytes) : host.delete(key)));
 }
@@ -31,6 +33,7 @@ export function update<T>(key: string, change: (old: T | undefined) => T): T {
   for (;;) {
     const old = ask(() => host.get(key));
     const value = change(decode(old));
+    requireAnswers();
     if (ask(() => host.compareAndSwap(key, old, encode(value)))) {
       return value;
     }

@@ -5,7 +5,7 @@ The modules `ask`, `call`, `http` and `store` reach the host.
 
 from ._access import Access
 from ._content import Audio, Image, Link, Message
-from ._errors import Failed, InvalidInput, NotFound
+from ._errors import Failed, InvalidInput, NotFound, Unanswered
 from ._plugin import Plugin
 
-__all__ = ["Access", "Audio", "Failed", "Image", "InvalidInput", "Link", "Message", "NotFound", "Plugin"]
+__all__ = ["Access", "Audio", "Failed", "Image", "InvalidInput", "Link", "Message", "NotFound", "Plugin", "Unanswered"]

@@ -11,3 +11,7 @@ class InvalidInput(Failed):
 
 class NotFound(Failed):
     """The thing asked for does not exist."""
+
+
+class Unanswered(BaseException):
+    """A question has no answer yet, which ends the round. It is no `Exception`, so it passes `except Exception`."""

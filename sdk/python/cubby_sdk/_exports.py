@@ -58,14 +58,9 @@ def _reporting_errors(function: Callable[P, R]) -> Callable[P, R]:
         failure: wit.Error
         try:
             return function(*arguments, **keywords)
-        except NotFound as error:
-            failure = wit.Error_NotFound(text_of(str(error)))
-        except InvalidInput as error:
-            failure = wit.Error_InvalidInput(text_of(str(error)))
-        except Failed as error:
-            failure = wit.Error_Failed(text_of(str(error)))
-        except (Exception, SystemExit) as error:  # noqa: BLE001
-            failure = wit.Error_Failed(text_of(_snapshot.explain(error)))
+        # Whatever escapes would trap, and `CancelledError` and `SystemExit` are no `Exception`.
+        except BaseException as error:  # noqa: BLE001
+            failure = _failure_of(error)
         finally:
             # The instance is dropped without the interpreter's own shutdown.
             sys.stdout.flush()
@@ -73,6 +68,23 @@ def _reporting_errors(function: Callable[P, R]) -> Callable[P, R]:
         raise Err(failure)
 
     return run
+
+
+def _failure_of(error: BaseException) -> wit.Error:
+    """A task group wraps its tasks' errors. Each keeps its message, and their kind is kept if they share it."""
+    leaves = _leaves_of(error)
+    message = text_of("\n".join(str(leaf) if isinstance(leaf, Failed) else _snapshot.explain(leaf) for leaf in leaves))
+    if all(isinstance(leaf, NotFound) for leaf in leaves):
+        return wit.Error_NotFound(message)
+    if all(isinstance(leaf, InvalidInput) for leaf in leaves):
+        return wit.Error_InvalidInput(message)
+    return wit.Error_Failed(message)
+
+
+def _leaves_of(error: BaseException) -> list[BaseException]:
+    if isinstance(error, BaseExceptionGroup):
+        return [leaf for inner in error.exceptions for leaf in _leaves_of(inner)]
+    return [error]
 
 
 class About(exports.About):

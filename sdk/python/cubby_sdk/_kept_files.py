@@ -18,8 +18,8 @@ from typing import IO, Any, Self
 
 from wit_world.imports import call as host
 
-# The sandbox cannot load a library that was compiled for the author's machine.
-_UNUSABLE_ENDINGS = (".pyc", ".pyi", ".so", ".pyd", ".dylib", ".dll")
+from ._source_files import UNUSABLE_ENDINGS
+
 _METADATA_FILES = ("METADATA", "entry_points.txt", "top_level.txt")
 
 
@@ -51,10 +51,14 @@ def install() -> None:
             setattr(module, name, _Overlay(getattr(module, name), replacement))
 
 
-def collect(source_folder: str) -> None:
-    """Runs after the author's imports."""
+def collect(source_folder: str, source_paths: list[str]) -> None:
+    """Runs after the author's imports. `source_paths` is what `_source_files` chose."""
     _roots.extend(folder for folder in sys.path if os.path.isabs(folder))
-    _keep(source_folder)
+    for path in source_paths:
+        if path.endswith("/"):
+            _add(f"{source_folder}/{path[:-1]}", set())
+        else:
+            _keep(f"{source_folder}/{path}")
     _keep(sys.prefix)
     imported = {name.partition(".")[0] for name in sys.modules} - {"cubby_sdk", "wit_world"}
     for root in _roots:
@@ -88,7 +92,7 @@ def _keep(path: str) -> None:
         _add(path, set())
         for name in os.listdir(path):
             # A hidden file, such as `.env`, is not meant to be published.
-            if not (name.startswith(".") or name == "__pycache__" or name.endswith(_UNUSABLE_ENDINGS)):
+            if not (name.startswith(".") or name == "__pycache__" or name.endswith(UNUSABLE_ENDINGS)):
                 _keep(f"{path}/{name}")
     elif os.path.isfile(path):
         with open(path, "rb") as file:

@@ -10,7 +10,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from . import _adapters, _kept_files
+from . import _adapters, _kept_files, _source_files
 
 # The standard library imports these only when they are first used, which would compile them in each call.
 _LATE_IMPORTS = (
@@ -42,11 +42,12 @@ def building() -> Iterator[None]:
     """Runs the author's top-level code, and shows only their own frames if it fails."""
     main = importlib.util.find_spec("plugin")
     folder = os.path.dirname(main.origin) if main and main.origin else "src"
-    for parent, _, names in os.walk(folder):
-        for path in (f"{parent}/{name}" for name in names if name.endswith(".py")):
-            _sources[path] = ("src" + path.removeprefix(folder), linecache.getlines(path))
+    selection = _source_files.select(folder)
+    for path in selection.packed:
+        if path.endswith(".py"):
+            _sources[f"{folder}/{path}"] = (f"src/{path}", linecache.getlines(f"{folder}/{path}"))
     _kept_files.install()
-    _adapters.install()
+    _adapters.install(folder)
     try:
         yield
     except Exception as error:
@@ -58,7 +59,8 @@ def building() -> Iterator[None]:
         raise
     for name in _LATE_IMPORTS.split():
         importlib.import_module(name)
-    _kept_files.collect(folder)
+    _kept_files.collect(folder, selection.packed)
+    _source_files.report(selection)
 
 
 def seal() -> None:

@@ -12,6 +12,7 @@ from wit_world.imports import outgoing_handler, streams
 from wit_world.imports import wasi_http_types as wasi
 from wit_world.imports.poll import Pollable
 
+from ._dialogue import require_answers
 from ._errors import Failed
 
 Headers = list[tuple[str, bytes]]
@@ -67,6 +68,7 @@ def send(request: Request) -> Response:
 
 def exchange(request: Request) -> Generator[Pollable, None, Response]:
     """Yields whatever it must wait for, so that the caller can block or let other tasks run."""
+    require_answers()
     headers = request.headers
     if request.body:
         headers = [(name, value) for name, value in headers if name.lower() != "content-length"]

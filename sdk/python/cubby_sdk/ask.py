@@ -1,11 +1,10 @@
 """Questions for the user, the client or a model.
 
 A question with no answer yet ends the call. Cubby asks, and the function runs again from the top, where the same key
-now gives its answer. So ask first, and cause side effects last.
+and question now give the answer. So ask first, and cause side effects last.
 """
 
 import base64
-import contextlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar, cast, overload
@@ -14,7 +13,7 @@ from wit_world.imports import call as host
 from wit_world.imports import cubby_plugin_types as wit
 
 from ._content import Audio, Image, Message
-from ._dialogue import Unanswered, answer_to
+from ._dialogue import answer_to, ask_all
 from ._errors import Failed
 from ._types import Shape, dump, is_record, shape_of
 from ._wire import message_of, text_of
@@ -108,6 +107,11 @@ def form(key: str, message: str, fields: object = None) -> Choice[Any]:
     return Choice("accepted", shape.load(answer["values"]))
 
 
+def confirm(key: str, message: str) -> bool:
+    """Asks the user to agree. It is false if they decline or cancel."""
+    return bool(form(key, message))
+
+
 def url(key: str, message: str, url: str) -> Choice[None]:
     """Asks the user to open a page."""
     question = wit.Question_Url(wit.UrlQuestion(text_of(message), url, None))
@@ -147,13 +151,7 @@ def together(*questions: Callable[[], T]) -> tuple[T, ...]: ...
 
 def together(*questions: Callable[[], object]) -> tuple[object, ...]:
     """Asks several questions in one round, as in `together(lambda: roots("a"), lambda: form("b", "Go on?"))`."""
-    answers = []
-    for question in questions:
-        with contextlib.suppress(Unanswered):
-            answers.append(question())
-    if len(answers) < len(questions):
-        raise Unanswered("some questions have no answer yet")
-    return tuple(answers)
+    return tuple(ask_all(questions))
 
 
 def _shape_of_form(fields: object) -> Shape:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from componentize_py_types import Err
 from wit_world.imports import store as host
 
+from ._dialogue import require_answers
 from ._errors import Failed
 from ._types import dump
 
@@ -25,11 +26,13 @@ def get(key: str) -> Any:
 
 def set(key: str, value: object) -> None:
     """Stores `value` under `key`. Once this returns, the value survives a crash."""
+    require_answers()
     _ask(host.set, key, dump(value).encode())
 
 
 def delete(key: str) -> None:
     """Removes `key`, if it is there."""
+    require_answers()
     _ask(host.delete, key)
 
 
@@ -38,6 +41,7 @@ def update(key: str, change: Callable[[Any], T]) -> T:
     while True:
         old = _ask(host.get, key)
         new = change(_decode(old))
+        require_answers()
         if _ask(host.compare_and_swap, key, old, None if new is None else dump(new).encode()):
             return new
 

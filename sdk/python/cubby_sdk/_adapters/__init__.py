@@ -25,20 +25,26 @@ class _AdaptingLoader(SourceFileLoader):
 
 
 class _Finder:
+    def __init__(self, source_folder: str) -> None:
+        self._source_folder = source_folder
+
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> ModuleSpec | None:
         if name not in _ADAPTERS:
             return None
         spec = PathFinder.find_spec(name, path)
-        if spec and isinstance(spec.loader, SourceFileLoader):
+        if not spec or not isinstance(spec.loader, SourceFileLoader):
+            return spec
+        # The author's own module may share a library's name.
+        if not spec.loader.path.startswith(f"{self._source_folder}/"):
             spec.loader = _AdaptingLoader(name, spec.loader.path)
         return spec
 
 
-def install() -> None:
+def install(source_folder: str) -> None:
     for name in _ADAPTERS:
         if name in sys.modules:
             _adapt(name)
-    sys.meta_path.insert(0, _Finder())
+    sys.meta_path.insert(0, _Finder(source_folder))
 
 
 def _adapt(name: str) -> None:
