@@ -3,6 +3,7 @@
 declare module 'cubby:plugin/call@1.1.0' {
     export function timeLeft(): bigint;
     export function grantedPaths(): { path: string; writable: boolean }[];
+    export function timeZone(): string;
     export function settings(): string;
     export function canAsk(kind: string): boolean;
     export function hasState(): boolean;

@@ -44,6 +44,7 @@ mod npm_registry;
 mod npm_resolve;
 mod npm_runtime;
 mod npm_runtime_api;
+mod npm_runtime_parity;
 mod npm_walls;
 mod offerings;
 mod opensearch_cluster;

@@ -153,7 +153,7 @@ fn a_request_that_gets_no_answer_holds_no_call_back() {
     let site = Site::start();
     scratch.run(&["grant", "demo", "--host", &site.origin()]).success();
     let mut client = connect(&scratch);
-    assert_eq!(client.call_ok("leave", json!({"url": site.url("/silent")})), "left");
+    assert_has(&client.call_ok("leave", json!({"url": site.url("/silent")})), &["left", "an HTTP request pending"]);
     assert_eq!(client.call_ok("wait", json!({"url": site.url("/silent")})), "timed out");
     assert_eq!(call_json(&mut client, "fetch", json!({"url": site.url("/")})), json!([200, false, "hello"]));
 }

@@ -1,9 +1,11 @@
 // Serves each of the plugin's exports with requests to the server.
 
+import * as call from 'cubby:plugin/call@1.1.0';
 import { argumentValues, server as info, settingOrigins, settingPaths } from './config.js';
 import { Failure, METHOD_NOT_FOUND, RpcError, witError } from './errors.js';
 import { accessRequests, packageManifest } from './manifest.js';
 import * as convert from './mcp/convert.js';
+import { finishLeftovers, forgetEarlierWork } from './node/leftovers.js';
 import { takeUnsupportedUses } from './node/unsupported.js';
 import { Server } from './server.js';
 
@@ -27,6 +29,25 @@ async function withServer(purpose, work) {
     }
 }
 
+/**
+ * One round of a request, and then the work that it left running.
+ * @param {Server} server @param {string} method @param {object} params @param {Round} round
+ */
+async function exchange(server, method, params, round) {
+    forgetEarlierWork();
+    const outcome = await server.rounds.run(method, params, round).catch(async (error) => {
+        await finishLeftovers(Number(call.timeLeft()));
+        throw error;
+    });
+    return { outcome, unfinished: outcome.tag === 'done' ? await finishLeftovers(Number(call.timeLeft())) : [] };
+}
+
+/** @param {string} what */
+function unfinishedNote(what) {
+    const fate = call.hasState() ? 'It is paused until the next call, and may be lost.' : 'It was dropped.';
+    return `Cubby: the server still had ${what} pending after its reply. ${fate}`;
+}
+
 export function describeServer() {
     return withServer('describe', async (server) => {
         const { tools, prompts, resources, completions } = server.capabilities;
@@ -43,12 +64,17 @@ export function describeServer() {
 /** @param {string} name @param {string} args @param {Round} round */
 export function callTool(name, args, round) {
     return withServer('serve', async (server) => {
-        const outcome = await server.rounds.run('tools/call', { name, arguments: JSON.parse(args) }, round);
+        const { outcome, unfinished } = await exchange(
+            server,
+            'tools/call',
+            { name, arguments: JSON.parse(args) },
+            round,
+        );
         if (outcome.tag !== 'done') {
             return outcome;
         }
         const result = convert.toolResult(outcome.val);
-        for (const note of await notes(server, name, result.isError)) {
+        for (const note of [...(await notes(server, name, result.isError)), ...unfinished.map(unfinishedNote)]) {
             result.content.push(convert.content({ type: 'text', text: note }));
         }
         return { tag: 'done', val: result };
@@ -89,7 +115,7 @@ export function listResources() {
 /** @param {string} uri @param {Round} round */
 export function readResource(uri, round) {
     return withServer('serve', async (server) => {
-        const outcome = await server.rounds.run('resources/read', { uri }, round);
+        const { outcome } = await exchange(server, 'resources/read', { uri }, round);
         if (outcome.tag !== 'done') {
             return outcome;
         }
@@ -101,7 +127,7 @@ export function readResource(uri, round) {
 /** @param {string} name @param {[string, string][]} args @param {Round} round */
 export function getPrompt(name, args, round) {
     return withServer('serve', async (server) => {
-        const outcome = await server.rounds.run('prompts/get', { name, arguments: Object.fromEntries(args) }, round);
+        const { outcome } = await exchange(server, 'prompts/get', { name, arguments: Object.fromEntries(args) }, round);
         return outcome.tag === 'done' ? { tag: 'done', val: convert.promptResult(outcome.val) } : outcome;
     });
 }

@@ -11,7 +11,7 @@ import { Rounds } from './mcp/rounds.js';
 import { pretendEmptyFolders } from './node/empty-folders.js';
 import { Program } from './node/program.js';
 import { nextTurn, ownTimeout } from './node/timers.js';
-import { takeUnsupportedUses } from './node/unsupported.js';
+import { forgetUsesAtStart } from './node/unsupported.js';
 
 const PROTOCOL_VERSION = '2025-11-25';
 
@@ -92,8 +92,7 @@ export class Server {
         await this.#settle();
         this.#isStarted = true;
         if (this.#purpose === 'serve') {
-            // The server started without these, so they say nothing of the first call's result.
-            takeUnsupportedUses();
+            forgetUsesAtStart();
         }
     }
 

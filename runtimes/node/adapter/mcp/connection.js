@@ -61,7 +61,9 @@ export class Connection {
     }
 
     /** @param {any} response */
-    #settle({ id, result, error }) {
+    #settle({ id: given, result, error }) {
+        // A server that cannot read a request cannot name it. Older requests are suspended, so it means the newest.
+        const id = given ?? (error ? [...this.#pending.keys()].at(-1) : undefined);
         const reply = this.#pending.get(id);
         this.#pending.delete(id);
         if (error) {

@@ -43,6 +43,9 @@ export class Rounds {
             return await this.#outcome(exchange);
         } finally {
             this.#active = undefined;
+            if (!this.#suspended.has(exchange.token)) {
+                abandon(exchange, 'The call ended before this question was answered.');
+            }
         }
     }
 
@@ -107,8 +110,9 @@ export class Rounds {
         }
         this.#suspended.set(exchange.token, exchange);
         if (this.#suspended.size > MAX_SUSPENDED) {
-            const [oldest] = this.#suspended.keys();
-            this.#suspended.delete(oldest);
+            const [oldest] = this.#suspended.values();
+            this.#suspended.delete(oldest.token);
+            abandon(oldest, 'The client never came back with an answer to this question.');
         }
         return {
             questions: exchange.questions.map((question) => [keyOf(question), question.question]),
@@ -133,8 +137,8 @@ export class Rounds {
 
     /** @param {unknown} id Of a question that the server has stopped waiting for. */
     withdraw(id) {
-        if (this.#active) {
-            this.#active.questions = this.#active.questions.filter((question) => question.id !== id);
+        for (const exchange of [this.#active ?? [], ...this.#suspended.values()].flat()) {
+            exchange.questions = exchange.questions.filter((question) => question.id !== id);
         }
     }
 
@@ -144,6 +148,13 @@ export class Rounds {
             const text = typeof message === 'string' ? message.toWellFormed() : undefined;
             call.progress(progress, typeof total === 'number' ? total : undefined, text);
         }
+    }
+}
+
+/** Fails the open questions, or the server would wait for ever. @param {Exchange} exchange @param {string} why */
+function abandon(exchange, why) {
+    for (const { answer } of exchange.questions.splice(0)) {
+        answer.reject(new RpcError(INTERNAL_ERROR, why));
     }
 }
 

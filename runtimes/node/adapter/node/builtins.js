@@ -3,11 +3,14 @@
 import Module from 'node:module';
 import process from 'node:process';
 import { FILES } from '../config.js';
+import { trackTimers } from './leftovers.js';
 import { adaptAsyncHooks } from './modules/async-hooks.js';
 import { adaptChildProcess } from './modules/child-process.js';
+import { MODE_FUNCTIONS, reportModes } from './modules/file-modes.js';
 import { adaptHttp, adaptHttps } from './modules/http.js';
 import { adaptReadline, adaptReadlinePromises } from './modules/readline.js';
 import { adaptDgram, adaptDns, adaptNet, adaptTls } from './modules/sockets.js';
+import { adaptZlib } from './modules/zlib.js';
 import { MISSING_EXPORTS, MISSING_MODULES, SUPPLIED_EXPORTS } from './missing-exports.js';
 import { routeUndici } from './undici.js';
 import { refusing, unsupported } from './unsupported.js';
@@ -29,6 +32,8 @@ const ADAPTERS = {
     dgram: adaptDgram,
     dns: adaptDns,
     'dns/promises': adaptDns,
+    fs: reportModes,
+    'fs/promises': reportModes,
     http: adaptHttp,
     http2(exports) {
         refuse(exports, 'socket', 'http2', ['connect']);
@@ -40,9 +45,14 @@ const ADAPTERS = {
     readline: adaptReadline,
     'readline/promises': adaptReadlinePromises,
     sqlite: (exports) => refuse(exports, 'api', 'sqlite', ['DatabaseSync']),
+    timers: trackTimers,
     tls: adaptTls,
     worker_threads: (exports) => refuse(exports, 'thread', 'worker_threads', ['Worker']),
+    zlib: adaptZlib,
 };
+
+/** Adapted functions whose named exports the engine cannot bring up to date. @type {Record<string, string[]>} */
+const FIXED_EXPORTS = { 'fs/promises': MODE_FUNCTIONS, timers: ['clearTimeout', 'setImmediate', 'setTimeout'] };
 
 /** @type {Map<string, any>} */
 const adapted = new Map();
@@ -135,7 +145,7 @@ function facade(name) {
         ${MISSING_MODULES.includes(name) ? '' : `export * from 'node:${name}';`}
         const adapted = globalThis.__cubby_builtin('${name}');
         export default adapted;
-        export const { ${MISSING_EXPORTS[name]?.join(', ') ?? ''} } = adapted;`;
+        export const { ${[MISSING_EXPORTS[name] ?? [], FIXED_EXPORTS[name] ?? []].flat().join(', ')} } = adapted;`;
 }
 
 /** @param {any} exports @param {import('./unsupported.js').Need} need @param {string} module @param {string[]} names */

@@ -1,7 +1,9 @@
 // The server's arguments, variables and working directory, and what it learns of its platform.
 
 import process from 'node:process';
+import * as call from 'cubby:plugin/call@1.1.0';
 import { FILES, placeholder, server, settings } from '../config.js';
+import { setLocalZone } from './local-time.js';
 
 /** The engine follows Node 22, and some packages refuse its earliest releases. */
 const NODE_VERSION = '22.19.0';
@@ -21,6 +23,7 @@ export function setEnvironment(entry) {
     const placeholders = Object.fromEntries(server.secrets.map((name) => [name, placeholder(name)]));
     const granted = { ...env };
     Object.assign(env, defaults, variables, placeholders, granted);
+    setLocalZone(env.TZ ?? call.timeZone());
 
     const wanted = new Set(server.variables);
     process.env = new Proxy(env, {
@@ -29,6 +32,12 @@ export function setEnvironment(entry) {
                 wanted.add(name);
             }
             return Reflect.get(target, name);
+        },
+        set(target, name, value) {
+            if (name === 'TZ') {
+                setLocalZone(String(value));
+            }
+            return Reflect.set(target, name, value);
         },
     });
 

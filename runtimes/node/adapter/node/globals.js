@@ -4,8 +4,10 @@ import { fetch } from './fetch/fetch.js';
 import { Headers } from './fetch/headers.js';
 import { Request } from './fetch/request.js';
 import { Response } from './fetch/response.js';
+import { trackTimers } from './leftovers.js';
 import { adaptLocales } from './locales.js';
 import { adaptBuffer } from './modules/buffer.js';
+import { adaptSearchParams } from './search-params.js';
 import { ownTimeout } from './timers.js';
 import { setDefaultDispatchers } from './undici.js';
 
@@ -25,10 +27,24 @@ class WeakRef extends globalThis.WeakRef {
     }
 }
 
+/** As in Node, a signal's time limit is no work to wait for. */
+function unrefSignalTimers() {
+    AbortSignal.timeout = (milliseconds) => {
+        const controller = new AbortController();
+        const abort = () =>
+            controller.abort(new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+        ownTimeout(abort, milliseconds);
+        return controller.signal;
+    };
+}
+
 export function addGlobals() {
     Object.assign(globalThis, { fetch, Headers, Request, Response, navigator, WeakRef });
     adaptBuffer();
     adaptLocales();
+    adaptSearchParams();
+    trackTimers(globalThis);
+    unrefSignalTimers();
     setDefaultDispatchers();
 
     // Libraries take these for signs of a browser.

@@ -1,8 +1,28 @@
 // The engine has no locale data beyond English, and its strings and numbers do not use even that.
 
-import { unsupported } from './unsupported.js';
+import { adaptDateMethods, DateTimeFormat } from './intl/dates.js';
+import { ANY, findGaps, firstLocale, noteGaps } from './intl/gaps.js';
+import { NumberFormat } from './intl/numbers.js';
 
-const FORMATTERS = ['DateTimeFormat', 'ListFormat', 'NumberFormat', 'PluralRules', 'RelativeTimeFormat'];
+/** The engine's formatters that are used as they are, with the options that give Node's text. */
+const FORMATTERS = {
+    ListFormat: { type: /junction$/, style: /^long$/ },
+    PluralRules: { type: ANY },
+    RelativeTimeFormat: { numeric: /^always$/, style: /^long$/ },
+};
+
+/** These languages keep Unicode's default order. */
+const DEFAULT_ORDER = /^(en|de|fr(?!-CA)|it|nl|pt)(-[a-z]{2})?$/i;
+const COLLATOR_OPTIONS = {
+    numeric: ANY,
+    sensitivity: ANY,
+    ignorePunctuation: ANY,
+    usage: /^sort$/,
+    caseFirst: /^(false|lower)$/,
+};
+
+/** Letters that `compare` cannot place, since they are not a to z with accents. */
+const UNPLACED = /(?![a-zA-Z])\p{L}/u;
 
 /** Unicode's default order puts these before digits, and digits before letters. */
 const PUNCTUATION = '\t\n\v\f\r _-,;:!?.\'"()[]{}@*/\\&#%`^+<=>|~$';
@@ -15,43 +35,74 @@ const DIGITS = 32;
 export function adaptLocales() {
     /** @type {any} */
     const intl = Intl;
-    for (const name of FORMATTERS) {
-        intl[name] = new Proxy(intl[name], {
-            construct: (target, args, derived) => Reflect.construct(target, noteLocale(args), derived),
-            apply: (target, receiver, args) => Reflect.apply(target, receiver, noteLocale(args)),
+    for (const [name, tested] of Object.entries(FORMATTERS)) {
+        const Engine = intl[name];
+        intl[name] = constructing(Engine, ([locales, options]) => {
+            const gaps = findGaps(firstLocale(locales), ['en-US'], options, tested);
+            return noting(new Engine(locales, options), gaps);
         });
     }
+    for (const Class of [DateTimeFormat, NumberFormat]) {
+        intl[Class.name] = new Proxy(Class, { apply: (_, __, args) => new Class(...args) });
+    }
+    const { Collator } = intl;
+    intl.Collator = constructing(Collator, ([locales, options]) =>
+        Object.defineProperty(new Collator(locales, options), 'compare', { value: comparer(locales, options) }),
+    );
 
-    /** @type {any} */
-    const date = Date.prototype;
-    for (const name of ['toLocaleString', 'toLocaleDateString', 'toLocaleTimeString']) {
-        const original = date[name];
-        date[name] = function (/** @type {unknown[]} */ ...args) {
-            return original.apply(this, noteLocale(args));
+    adaptDateMethods();
+    for (const { prototype } of [Number, BigInt]) {
+        prototype.toLocaleString = function (/** @type {any} */ locales, /** @type {any} */ options) {
+            return new NumberFormat(locales, options).format(this);
         };
     }
-
-    Number.prototype.toLocaleString = function (/** @type {any} */ locales, /** @type {any} */ options) {
-        return new Intl.NumberFormat(locales, options).format(Number(this));
+    const usual = comparer(undefined, undefined);
+    String.prototype.localeCompare = function (
+        /** @type {string} */ other,
+        /** @type {any[]} */ ...[locales, options]
+    ) {
+        return (locales || options ? comparer(locales, options) : usual)(this, other);
     };
-    String.prototype.localeCompare = function (/** @type {string} */ other, /** @type {any[]} */ ...[, options]) {
-        return compare(String(this), String(other), options);
-    };
-    Object.defineProperty(Intl.Collator.prototype, 'compare', {
-        get() {
-            const options = this.resolvedOptions();
-            return (/** @type {string} */ a, /** @type {string} */ b) => compare(String(a), String(b), options);
-        },
-    });
+    for (const name of /** @type {const} */ (['toLocaleLowerCase', 'toLocaleUpperCase'])) {
+        const original = String.prototype[name];
+        String.prototype[name] = function (/** @type {unknown} */ locales) {
+            const locale = firstLocale(locales);
+            noteGaps(/^(tr|az|lt|el)\b/i.test(locale) ? [`the case rules of the locale ${locale}`] : []);
+            return original.call(this);
+        };
+    }
 }
 
-/** Text in the wrong language is better than none, as long as the result says so. @param {unknown[]} args */
-function noteLocale(args) {
-    const [locale] = [args[0] ?? []].flat();
-    if (locale !== undefined && !/^(default|en|en-US|en-GB)$/i.test(String(locale))) {
-        unsupported('api', `formats for the locale ${locale}`);
+/** @param {any} Class @param {(args: any[]) => object} make */
+function constructing(Class, make) {
+    return new Proxy(Class, { construct: (_, args) => make(args), apply: (_, __, args) => make(args) });
+}
+
+/** @param {any} formatter @param {string[]} gaps */
+function noting(formatter, gaps) {
+    for (const name of ['format', 'formatToParts', 'select'].filter((name) => formatter[name])) {
+        const original = formatter[name].bind(formatter);
+        const value = (/** @type {unknown[]} */ ...args) => (noteGaps(gaps), original(...args));
+        Object.defineProperty(formatter, name, { value });
     }
-    return args;
+    return formatter;
+}
+
+/** @param {unknown} locales @param {Options} options */
+function comparer(locales, options) {
+    const locale = firstLocale(locales);
+    const gaps = findGaps(locale, [locale], options, COLLATOR_OPTIONS);
+    if (!DEFAULT_ORDER.test(locale)) {
+        gaps.push(`the sort order of the locale ${locale}`);
+    }
+    return (/** @type {unknown} */ a, /** @type {unknown} */ b) => {
+        const [first, second] = [String(a), String(b)];
+        noteGaps(gaps);
+        if (/[^\0-\x7f]/.test(first + second) && UNPLACED.test((first + second).normalize('NFD'))) {
+            noteGaps(['the sort order of letters beyond a to z']);
+        }
+        return compare(first, second, options);
+    };
 }
 
 /**

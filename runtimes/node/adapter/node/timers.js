@@ -7,7 +7,7 @@ let requestsInFlight = 0;
 
 /** @param {() => void} callback @param {number} milliseconds */
 export function ownTimeout(callback, milliseconds) {
-    setTimeout(callback, milliseconds).unref();
+    return setTimeout(callback, milliseconds).unref();
 }
 
 /** @param {() => void} callback @param {number} milliseconds */

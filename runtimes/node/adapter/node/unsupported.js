@@ -11,6 +11,7 @@ const NEEDS = {
         need: 'a port to listen on',
         remedy: 'If it has a stdio mode, choose that with its arguments, which follow `--` in `cubby add`.',
     },
+    mode: { need: 'file permissions', remedy: OUTSIDE },
     api: { need: "a part of Node's API", remedy: OUTSIDE },
 };
 
@@ -20,12 +21,34 @@ const NEEDS = {
 const uses = new Map();
 
 /**
+ * Records a use that goes on, with a result that may differ from Node's.
+ * @param {Need} need @param {string} feature
+ */
+export function noteUse(need, feature) {
+    uses.delete(feature);
+    uses.set(feature, { feature, ...NEEDS[need] });
+}
+
+/** @param {string} feature */
+export function forgetUse(feature) {
+    uses.delete(feature);
+}
+
+/** The server started without these, so they say nothing of a call's result. A file's lost mode still matters. */
+export function forgetUsesAtStart() {
+    for (const { feature, need } of uses.values()) {
+        if (need !== NEEDS.mode.need) {
+            uses.delete(feature);
+        }
+    }
+}
+
+/**
  * Records a use, and gives the error to fail it with.
  * @param {Need} need @param {string} feature
  */
 export function unsupported(need, feature) {
-    uses.delete(feature);
-    uses.set(feature, { feature, ...NEEDS[need] });
+    noteUse(need, feature);
     const error = new Error(`${feature} is not available in Cubby's sandbox`);
     return Object.assign(error, { code: 'ERR_FEATURE_UNAVAILABLE_ON_PLATFORM' });
 }

@@ -3,6 +3,7 @@
 
 import { Buffer } from 'node:buffer';
 import { builtin } from '../builtins.js';
+import { trackRequest } from '../leftovers.js';
 import { collect, takeSource } from './body.js';
 import { Headers } from './headers.js';
 import { Request } from './request.js';
@@ -15,12 +16,16 @@ const BODY_HEADERS = ['content-encoding', 'content-language', 'content-length', 
 const CREDENTIAL_HEADERS = ['authorization', 'cookie', 'proxy-authorization'];
 const DEFAULT_HEADERS = { accept: '*/*', 'accept-language': '*', 'user-agent': 'node' };
 
-/** @type {Record<string, 'createGunzip' | 'createInflate' | 'createBrotliDecompress'>} */
+/** As in Node, a body that was cut short gives what it has. The number is `Z_SYNC_FLUSH`. */
+const LENIENT = { finishFlush: 2 };
+
+/** @type {Record<string, (zlib: any, firstByte: number) => import('node:stream').Transform>} */
 const DECODERS = {
-    gzip: 'createGunzip',
-    'x-gzip': 'createGunzip',
-    deflate: 'createInflate',
-    br: 'createBrotliDecompress',
+    gzip: (zlib) => zlib.createGunzip(LENIENT),
+    'x-gzip': (zlib) => zlib.createGunzip(LENIENT),
+    // Some servers leave out zlib's header, whose first byte names method 8.
+    deflate: (zlib, firstByte) => zlib[(firstByte & 0x0f) === 8 ? 'createInflate' : 'createInflateRaw'](LENIENT),
+    br: (zlib) => zlib.createBrotliDecompress({ finishFlush: zlib.constants.BROTLI_OPERATION_FLUSH }),
 };
 
 /**
@@ -29,7 +34,13 @@ const DECODERS = {
  */
 
 /** @param {unknown} input @param {unknown} [init] */
-export async function fetch(input, init) {
+export function fetch(input, init) {
+    // A reply can overtake a request that is still gathering its body.
+    return perform(input, init).finally(trackRequest(() => true));
+}
+
+/** @param {unknown} input @param {unknown} init */
+async function perform(input, init) {
     const request = new Request(input, init);
     const { signal, method } = request;
     signal.throwIfAborted();
@@ -123,7 +134,18 @@ function response(hop, incoming, redirected) {
 /** @param {Incoming} incoming */
 function decoded(incoming) {
     const decoder = DECODERS[incoming.headers['content-encoding']?.trim().toLowerCase() ?? ''];
-    return decoder ? builtin('stream').pipeline(incoming, builtin('zlib')[decoder](), () => {}) : incoming;
+    return decoder ? builtin('stream').Readable.from(decode(incoming, decoder), { objectMode: false }) : incoming;
+}
+
+/** @param {Incoming} incoming @param {(typeof DECODERS)[string]} decoder */
+async function* decode(incoming, decoder) {
+    const chunks = incoming[Symbol.asyncIterator]();
+    const first = await chunks.next();
+    if (!first.done) {
+        const stream = decoder(builtin('zlib'), first.value[0]);
+        stream.write(first.value);
+        yield* builtin('stream').pipeline(chunks, stream, () => {});
+    }
 }
 
 /** @param {URL} url */

@@ -2,8 +2,9 @@
 
 import { urlToHttpOptions } from 'node:url';
 import { builtin } from '../builtins.js';
-import { holdOpen } from '../timers.js';
-import { refusing, unsupported } from '../unsupported.js';
+import { trackRequest } from '../leftovers.js';
+import { holdOpen, ownTimeout } from '../timers.js';
+import { noteUse, refusing, unsupported } from '../unsupported.js';
 import { refuseListening } from './sockets.js';
 
 /** These concern one connection, so `wasi:http` refuses a request that has any. */
@@ -17,6 +18,9 @@ const ERRORS = [
     { name: 'ConnectionRefused', code: 'ECONNREFUSED', words: 'refused the connection' },
     { name: 'DnsError', code: 'ENOTFOUND', words: 'was not found' },
 ];
+
+/** What the engine gives in place of a header's value that is not UTF-8. */
+const UNREADABLE = 'Invalid header value';
 
 /** @type {Set<string>} */
 export const deniedOrigins = new Set();
@@ -75,21 +79,69 @@ function request(protocol, args) {
  */
 function watch(outgoing, origin) {
     const { emit } = outgoing;
-    const release = holdOpen();
-    let hasResponse = false;
+    const letGo = holdOpen();
+    /** @type {any} */
+    let incoming;
+    const untrack = trackRequest(() => (incoming ? isAwaited(incoming) : !outgoing.destroyed));
+    const release = () => {
+        clearTimeout(outgoing.idleTimer);
+        letGo();
+        untrack();
+    };
     outgoing.emit = function (/** @type {string} */ event, /** @type {any[]} */ ...args) {
         if (event === 'response') {
-            hasResponse = true;
-            clearTimeout(this.idleTimer);
-            args[0].once('close', release).once('end', release);
+            [incoming] = args;
+            dropUnreadableHeaders(incoming);
+            watchIdleness(outgoing, incoming);
+            incoming.once('close', release).once('end', release);
         } else if (event === 'error') {
             reword(args[0], origin);
-        } else if (event === 'close' && !hasResponse) {
-            clearTimeout(this.idleTimer);
+        } else if (event === 'close' && !incoming) {
             release();
         }
         return emit.call(this, event, ...args);
     };
+}
+
+/** Many callers look at the status alone, and leave the body unread. @param {any} incoming */
+function isAwaited(incoming) {
+    const isRead = incoming.readableFlowing || incoming.listenerCount('readable') > 0;
+    return isRead && !incoming.destroyed;
+}
+
+/** @param {any} incoming */
+function dropUnreadableHeaders(incoming) {
+    const { rawHeaders, headers, headersDistinct } = incoming;
+    for (let index = rawHeaders.length - 2; index >= 0; index -= 2) {
+        if (rawHeaders[index + 1] === UNREADABLE) {
+            const name = rawHeaders.splice(index, 2)[0].toLowerCase();
+            const rest = headersDistinct[name].filter((/** @type {string} */ value) => value !== UNREADABLE);
+            Object.assign(headers, { [name]: name === 'set-cookie' ? rest : rest.join(', ') });
+            headersDistinct[name] = rest;
+            if (rest.length === 0) {
+                delete headers[name];
+                delete headersDistinct[name];
+            }
+            noteUse('api', `a response header that is not UTF-8 (${name})`);
+        }
+    }
+}
+
+/** Each piece of the body starts the request's timeout again. @param {any} outgoing @param {any} incoming */
+function watchIdleness(outgoing, incoming) {
+    const { push } = incoming;
+    incoming.push = function (/** @type {unknown[]} */ ...args) {
+        if (args[0] === null) {
+            outgoing.idleLimit = 0;
+        }
+        restartIdleTimer(outgoing);
+        return push.apply(this, args);
+    };
+    incoming.setTimeout = function (/** @type {number} */ milliseconds, /** @type {unknown} */ callback) {
+        outgoing.setTimeout(milliseconds);
+        return callback ? this.on('timeout', callback) : this;
+    };
+    restartIdleTimer(outgoing);
 }
 
 /** @param {any} error @param {string} origin */
@@ -120,16 +172,32 @@ function dropConnectionHeaders(ClientRequest) {
 }
 
 /**
- * The engine records a timeout and never fires it. This one covers the wait for the response's head.
+ * The engine records a timeout and never fires it.
  * @this {any} @param {number} milliseconds @param {() => void} [callback]
  */
 function setIdleTimeout(milliseconds, callback) {
-    clearTimeout(this.idleTimer);
     if (callback) {
         this.once('timeout', callback);
     }
-    if (milliseconds > 0 && !this._response) {
-        this.idleTimer = setTimeout(() => this.emit('timeout'), milliseconds).unref();
-    }
+    this.idleLimit = milliseconds;
+    restartIdleTimer(this);
     return this;
+}
+
+/** @param {any} outgoing */
+function restartIdleTimer(outgoing) {
+    clearTimeout(outgoing.idleTimer);
+    if (!(outgoing.idleLimit > 0)) {
+        return;
+    }
+    outgoing.idleTimer = ownTimeout(() => {
+        const incoming = outgoing._response;
+        if (!incoming || isAwaited(incoming)) {
+            outgoing.emit('timeout');
+            incoming?.emit('timeout');
+        } else if (!incoming.destroyed && !incoming.readableEnded) {
+            // The engine takes in no body while nobody reads, so the silence is not the peer's.
+            restartIdleTimer(outgoing);
+        }
+    }, outgoing.idleLimit);
 }
