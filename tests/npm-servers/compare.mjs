@@ -56,10 +56,11 @@ function resetFolder(folder, files = {}) {
     }
 }
 
-function readFolder(folder) {
+function readFolder(folder, logFolder) {
     const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
     const paths = files.map((file) => join(file.parentPath, file.name));
-    return Object.fromEntries(paths.map((path) => [path, readFileSync(path, 'utf8')]));
+    const isLog = (path) => logFolder && path.startsWith(join(folder, logFolder, '/')) && path.endsWith('.log');
+    return Object.fromEntries(paths.filter((path) => !isLog(path)).map((path) => [path, readFileSync(path, 'utf8')]));
 }
 
 /** What a model would see. Cubby gives a tool's JSON-RPC error as a failed result, and always says `isError`. */
@@ -107,7 +108,7 @@ async function observe(server, conversation, start) {
             tools,
             replies,
             requests,
-            files: readFolder(server.folder),
+            files: readFolder(server.folder, conversation.logFolder),
             firstCall,
             memory: client.residentMebibytes(),
         };
@@ -117,13 +118,13 @@ async function observe(server, conversation, start) {
 }
 
 /**
- * Cubby has no tasks, so it leaves out `execution`. It puts the plugin's name before a tool's if a bundled plugin has
- * that name. A description may name the working folder.
+ * Cubby has no tasks, so it leaves out `execution`. A description may name the working folder. `renamed` lists the
+ * tools that must get the plugin's name in front, because a bundled plugin has theirs.
  */
-function comparable(tools, server) {
+function comparable(tools, server, renamed = []) {
     const byName = {};
     for (const { name, execution, ...tool } of tools.filter(({ name }) => name !== 'cubby_status')) {
-        byName[name.replace(/^server_/, '')] = tool;
+        byName[renamed.includes(name) ? `server_${name}` : name] = tool;
     }
     return JSON.parse(JSON.stringify(byName).replaceAll(server.project, '/plugin-files'));
 }
@@ -146,11 +147,9 @@ async function compare(server) {
     const sandbox = await observe(server, conversation, startCubby);
 
     assert.ok(node.tools.length > 0, 'it lists no tools under Node');
-    assert.deepEqual(comparable(sandbox.tools, server), comparable(node.tools, server));
+    assert.deepEqual(comparable(sandbox.tools, server), comparable(node.tools, server, conversation.renamed));
     assert.deepEqual(withoutNote(sandbox.replies, conversation.denied), node.replies);
-    if (!conversation.writesLog) {
-        assert.deepEqual(sandbox.files, node.files);
-    }
+    assert.deepEqual(sandbox.files, node.files);
     if (conversation.repeatsSecretInBody) {
         // The host swaps a secret into its header alone.
         node.requests.forEach(

@@ -3,8 +3,8 @@
 // `host` is the API that the stand-in plays, and `routes` are its replies. `header` or `query` says where the secret
 // goes, if not in Authorization. `files` fill the server's folder. Each step's result must hold its `expect`.
 //
-// Three flags allow a known difference: `denied` is a note that Cubby adds, `repeatsSecretInBody` leaves a placeholder
-// in request bodies, and `writesLog` leaves files with the time in them.
+// Four fields allow a known difference: `denied` is a note that Cubby adds, `repeatsSecretInBody` leaves a placeholder
+// in request bodies, `logFolder` holds logs with the time in them, and `renamed` lists tools whose names are taken.
 
 const step = (tool, args, expect) => ({ tool, args, expect });
 const request = (method, params, expect) => ({ method, params, expect });
@@ -198,6 +198,7 @@ export const conversations = {
         steps: [step('firecrawl_map', { url: 'https://o.test' }, 'o.test/kelp')],
     },
     '@supabase/mcp-server-supabase': {
+        renamed: ['query_logs'],
         host: 'api.supabase.com',
         routes: {
             'GET /v1/organizations': [{ id: 'org-1', slug: 'acme', name: 'Acme' }],
@@ -242,7 +243,7 @@ export const conversations = {
     '@aashari/mcp-server-atlassian-jira': {
         host: 'acme.atlassian.net',
         files: {},
-        writesLog: true,
+        logFolder: '.mcp/data',
         denied: 'may not write /tmp/mcp',
         routes: { 'GET /rest/api/3/myself': { displayName: 'Ada' } },
         steps: [step('jira_get', { path: '/rest/api/3/myself' }, 'Ada')],

@@ -6,6 +6,9 @@ import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 
+/** The host chooses how to connect, frame and compress, and sends none of the browser's marks that Node's fetch does. */
+const UNCOMPARED_HEADERS = ['accept-encoding', 'connection', 'content-length', 'sec-fetch-mode', 'transfer-encoding'];
+
 export class StandIn {
     #server;
     #conversation = {};
@@ -26,13 +29,14 @@ export class StandIn {
 
     async #answer(request, response) {
         const { method, url, headers } = request;
-        const { host, routes = {}, header = 'authorization' } = this.#conversation;
+        const { host, routes = {} } = this.#conversation;
         const body = await text(request);
         if (headers.host !== host) {
             response.writeHead(421).end();
             return;
         }
-        this.#requests.push({ method, url, login: headers[header], type: headers['content-type'], body });
+        const compared = Object.entries(headers).filter(([name]) => !UNCOMPARED_HEADERS.includes(name));
+        this.#requests.push({ method, url, headers: Object.fromEntries(compared.sort()), body });
         const reply = routes[`${method} ${url.split('?')[0]}`];
         const isText = typeof reply === 'string';
         response.writeHead(reply ? 200 : 404, { 'content-type': isText ? 'text/plain' : 'application/json' });
