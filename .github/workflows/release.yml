@@ -53,7 +53,7 @@ jobs:
       - name: Pack
         run: |
           mkdir "cubby-$TARGET" packed
-          cp "$BINARY" README.md LICENSE "cubby-$TARGET"
+          cp "$BINARY" README.md LICENSE plugins/dist/runtimes/*.licenses.txt "cubby-$TARGET"
           if [ "$RUNNER_OS" = Windows ]; then
             7z a "packed/cubby-$TARGET.zip" "cubby-$TARGET"
           else
