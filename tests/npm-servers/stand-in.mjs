@@ -9,6 +9,8 @@ import { text } from 'node:stream/consumers';
 /** The host chooses how to connect, frame and compress, and sends none of the browser's marks that Node's fetch does. */
 const UNCOMPARED_HEADERS = ['accept-encoding', 'connection', 'content-length', 'sec-fetch-mode', 'transfer-encoding'];
 
+const RANDOM_ID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+
 export class StandIn {
     #server;
     #conversation = {};
@@ -35,7 +37,9 @@ export class StandIn {
             response.writeHead(421).end();
             return;
         }
-        const compared = Object.entries(headers).filter(([name]) => !UNCOMPARED_HEADERS.includes(name));
+        const compared = Object.entries(headers)
+            .filter(([name]) => !UNCOMPARED_HEADERS.includes(name))
+            .map(([name, value]) => [name, value.replace(RANDOM_ID, 'an id')]);
         this.#requests.push({ method, url, headers: Object.fromEntries(compared.sort()), body });
         const reply = routes[`${method} ${url.split('?')[0]}`];
         const isText = typeof reply === 'string';
