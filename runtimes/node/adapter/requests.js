@@ -36,10 +36,10 @@ async function withServer(purpose, work) {
 async function exchange(server, method, params, round) {
     forgetEarlierWork();
     const outcome = await server.rounds.run(method, params, round).catch(async (error) => {
-        await finishLeftovers(Number(call.timeLeft()));
+        await finishLeftovers();
         throw error;
     });
-    return { outcome, unfinished: outcome.tag === 'done' ? await finishLeftovers(Number(call.timeLeft())) : [] };
+    return { outcome, unfinished: outcome.tag === 'done' ? await finishLeftovers() : [] };
 }
 
 /** @param {string} what */

@@ -1,5 +1,6 @@
 // Work that a call leaves running after its reply. No code runs between calls, so the call waits briefly for it.
 
+import * as call from 'cubby:plugin/call@1.1.0';
 import { ownTimeout } from './timers.js';
 
 const WAIT_MILLISECONDS = 1000;
@@ -61,13 +62,13 @@ function track(set, [callback, ...rest], delay) {
     return work.timer;
 }
 
-/**
- * Waits for what can finish in time, and names what is left.
- * @param {number} timeLeft Before the call's time limit, in milliseconds.
- */
-export async function finishLeftovers(timeLeft) {
+/** Waits for what can finish in time, and names what is left. */
+export async function finishLeftovers() {
     const pending = () => [...started].filter((work) => work.isPending());
-    const deadline = performance.now() + Math.min(WAIT_MILLISECONDS, timeLeft / 2);
+    if (pending().length === 0) {
+        return [];
+    }
+    const deadline = performance.now() + Math.min(WAIT_MILLISECONDS, Number(call.timeLeft()) / 2);
     for (let turn = 0; performance.now() < deadline && pending().some(({ due }) => due <= deadline); turn++) {
         await new Promise((resolve) => ownTimeout(() => resolve(undefined), Math.min(turn, 10)));
     }
