@@ -9,7 +9,8 @@ import { text } from 'node:stream/consumers';
 /** The host chooses how to connect, frame and compress, and sends none of the browser's marks that Node's fetch does. */
 const UNCOMPARED_HEADERS = ['accept-encoding', 'connection', 'content-length', 'sec-fetch-mode', 'transfer-encoding'];
 
-const RANDOM_ID = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+/** A random id, or Node's version in a user agent. */
+const VARYING = /[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?<=Node\.js\/)\d+/g;
 
 export class StandIn {
     #server;
@@ -39,7 +40,7 @@ export class StandIn {
         }
         const compared = Object.entries(headers)
             .filter(([name]) => !UNCOMPARED_HEADERS.includes(name))
-            .map(([name, value]) => [name, value.replace(RANDOM_ID, 'an id')]);
+            .map(([name, value]) => [name, value.replace(VARYING, '*')]);
         this.#requests.push({ method, url, headers: Object.fromEntries(compared.sort()), body });
         const reply = routes[`${method} ${url.split('?')[0]}`];
         const isText = typeof reply === 'string';
