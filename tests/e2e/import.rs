@@ -214,7 +214,13 @@ fn nothing_is_done_without_consent() {
     let plan = import(&scratch, &["cursor", "--dry-run", "--plain", "PORT"]);
     assert_has(
         &plan,
-        &["would be added from npm:notes", "Secrets: A\n", "Plain variables: B, PORT", "argument 2 looks like"],
+        &[
+            "would be added from npm:notes",
+            "Secrets: A\n",
+            "Plain variables: B, PORT",
+            "`cubby import`: --plain A\n",
+            "argument 2 looks like",
+        ],
     );
     for (flags, cause) in [
         (&[][..], "agree with --yes"),

@@ -124,9 +124,14 @@ pub fn ungranted_paths(held: &PluginConfig) -> Vec<PathBuf> {
 pub fn path_commands(name: &str, held: &PluginConfig, options: &Options) -> Vec<String> {
     let command = |path: &PathBuf| match path.exists() {
         true => options.command(&["grant", name, "--read", &path.to_string_lossy()], None) + "   (or --write)",
-        false => options.command(&["grant", name, "--write", &path.to_string_lossy()], None),
+        false => options.command(&["grant", name, "--write", &place_for_new_file(path).to_string_lossy()], None),
     };
     ungranted_paths(held).iter().map(command).collect()
+}
+
+/// Servers often write a temporary file beside it first. The home folder can never be granted.
+fn place_for_new_file(file: &Path) -> &Path {
+    file.parent().filter(|folder| std::env::home_dir().is_none_or(|home| !home.starts_with(folder))).unwrap_or(file)
 }
 
 /// Prints the commands that grant what a server that was just installed probably needs.
@@ -135,6 +140,18 @@ pub fn report_next_steps(name: &str, plugin: &FetchedPlugin, options: &Options) 
     let steps = next_steps(name, plugin, config.plugin(name), options);
     if !steps.is_empty() {
         terminal::report(&steps);
+    }
+}
+
+/// Prints the commands that grant the hosts and paths in a server's settings.
+pub fn report_new_needs(name: &str, options: &Options) {
+    let Ok(config) = options.load_config() else { return };
+    let held = config.plugin(name);
+    let grant = |host: &HostPattern| options.command(&["grant", name, "--host", &host.to_string()], None);
+    let mut commands: Vec<String> = ungranted_hosts(held).iter().map(grant).collect();
+    commands.extend(path_commands(name, held, options));
+    if !commands.is_empty() {
+        terminal::report(&offer::section("Its settings name what it may not reach yet", commands));
     }
 }
 

@@ -123,7 +123,7 @@ impl Permissions {
     /// Set if the plugin needs its state kept, and lacks the grant.
     pub fn state_denial(&self) -> Option<Denial> {
         let is_needed = self.asks(AccessKind::State).any(|request| !request.is_optional());
-        let action = || format!("{KEEP_STATE}, so it has forgotten the earlier ones");
+        let action = || format!("{KEEP_STATE}, so each call starts afresh");
         (is_needed && !self.state).then(|| Denial::grantable(action(), &["--state"]))
     }
 
@@ -166,7 +166,18 @@ impl Permissions {
         if self.asked_within(&real, write).is_empty() {
             return Denial::unasked(action);
         }
-        Denial::grantable(action, &[&format!("--{}", verb(write)), &path.to_string_lossy()])
+        let to_grant = self.folder_to_suggest(path, write).unwrap_or(path);
+        Denial::grantable(action, &[&format!("--{}", verb(write)), &to_grant.to_string_lossy()])
+    }
+
+    /// A file that does not exist cannot be granted for reading. A new file beside a granted one is most likely a
+    /// temporary one, with another name each time.
+    fn folder_to_suggest<'a>(&self, path: &'a Path, write: bool) -> Option<&'a Path> {
+        let folder = path.parent().filter(|folder| folder.is_dir() && !path.exists())?;
+        let is_near = |grant: &PathGrant| grant.path == folder || grant.path.parent() == Some(folder);
+        let real = paths::real(folder);
+        let is_grantable = self.protected.check(&real, write).is_ok() && self.asked_within(&real, write) == [real];
+        (is_grantable && (!write || self.paths().iter().any(is_near))).then_some(folder)
     }
 
     pub fn model(&self) -> Result<(), Denial> {

@@ -167,6 +167,10 @@ impl CallContext {
         }
     }
 
+    pub fn has_denial(&self) -> bool {
+        self.notes.lock().has_denial()
+    }
+
     pub fn take_notes(&self) -> Notes {
         std::mem::take(&mut *self.notes.lock())
     }

@@ -62,6 +62,11 @@ impl Notes {
         remember(&mut self.warnings, text, MAX_WARNINGS);
     }
 
+    /// Whether the guest was refused something that is there.
+    pub fn has_denial(&self) -> bool {
+        !self.denials.is_empty() || self.probes.iter().any(|probe| probe.exists)
+    }
+
     /// The probe that most likely made the call fail.
     pub fn likely_cause(&self, failure: &Failure) -> Option<Denial> {
         if !self.denials.is_empty() {
@@ -72,7 +77,9 @@ impl Notes {
         let named = latest(&|probe| text.contains(&probe.path));
         let otherwise = match failure {
             Failure::ErrorResult(_) => latest(&|probe| probe.exists),
-            Failure::Error(_) => latest(&|probe| probe.was_opened).or(self.probes.front()),
+            Failure::Error(_) => {
+                latest(&|probe| probe.exists).or(latest(&|probe| probe.was_opened)).or(self.probes.front())
+            }
         };
         named.or(otherwise).map(|probe| probe.denial.clone())
     }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Import;
-use super::server::Server;
+use super::server::{Server, plain_advice};
 use crate::cli::start_paths::StartPaths;
 use crate::cli::{block_on, npm_server, summary, taken_names, terminal};
 use crate::config::PluginConfig;
@@ -41,11 +41,9 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
     if let Some(warning) = npm_server::secret_argument_warning(&server.npx.arguments) {
         terminal::warn(&format!("warning: {name}: {warning}"));
     }
-    let has_secrets = !setup.secret_variables.is_empty();
+    let advice = plain_advice(setup.secret_variables.iter().map(String::as_str));
     let mut plugin = match block_on(installer.fetch(Source::Npm(server.spec.clone()), name, None, setup)) {
-        Err(error) if has_secrets => {
-            bail!("{error:#}\nA secret is only a placeholder to it. Name each variable that is none with --plain VAR.")
-        }
+        Err(error) if let Some(advice) = advice => bail!("{error:#}\n{advice}"),
         fetched => fetched?,
     };
     npm_server::warn_of_build(&plugin);

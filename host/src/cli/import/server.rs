@@ -7,7 +7,7 @@ use crate::cli::npm_server;
 use crate::cli::start_paths::{is_relative_path, split_flag};
 use crate::editors::servers::{NpxServer, Setting};
 use crate::install::check_file_name;
-use crate::install::npm::{ARGUMENTS, Spec, SpecError, is_variable_name};
+use crate::install::npm::{ARGUMENTS, Spec, SpecError, is_variable_name, looks_secret};
 
 pub struct Server<'a> {
     pub entry: &'a Entry,
@@ -62,14 +62,30 @@ impl<'a> Server<'a> {
             .keys()
             .map(String::as_str)
             .partition(|name| self.is_empty(name) || plain.iter().any(|plain| plain == name));
+        let advice = plain_advice(secret.iter().copied());
         for (title, names) in [("Secrets", secret), ("Plain variables", plain)] {
             if !names.is_empty() {
                 text += &format!("\n{title}: {}", names.join(", "));
             }
+        }
+        if let Some(advice) = advice {
+            text += &format!("\n{advice}");
         }
         if let Some(warning) = npm_server::secret_argument_warning(&self.npx.arguments) {
             text += &format!("\nWarning: {warning}");
         }
         text
     }
+}
+
+/// For the variables that are taken for secrets and whose names do not look like it.
+pub fn plain_advice<'a>(secrets: impl Iterator<Item = &'a str>) -> Option<String> {
+    let flags: Vec<_> = secrets.filter(|name| !looks_secret(name)).map(|name| format!("--plain {name}")).collect();
+    let advice = || {
+        format!(
+            "It sees only a placeholder for a secret. If these are none, add to `cubby import`: {}",
+            flags.join(" ")
+        )
+    };
+    (!flags.is_empty()).then(advice)
 }

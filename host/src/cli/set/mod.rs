@@ -72,7 +72,8 @@ fn overview(state: &NameState, manifest: &Manifest) -> String {
         held => held.trim_start().to_owned(),
     };
     let fields = manifest.settings_schema.iter().flat_map(offer::fields);
-    held + &offer::section("It takes", fields.map(|field| field.describe()))
+    let general = manifest.settings_schema.as_ref().and_then(|schema| schema["description"].as_str());
+    held + &offer::section("It takes", fields.map(|field| field.describe()).chain(general.map(str::to_owned)))
 }
 
 fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest) -> Result<()> {
@@ -112,6 +113,9 @@ fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest)
         terminal::report(&offer::section("What changed", differences.iter().map(ToString::to_string)));
     }
     taken_names::report(name, &taken);
+    if npm_server::is_from_npm(state.table) {
+        npm_server::report_new_needs(name, &installer.options);
+    }
     for warning in warnings {
         terminal::warn(&format!("warning: {warning}"));
     }

@@ -45,6 +45,10 @@ impl Server {
         if !secrets.is_empty() {
             advice += &format!(" Its code reads these, which look like secrets: {}.", secrets.join(", "));
         }
+        if !self.secrets.is_empty() {
+            advice += "\nIt saw only a placeholder for each secret. One that checks a secret's form as it starts needs \
+                       --set VAR=VALUE in place of --secret, and then sees the value.";
+        }
         advice + &as_lines(&self.warnings)
     }
 }

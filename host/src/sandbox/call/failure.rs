@@ -15,6 +15,7 @@ use crate::sandbox::limits::{MAX_FRAMES, MAX_HANDLES, MAX_TABLE_ELEMENTS, MAX_WA
 use crate::text::{shell_word, shorten, size};
 
 const AUTHORS_FAULT: &str = "That is a fault in the plugin: try other arguments, or tell its author.";
+const LIKELY_DENIED: &str = "It was denied something, which may be the cause. Cubby's note below says what.";
 const SHOWN_FRAMES: usize = 12;
 
 pub fn busy(plugin: &PluginContext) -> CallError {
@@ -99,7 +100,8 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
             _ => format!("crashed: {}", shorten(&cause, 500)),
         },
     };
-    let mut text = format!("{what}. {AUTHORS_FAULT}");
+    let remedy = if call.context.has_denial() { LIKELY_DENIED } else { AUTHORS_FAULT };
+    let mut text = format!("{what}. {remedy}");
     if let Some(printed) = call.output.last_lines() {
         _ = write!(text, "\n\nIt last printed:\n{printed}");
     }

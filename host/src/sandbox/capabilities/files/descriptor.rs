@@ -299,7 +299,11 @@ impl HostDescriptor for FilesView<'_> {
             {
                 Err(self.refuse(format!("rename {}", source.display()), "an editor's config in it is a link"))
             }
-            _ => self.filesystem().rename_at(from.root(), from.rest.clone(), to.root(), to.rest).await,
+            _ => {
+                #[cfg(unix)]
+                self.keep_mode(&from, &to)?;
+                self.filesystem().rename_at(from.root(), from.rest.clone(), to.root(), to.rest).await
+            }
         }
     }
 

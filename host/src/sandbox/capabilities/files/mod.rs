@@ -9,6 +9,8 @@ mod attached;
 mod bulk;
 mod descriptor;
 mod limit;
+#[cfg(unix)]
+mod modes;
 mod open;
 mod resolve;
 mod state;

@@ -20,8 +20,8 @@ use crate::sandbox::guest_paths::{guest_path, host_path};
 use crate::sandbox::notes::Probe;
 
 const MAX_PATH: usize = 4096;
-const ATTACHED_ARE_READ_ONLY: &str = "a plugin's own files are read-only. If it has a setting for where its data goes, \
-    the user can point that into a granted folder with `cubby set`";
+const ATTACHED_ARE_READ_ONLY: &str = "a plugin's own files are read-only. `cubby set PLUGIN` lists its settings. If one \
+    says where its data goes, the user can point that into a granted folder";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -125,12 +125,13 @@ impl FilesView<'_> {
         let call = &self.files.call;
         let permissions = &call.plugin.permissions;
         let denial = permissions.path_denial(path, intent.writes());
-        let exists = path.symlink_metadata().is_ok();
-        let is_protected = || permissions.protected().check(&paths::real(path), false).is_err();
+        // No result may show whether a protected file exists.
+        let exists =
+            path.symlink_metadata().is_ok() && permissions.protected().check(&paths::real(path), false).is_ok();
         let might_be_granted = exists && permissions.asks_for_files();
         match intent {
             Intent::Probe => call.deny_probe(Probe { denial, path: guest_path(path), exists, was_opened: false }),
-            Intent::Read if !might_be_granted && !is_protected() => {
+            Intent::Read if !might_be_granted => {
                 call.deny_probe(Probe { denial, path: guest_path(path), exists, was_opened: true });
             }
             _ => call.deny(denial),
