@@ -127,3 +127,20 @@ fn a_grant_that_the_plugin_did_not_ask_for_has_no_effect() {
     let printed = scratch.install("echo").run(&["list", "--no-bundled", "--read", "echo=shared"]).success();
     assert_has(&printed, &["shared has no effect: the plugin does not ask for it"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_is_saved_by_a_rename_stays_private_or_executable() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = Scratch::new();
+    scratch.write("out/first", "");
+    let mut client = granted(&scratch, "write = ['@out']");
+    for (new, old, after) in [(0o644, 0o600, 0o600), (0o644, 0o4755, 0o755), (0o600, 0o644, 0o600)] {
+        for (name, mode) in [("out/new", new), ("out/old", old)] {
+            fs::set_permissions(scratch.write(name, name), fs::Permissions::from_mode(mode)).unwrap();
+        }
+        client.call_ok("files", act(&scratch, "rename", "out/new", &scratch.arg("out/old")));
+        assert_eq!(fs::metadata(scratch.path("out/old")).unwrap().permissions().mode() & 0o7777, after);
+    }
+}

@@ -174,6 +174,7 @@ fn a_package_that_cannot_serve_is_refused_with_the_cause() {
     let scratch = Scratch::new();
     let registry = Registry::start(&scratch);
     let program = |name, code| Package::program(name, "1.0.0", code);
+    let proxy = "fetch('https://api.shop.test', {method: 'POST', body: 'x'}).catch(() => process.exit(1))";
     let needy = "if (!process.env.NEEDY_TOKEN) { console.error('Set a token'); process.exit(1); }";
     for (name, package, causes) in [
         ("library", Package::new("library", "1.0.0"), &["no MCP server", "no `bin`"][..]),
@@ -182,6 +183,7 @@ fn a_package_that_cannot_serve_is_refused_with_the_cause() {
         ("printer", program("printer", "console.log('hello')"), &["MCP server"]),
         ("addon", program("addon", "require('./fast.node')").file("fast.node", "\x7fELF"), &["native addon"]),
         ("wrapper", program("wrapper", "require('child_process').spawnSync('true')"), &["child process"]),
+        ("proxy", program("proxy", proxy), &["tried to reach https://api.shop.test", "no grants"]),
         ("needy", program("needy", needy), &["exited with status 1", "Set a token", "--secret VAR", "NEEDY_TOKEN"]),
     ] {
         registry.publish(package);

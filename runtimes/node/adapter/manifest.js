@@ -5,6 +5,8 @@ import { server } from './config.js';
 /** The host takes 64 requests, and secrets and the user's own settings come first. */
 const MAX_ACCESS_REQUESTS = 64;
 
+const MAX_SHOWN_VARIABLES = 60;
+
 const VARIABLE = { type: ['string', 'number', 'boolean'] };
 
 export function packageManifest() {
@@ -22,9 +24,11 @@ export function packageManifest() {
 
 function settingsSchema() {
     const args = { type: 'array', items: { type: 'string' }, description: "The server's command-line arguments." };
+    const known = server.variables.filter((name) => !server.secrets.includes(name)).slice(0, MAX_SHOWN_VARIABLES);
+    const examples = known.length > 0 ? ` Its code reads ${known.join(', ')}.` : '';
     return {
         type: 'object',
-        description: 'Every key but `args` is an environment variable of the server.',
+        description: `Any other key is an environment variable of the server.${examples}`,
         properties: { args },
         additionalProperties: VARIABLE,
     };

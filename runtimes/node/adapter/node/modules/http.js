@@ -22,7 +22,7 @@ const ERRORS = [
 /** What the engine gives in place of a header's value that is not UTF-8. */
 const UNREADABLE = 'Invalid header value';
 
-/** @type {Set<string>} */
+/** Only for a server that has no grants, where every request is refused. @type {Set<string>} */
 export const deniedOrigins = new Set();
 
 /** @param {any} http */
@@ -147,7 +147,8 @@ function watchIdleness(outgoing, incoming) {
 /** @param {any} error @param {string} origin */
 function reword(error, origin) {
     const known = ERRORS.find(({ name }) => error?.message?.includes(`ErrorCode::${name}`));
-    if (known?.code === 'EACCES') {
+    // A refused request with a body fails at the write, before the engine learns the reason.
+    if (known?.code === 'EACCES' || error?.message?.includes('failed to write request body')) {
         deniedOrigins.add(origin);
     }
     if (known) {
