@@ -53,7 +53,7 @@ fn calls(folder: &Path) -> [Call; 10] {
         call("slack_list_channels", json!({}), DENIED),
         call("maps_geocode", json!({ "address": NOTE }), DENIED),
         call("brave_web_search", json!({ "query": NOTE }), DENIED),
-        call("list_namespaces", json!({}), DENIED),
+        call("list_projects", json!({}), DENIED),
         call("resolve-library-id", json!({ "libraryName": NOTE, "query": NOTE }), DENIED),
     ]
 }
