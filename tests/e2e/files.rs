@@ -143,4 +143,12 @@ fn a_file_that_is_saved_by_a_rename_stays_private_or_executable() {
         client.call_ok("files", act(&scratch, "rename", "out/new", &scratch.arg("out/old")));
         assert_eq!(fs::metadata(scratch.path("out/old")).unwrap().permissions().mode() & 0o7777, after);
     }
+
+    // Only root can give a file to any group.
+    fs::set_permissions(scratch.path("out/old"), fs::Permissions::from_mode(0o640)).unwrap();
+    if std::os::unix::fs::chown(scratch.path("out/old"), None, Some(4321)).is_ok() {
+        scratch.write("out/new", "");
+        client.call_ok("files", act(&scratch, "rename", "out/new", &scratch.arg("out/old")));
+        assert_eq!(fs::metadata(scratch.path("out/old")).unwrap().permissions().mode() & 0o7777, 0o600);
+    }
 }

@@ -317,9 +317,15 @@ fn an_entry_shares_a_plugin_only_if_it_would_run_the_same() {
     assert_has(&import(&scratch, &["cursor", "--yes", "--plain", "MODE", "--secret", &destination]), &["shop: moved"]);
     let first = data(&scratch, "user/.cubby/config.toml")["plugins"]["shop"].take();
 
+    shop(TOKEN, json!({}));
+    assert_has(
+        &scratch.run(&["import", "cursor", "--yes", "--secret", &destination]).stdout,
+        &["cubby revoke shop --secret"],
+    );
     for (token, more, reason) in [
         (TOKEN, json!({}), "Cubby holds another value"),
         ("${env:OTHER_TOKEN}", json!({}), "Cubby holds another value"),
+        ("", json!({}), "another value for SHOP_TOKEN"),
         ("", json!({"env": {"SHOP_TOKEN": "${env:MY_TOKEN}"}}), "The plugin has MODE"),
         ("${env:MY_TOKEN}", json!({"args": ["@acme/shop", "--read-only"]}), "another value for args"),
         ("${env:MY_TOKEN}", json!({"args": ["@acme/shop@1.0.0"]}), "shop-npm.wasm"),

@@ -143,6 +143,7 @@ fn a_prompt_or_a_resource_tells_of_the_loss_too_and_a_listing_does_not_use_it_up
     assert_eq!(count(&mut client), "1");
     client.call_error("count", json!({"crash": true}));
     assert_has(&client.request("resources/read", json!({"uri": "tally://1"})).to_string(), &["Unknown resource", LOST]);
+    assert_lost_once(&mut client, "crashed");
 }
 
 #[test]

@@ -103,7 +103,8 @@ pub async fn find(snapshot: &Snapshot, uri: &str, client: Option<&ClientId>) -> 
     }
     let unknown = format!("Unknown resource: {}. `cubby list` shows what is served.", shorten(uri, 300));
     // The resource may have gone with a plugin's state.
-    let notices = listers(snapshot, client).into_iter().filter_map(|lister| lister.plugin.take_state_notice(client));
+    let notice = |Lister { plugin, .. }| plugin.code().peek_state_notice(&plugin.profile, client?);
+    let notices = listers(snapshot, client).into_iter().filter_map(notice);
     Err(CallError::NotFound(unknown).with_notes(notices))
 }
 

@@ -15,7 +15,7 @@ use super::call::guest::Guest;
 use super::call::linked::Linked;
 use super::call::profile::Profile;
 use super::call::run::{Attempt, CallRequest, Report, StateOwner};
-use super::call::stateful::{Purpose, Setup, StateTable};
+use super::call::stateful::{Loss, Purpose, Setup, StateTable};
 use super::engine::error::LoadError;
 use super::engine::source::ComponentSource;
 use super::faults::Malformed;
@@ -66,7 +66,13 @@ impl Code {
     pub fn take_state_notice(&self, profile: &Profile, client: &ClientId) -> Option<String> {
         let plugin = &profile.context.name;
         let loss = self.states.take_notice(plugin, client, profile.context.permissions.keeps_state())?;
-        Some(format!("The plugin {plugin} has lost its state and remembers no earlier call, because {loss}."))
+        Some(state_notice(plugin, loss))
+    }
+
+    /// The same, which is then still to be told.
+    pub fn peek_state_notice(&self, profile: &Profile, client: &ClientId) -> Option<String> {
+        let plugin = &profile.context.name;
+        self.states.peek_notice(plugin, client).map(|loss| state_notice(plugin, loss))
     }
 
     pub fn call_tool<'a>(
@@ -223,6 +229,10 @@ impl Code {
 /// Charges what comes out of a guest to the plugin's result limit.
 fn lift_result(store: &Store<Guest>) -> Lift {
     Lift::new(store.data().call.plugin.limits.result_size)
+}
+
+fn state_notice(plugin: &str, loss: Loss) -> String {
+    format!("The plugin {plugin} has lost its state and remembers no earlier call, because {loss}.")
 }
 
 fn first_text(result: &ToolResult) -> String {

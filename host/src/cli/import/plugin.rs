@@ -30,7 +30,7 @@ pub fn add(import: &Import, server: &Server) -> Result<Option<String>> {
     let mut paths = StartPaths::new(server.npx.folder.clone());
     let setup = setup(import, server, state.table, &mut paths)?;
     if is_added {
-        check_same_settings(&setup, &state)?;
+        check_same_settings(&setup, &state, &import.args.plain)?;
         let has_settings = setup.settings.keys().all(|key| state.table.settings.contains_key(key));
         if has_settings && setup.secret_variables == state.table.secret_variables {
             return Ok(Some(name.to_owned()));
@@ -123,12 +123,12 @@ fn ask_if_plain(variable: &str) -> Result<bool> {
     Ok(!terminal::confirm_by_default(&format!("Is {variable} a secret, which the server must not see?"))?)
 }
 
-/// The plugin may stand for another client's entry, which this one must not change. A secret may become plain.
-fn check_same_settings(setup: &Setup, state: &NameState) -> Result<()> {
+/// The plugin may stand for another client's entry, which this one must not change. `--plain` may make a secret plain.
+fn check_same_settings(setup: &Setup, state: &NameState, plain: &[String]) -> Result<()> {
     let held = state.table;
+    let becomes_plain = |key: &String| held.secret_variables.contains(key) && plain.contains(key);
     let has_arguments = |settings: &Object| settings.contains_key(ARGUMENTS);
-    let differs =
-        |key: &&String| held.settings.get(*key) != setup.settings.get(*key) && !held.secret_variables.contains(*key);
+    let differs = |key: &&String| held.settings.get(*key) != setup.settings.get(*key) && !becomes_plain(key);
     let other_setting = setup.settings.keys().find(differs).map(String::as_str);
     let other_secret = setup.secret_variables.difference(&held.secret_variables).next().map(String::as_str);
     let lost_arguments = (has_arguments(&held.settings) && !has_arguments(&setup.settings)).then_some(ARGUMENTS);

@@ -8,10 +8,9 @@ use crate::cli::grant::Draft;
 use crate::cli::installed::Installed;
 use crate::cli::{npm_server, terminal};
 use crate::config::PluginConfig;
-use crate::editors::servers::Setting;
 use crate::install::Trust;
 use crate::install::npm::ARGUMENTS;
-use crate::policy::{HostPattern, Origin, SecretSource};
+use crate::policy::HostPattern;
 use crate::text::{one_line, shell_word};
 
 /// It is loaded as a server would load it, so this is what the client will get.
@@ -52,9 +51,8 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
             needs.push(format!("A value for {variable}: {}", grant(&["--secret", variable, "--host", host])));
         }
     }
-    for (variable, host) in other_values(server, installed) {
-        let command = again(&["--secret", &format!("{variable}={host}")]);
-        needs.push(format!("The entry's {variable}, as Cubby holds another value: {command}"));
+    for variable in secrets::other_values(server, installed) {
+        needs.push(secrets::disagreement(installed, variable));
     }
     for variable in extra_variables(server, held) {
         needs.push(format!(
@@ -83,27 +81,6 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
         needs.push(format!("To move it without these, add --as-is {}", shell_word(&server.entry.name)));
     }
     needs
-}
-
-/// The secrets that Cubby does not take from where the entry does, each with its host. They may be two accounts.
-fn other_values<'a>(server: &Server, installed: &'a Installed) -> Vec<(&'a str, &'a Origin)> {
-    let mut found = Vec::new();
-    for (variable, grant) in &installed.config().secrets {
-        let is_same = match (server.npx.variables.get(variable), &grant.source) {
-            (None, _) => true,
-            (Some(Setting::Value(value)), SecretSource::File(_)) => {
-                grant.value().is_ok_and(|held| held == value.trim())
-            }
-            (Some(Setting::Value(_)), _) => false,
-            (Some(setting), source) => {
-                *source == SecretSource::Env(secrets::carrier(server, installed, variable, setting))
-            }
-        };
-        if !is_same {
-            found.push((variable.as_str(), &grant.host));
-        }
-    }
-    found
 }
 
 /// They would change what the entry's server does.

@@ -1,6 +1,6 @@
 //! Moves an entry's secrets into Cubby, each for the one host that the user names. No value is ever printed.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Import;
 use super::server::Server;
@@ -47,6 +47,7 @@ pub fn grant(import: &Import, server: &Server, installed: &Installed) -> Result<
             destination = ask(variable, installed)?;
         }
         let Some(Destination { host, placement, .. }) = destination else { continue };
+        ensure!(!other_values(server, installed).contains(&variable.as_str()), disagreement(installed, variable));
         let origin = host.origin().context("a secret goes to one host, with no wildcard")?;
         let file = installed.options.home.new_secret_file()?;
         let source = match setting {
@@ -63,6 +64,30 @@ pub fn grant(import: &Import, server: &Server, installed: &Installed) -> Result<
         draft.add_secret(variable, grant)?;
     }
     save(draft)
+}
+
+/// The secrets that Cubby does not take from where the entry does. They may be two accounts.
+pub fn other_values<'a>(server: &Server, installed: &'a Installed) -> Vec<&'a str> {
+    let mut found = Vec::new();
+    for (variable, grant) in &installed.config().secrets {
+        let is_same = match (server.npx.variables.get(variable), &grant.source) {
+            (None, _) => true,
+            (Some(Setting::Value(value)), SecretSource::File(_)) => {
+                grant.value().is_ok_and(|held| held == value.trim())
+            }
+            (Some(Setting::Value(_)), _) => false,
+            (Some(setting), source) => *source == SecretSource::Env(carrier(server, installed, variable, setting)),
+        };
+        if !is_same {
+            found.push(variable.as_str());
+        }
+    }
+    found
+}
+
+pub fn disagreement(installed: &Installed, variable: &str) -> String {
+    let revoke = installed.options.command(&["revoke", installed.plugin.name(), "--secret", variable], None);
+    format!("Cubby holds another value for {variable}. Rename the entry to keep both, or first run: {revoke}")
 }
 
 /// Saves the grants, if there are any, and says what they are.

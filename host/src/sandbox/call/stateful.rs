@@ -174,6 +174,12 @@ impl StateTable {
         unreported.or(inner.notice.take())
     }
 
+    /// The same, for a reply that may not be about this plugin. Its next call still gets the notice.
+    pub fn peek_notice(&self, plugin: &str, client: &ClientId) -> Option<Loss> {
+        let entry = self.0.lock().get(&(plugin.to_owned(), client.id()))?.clone();
+        entry.inner.lock().notice
+    }
+
     /// Drops each instance that was started with other than what `current` gives for its plugin.
     pub fn drop_outdated(&self, current: impl Fn(&str) -> Option<Setup>) {
         for ((plugin, _), entry) in self.entries() {

@@ -9,6 +9,9 @@ import { INTERNAL_ERROR, RpcError } from '../errors.js';
  * @property {(method: string, params: any) => void} onNotification
  */
 
+/** JSON-RPC's parse error and invalid request. Any other error with no id answers a notification. */
+const UNREADABLE_CODES = [-32700, -32600];
+
 export class Connection {
     /** How many messages the server has sent. */
     received = 0;
@@ -63,7 +66,7 @@ export class Connection {
     /** @param {any} response */
     #settle({ id: given, result, error }) {
         // A server that cannot read a request cannot name it. Older requests are suspended, so it means the newest.
-        const id = given ?? (error ? [...this.#pending.keys()].at(-1) : undefined);
+        const id = given ?? (UNREADABLE_CODES.includes(error?.code) ? [...this.#pending.keys()].at(-1) : undefined);
         const reply = this.#pending.get(id);
         this.#pending.delete(id);
         if (error) {
