@@ -56,3 +56,17 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     let escaped_quote = if cfg!(windows) { "''" } else { r"'\''" };
     format!("'{}'", word.replace(char::is_control, "?").replace('\'', escaped_quote)).into()
 }
+
+/// Replaces each `${…}` with what `fill` gives for the text between its braces.
+pub fn fill_references<E>(text: &str, mut fill: impl FnMut(&str) -> Result<String, E>) -> Result<String, E> {
+    let mut filled = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("${")
+        && let Some((name, after)) = after.split_once('}')
+    {
+        filled += before;
+        filled += &fill(name)?;
+        rest = after;
+    }
+    Ok(filled + rest)
+}

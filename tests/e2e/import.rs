@@ -4,10 +4,10 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::install::{CURSOR, data, text};
 use crate::support::npm::{Package, Registry, assert_nothing_installed};
 use crate::support::{Ran, Scratch, Site, assert_has, forget_proxies};
 
-const CURSOR: &str = "user/.cursor/mcp.json";
 const TOKEN: &str = "tok-77e1d0";
 
 const SHOP: &str = r#"{
@@ -20,19 +20,6 @@ fn with_registry() -> (Scratch, Registry) {
     registry.publish(Package::server("notes", "1.0.0", "{ look: () => process.argv.slice(2), wipe: () => '' }"));
     registry.publish(Package::server("@acme/shop", "1.0.0", SHOP));
     (scratch, registry)
-}
-
-fn text(scratch: &Scratch, file: &str) -> String {
-    fs::read_to_string(scratch.path(file)).unwrap()
-}
-
-fn data(scratch: &Scratch, file: &str) -> Value {
-    let text = text(scratch, file);
-    let text = text.trim_start_matches('\u{feff}');
-    if file.ends_with(".toml") {
-        return toml_edit::de::from_str(text).unwrap();
-    }
-    jsonc_parser::cst::CstRootNode::parse(text, &Default::default()).unwrap().to_serde_value().unwrap()
 }
 
 fn names(servers: &Value) -> Vec<&str> {

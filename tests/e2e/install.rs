@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 
 use crate::support::{Scratch, assert_has};
 
-const CURSOR: &str = "user/.cursor/mcp.json";
+pub const CURSOR: &str = "user/.cursor/mcp.json";
 const CODEX: &str = "user/.codex/config.toml";
 
-fn text(scratch: &Scratch, file: &str) -> String {
+pub fn text(scratch: &Scratch, file: &str) -> String {
     fs::read_to_string(scratch.path(file)).unwrap()
 }
 
-fn data(scratch: &Scratch, file: &str) -> Value {
+pub fn data(scratch: &Scratch, file: &str) -> Value {
     let text = text(scratch, file);
     let text = text.trim_start_matches('\u{feff}');
     if file.ends_with(".toml") {

@@ -18,12 +18,7 @@ pub struct Installed {
 
 impl Installed {
     pub fn load(options: Options, name: &str) -> Result<Self> {
-        let snapshot = block_on(async {
-            let catalog = Catalog::start(Options { only: vec![name.into()], ..options.clone() }, Watch::No)?;
-            let snapshot = catalog.snapshot().await;
-            catalog.close();
-            Ok(snapshot)
-        })?;
+        let snapshot = load_only(&options, vec![name.into()])?;
         if let Some(plugin) = snapshot.plugin(name).cloned() {
             return Ok(Self { plugin, options, snapshot });
         }
@@ -52,4 +47,14 @@ impl Installed {
     pub fn approval(&self) -> Approval<'_> {
         Approval { name: self.plugin.name(), digest: self.plugin.digest(), seen: &self.snapshot.config }
     }
+}
+
+/// What a server would serve of these plugins alone, once they have all loaded.
+pub fn load_only(options: &Options, only: Vec<String>) -> Result<Arc<Snapshot>> {
+    block_on(async {
+        let catalog = Catalog::start(Options { only, ..options.clone() }, Watch::No)?;
+        let snapshot = catalog.snapshot().await;
+        catalog.close();
+        Ok(snapshot)
+    })
 }

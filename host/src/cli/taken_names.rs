@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::{block_on, offer, terminal};
-use crate::catalog::{Catalog, Watch};
+use super::installed::load_only;
+use super::{offer, terminal};
 use crate::config::{Config, Options};
 use crate::install::bundled::BUNDLED;
 use crate::install::{Installer, Trust, is_pinned};
@@ -22,12 +22,7 @@ fn among(
     }
     // The plugin's present file counts too, since it may be what keeps another off a name.
     let only = others.into_iter().chain([plugin.to_owned()]).collect();
-    block_on(async {
-        let catalog = Catalog::start(Options { only, ..options.clone() }, Watch::No)?;
-        let snapshot = catalog.snapshot().await;
-        catalog.close();
-        Ok(snapshot.names_taken(plugin, manifest, least))
-    })
+    Ok(load_only(options, only)?.names_taken(plugin, manifest, least))
 }
 
 /// For a file that is in place already. Pinning it is how the user prefers it to a file that is not pinned.

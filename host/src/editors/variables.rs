@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::clients::{Client, Variables};
+use crate::text::fill_references;
 
 pub enum Reference<'a> {
     /// A variable of the client's own environment.
@@ -39,18 +40,11 @@ impl<'a> Reference<'a> {
 
 /// Replaces each `${…}` with what `fill` gives for the text between its braces.
 pub fn expand(text: &str, mut fill: impl FnMut(&str) -> Result<String>) -> Result<String> {
-    let mut expanded = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once("${")
-        && let Some((name, after)) = after.split_once('}')
-    {
+    fill_references(text, |name| {
         // A default may be a secret.
         let shown = name.split(":-").next().unwrap_or(name);
-        expanded += before;
-        expanded += &fill(name).with_context(|| format!("cannot fill in ${{{shown}}}"))?;
-        rest = after;
-    }
-    Ok(expanded + rest)
+        fill(name).with_context(|| format!("cannot fill in ${{{shown}}}"))
+    })
 }
 
 pub fn editor_variable(name: &str, client: Client, project: Option<&Path>) -> Result<String> {

@@ -8,13 +8,12 @@ use futures::future::BoxFuture;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
-use wasmtime::component::Instance;
 
 use super::call::failure;
 use super::call::guest::Guest;
 use super::call::linked::Linked;
 use super::call::profile::Profile;
-use super::call::run::{Attempt, CallRequest, Report, StateOwner};
+use super::call::run::{CallRequest, Report, StateOwner, Work};
 use super::call::stateful::{Loss, Purpose, Setup, StateTable};
 use super::engine::error::LoadError;
 use super::engine::source::ComponentSource;
@@ -175,17 +174,13 @@ impl Code {
         })
     }
 
-    fn run<'a, T, W>(
+    fn run<'a, T: Send + 'static>(
         self: &'a Arc<Self>,
         profile: &'a Profile,
         caller: Caller,
         purpose: Purpose,
-        work: W,
-    ) -> Pending<'a, T>
-    where
-        T: Send + 'static,
-        W: for<'s> FnOnce(&'s Linked, &'s mut Store<Guest>, Instance) -> Attempt<'s, T> + Send + 'static,
-    {
+        work: impl Work<T>,
+    ) -> Pending<'a, T> {
         Box::pin(async move {
             let plugin = &profile.context;
             let linked = match self.linked().await {

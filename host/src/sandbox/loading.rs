@@ -132,7 +132,8 @@ impl Sandbox {
         self.open(limits.source(Location::File(path.to_owned()), digests), manifest, limits).await
     }
 
-    /// Like [`Self::load`], for bytes whose digest, and perhaps description, is known already.
+    /// Like [`Self::load`], for bytes whose digest, and perhaps description, is known already. They have no
+    /// attached files, and a start does not read them.
     pub async fn load_embedded(
         &self,
         bytes: &'static [u8],
@@ -141,7 +142,7 @@ impl Sandbox {
         limits: &LoadOptions,
     ) -> Result<Arc<Code>, LoadError> {
         let manifest = recorded.or_else(|| cached_description(&self.linker.cache, digest));
-        let digests = Digests::with_known_file(bytes, digest);
+        let digests = Digests::all_code(digest);
         self.open(limits.source(Location::Embedded(bytes), digests), manifest, limits).await
     }
 

@@ -3,6 +3,9 @@
 //! It is not quite INI. A key holds colons and may repeat, where INI libraries split it or keep the last value.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+use crate::text::fill_references;
 
 /// The keys above the first section. The values of `key[]` are joined with line breaks.
 pub fn parse(text: &str, variable: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {
@@ -43,20 +46,12 @@ fn unquote(text: &str) -> String {
 
 /// Fills in `${NAME}`, which stays if it is not set, and `${NAME?}`, which does not.
 fn expand(text: &str, variable: impl Fn(&str) -> Option<String>) -> String {
-    let mut expanded = String::new();
-    let mut rest = text;
-    while let Some((before, after)) = rest.split_once("${")
-        && let Some((name, after)) = after.split_once('}')
-    {
-        let value = match name.strip_suffix('?') {
-            Some(name) => variable(name).unwrap_or_default(),
-            None => variable(name).unwrap_or_else(|| format!("${{{name}}}")),
-        };
-        expanded += before;
-        expanded += &value;
-        rest = after;
-    }
-    expanded + rest
+    let value = |name: &str| match name.strip_suffix('?') {
+        Some(name) => variable(name).unwrap_or_default(),
+        None => variable(name).unwrap_or_else(|| format!("${{{name}}}")),
+    };
+    let Ok(expanded) = fill_references::<Infallible>(text, |name| Ok(value(name)));
+    expanded
 }
 
 #[cfg(test)]

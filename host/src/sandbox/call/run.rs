@@ -78,11 +78,7 @@ pub struct StateOwner {
 
 impl CallRequest<'_> {
     /// Runs `work` on a fresh instance. Dropping the future stops it.
-    pub async fn run<T, W>(self, work: W) -> Report<T>
-    where
-        T: Send + 'static,
-        W: for<'a> FnOnce(&'a Linked, &'a mut Store<Guest>, Instance) -> Attempt<'a, T> + Send + 'static,
-    {
+    pub async fn run<T: Send + 'static>(self, work: impl Work<T>) -> Report<T> {
         let Self { linked, profile, caller, wait_limit, time_limit } = self;
         let Ok(Some(slot)) = timeout(wait_limit, profile.queue.enter()).await else {
             return Report::not_started(failure::busy(&profile.context));

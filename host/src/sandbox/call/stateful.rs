@@ -168,7 +168,7 @@ impl StateTable {
 
     /// Why the state that this client had is gone, once for each loss. Without the grant, no call begins on this entry.
     pub fn take_notice(&self, plugin: &str, client: &ClientId, is_granted: bool) -> Option<Loss> {
-        let entry = self.0.lock().get(&(plugin.to_owned(), client.id()))?.clone();
+        let entry = self.find(plugin, client)?;
         let mut inner = entry.inner.lock();
         let unreported = if is_granted { None } else { inner.loss.take() };
         unreported.or(inner.notice.take())
@@ -176,7 +176,7 @@ impl StateTable {
 
     /// The same, for a reply that may not be about this plugin. Its next call still gets the notice.
     pub fn peek_notice(&self, plugin: &str, client: &ClientId) -> Option<Loss> {
-        let entry = self.0.lock().get(&(plugin.to_owned(), client.id()))?.clone();
+        let entry = self.find(plugin, client)?;
         entry.inner.lock().notice
     }
 
@@ -204,6 +204,10 @@ impl StateTable {
         for (_, entry) in idle.iter().rev().skip(MAX_IDLE_INSTANCES) {
             entry.end_if(|inner| inner.idle().map(|_| Loss::Evicted));
         }
+    }
+
+    fn find(&self, plugin: &str, client: &ClientId) -> Option<Arc<StateEntry>> {
+        self.0.lock().get(&(plugin.to_owned(), client.id())).cloned()
     }
 
     fn entries(&self) -> Vec<(Key, Arc<StateEntry>)> {

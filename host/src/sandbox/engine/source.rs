@@ -34,12 +34,9 @@ impl Digests {
         Self { file: hex::encode(hasher.finalize()), code: of_code }
     }
 
-    /// Hashes nothing if the file is all code.
-    pub fn with_known_file(plugin: &[u8], file: &str) -> Self {
-        match split_attached(plugin) {
-            (code, Some(_)) => Self { file: file.to_owned(), code: digest(code) },
-            (_, None) => Self { file: file.to_owned(), code: file.to_owned() },
-        }
+    /// For a file with nothing attached.
+    pub fn all_code(digest: &str) -> Self {
+        Self { file: digest.to_owned(), code: digest.to_owned() }
     }
 }
 
