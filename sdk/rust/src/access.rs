@@ -1,4 +1,5 @@
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::bindings::about::exports::cubby::plugin::about::AccessRequest;
 
@@ -71,6 +72,21 @@ impl Access {
         self.with("setting", name)
     }
 
+    /// Only requests with these methods, whatever the user grants.
+    pub fn methods(self, methods: &[&str]) -> Self {
+        self.with("methods", methods)
+    }
+
+    /// Only the requests that a grant lists with `--allow`. A grant of the whole host does not count.
+    pub fn by_path(self) -> Self {
+        self.with("by_path", true)
+    }
+
+    /// The user gets the secret with `cubby login`, and Cubby refreshes it. It is sent as a Bearer token.
+    pub fn oauth(self, provider: &OAuth) -> Self {
+        self.bearer().with("oauth", json!(provider))
+    }
+
     /// Sends the secret as `Authorization: Bearer`.
     pub fn bearer(self) -> Self {
         self.with("scheme", "bearer")
@@ -117,6 +133,35 @@ impl Access {
         self.details.insert(key.into(), value.into());
         self
     }
+}
+
+/// What `cubby login` offers the user, who sees it all and can change any of it. An address that is only a path is
+/// on the secret's host.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct OAuth {
+    /// For the authorization code flow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub authorization_url: Option<String>,
+    /// For the device flow.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device_authorization_url: Option<String>,
+    /// For every flow. With neither of the two above, the flow is client credentials.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token_url: Option<String>,
+    /// Where tokens are refreshed, if not at `token_url`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refresh_url: Option<String>,
+    /// An OpenID Connect discovery document, which gives the addresses in their place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub discovery_url: Option<String>,
+    /// A public client that the plugin's author registered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client_id: Option<String>,
+    /// The scopes to ask for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scopes: Vec<String>,
 }
 
 impl From<Access> for AccessRequest {

@@ -10,6 +10,7 @@ pub mod imports {
         inline: "package cubby:sdk; world imports {
             import cubby:plugin/types@1.1.0;
             import cubby:plugin/call@1.1.0;
+            import cubby:plugin/hosts@1.1.0;
             import cubby:plugin/store@1.1.0;
             import cubby:plugin/parallel@1.1.0;
         }",

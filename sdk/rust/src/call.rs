@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 pub use crate::bindings::imports::cubby::plugin::call::{GrantedPath, LogLevel};
+pub use crate::bindings::imports::cubby::plugin::hosts::GrantedHost;
 use crate::host::call as host;
 use crate::{Error, Result};
 
@@ -21,6 +22,11 @@ pub fn result_limit() -> usize {
 /// The folders and files that this call may open.
 pub fn granted_paths() -> Vec<GrantedPath> {
     host::granted_paths()
+}
+
+/// The hosts that the user granted. `configure` may ask too, and then runs again when they change.
+pub fn granted_hosts() -> Vec<GrantedHost> {
+    crate::host::hosts::granted()
 }
 
 /// The machine's IANA time zone, such as `Asia/Shanghai`.

@@ -45,7 +45,7 @@ mod style;
 pub mod testing;
 mod tool;
 
-pub use access::Access;
+pub use access::{Access, OAuth};
 pub use bindings::about::exports::cubby::plugin::about::{
     AccessRequest, Manifest, PromptArgument, PromptInfo, ToolInfo,
 };
@@ -77,7 +77,7 @@ pub mod __private {
     pub use crate::prompt::{describe_prompt, get_prompt};
     pub use crate::resources::read_resource;
     pub use crate::schema::input_schema;
-    pub use crate::tool::{call_tool, describe_tool};
+    pub use crate::tool::{call_other_tool, call_tool, describe_tool};
 
     /// The manifest's `extra`.
     pub fn describe_extra(commands: &[crate::command::Command], recipes: &[crate::recipe::Recipe]) -> String {

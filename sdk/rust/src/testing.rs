@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use crate::ask::{DIALOGUE, Dialogue, ModelReply};
 use crate::bindings::types::Answer;
-use crate::call::GrantedPath;
+use crate::call::{GrantedHost, GrantedPath};
 use crate::command::{INVOCATION, Invocation};
 use crate::http::{Request, Response};
 use crate::{Content, Result};
@@ -36,6 +36,7 @@ pub struct Host {
     pub(crate) deadline: Instant,
     pub(crate) result_limit: u64,
     pub(crate) granted_paths: Vec<GrantedPath>,
+    pub(crate) granted_hosts: Vec<GrantedHost>,
     pub(crate) time_zone: String,
     pub(crate) terminal_width: Option<u32>,
     pub(crate) settings: Value,
@@ -52,6 +53,7 @@ impl Default for Host {
             deadline: Instant::now() + Duration::from_secs(3600),
             result_limit: 1 << 20,
             granted_paths: Vec::new(),
+            granted_hosts: Vec::new(),
             time_zone: "UTC".into(),
             terminal_width: None,
             settings: json!({}),
@@ -80,6 +82,13 @@ impl Host {
     /// Lists a path as granted for reading.
     pub fn read(mut self, path: impl AsRef<Path>) -> Self {
         self.granted_paths.push(GrantedPath { path: path.as_ref().to_string_lossy().into(), writable: false });
+        self
+    }
+
+    /// Lists a host as granted, such as `https://api.example.com`, with the requests that its grant is limited to.
+    pub fn host(mut self, origin: &str, allow: &[&str]) -> Self {
+        let allow = allow.iter().map(|request| (*request).to_owned()).collect();
+        self.granted_hosts.push(GrantedHost { origin: origin.into(), allow });
         self
     }
 

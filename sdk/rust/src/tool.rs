@@ -164,3 +164,15 @@ pub fn call_tool<F: Function<Output: ToolOutput>>(arguments: String, round: Roun
     command::begin(round.extra.as_deref());
     ask::in_round(round, ToolOutcome::NeedsInput, || F::run(arguments).into_result().map(ToolOutcome::Done))
 }
+
+#[doc(hidden)]
+pub fn call_other_tool<T: ToolOutput>(
+    run: impl Fn(&str, Map<String, Value>) -> T,
+    name: &str,
+    arguments: &str,
+    round: Round,
+) -> Reply<ToolOutcome> {
+    let arguments = serde_json::from_str(arguments).map_err(Error::invalid_input)?;
+    command::begin(round.extra.as_deref());
+    ask::in_round(round, ToolOutcome::NeedsInput, || run(name, arguments).into_result().map(ToolOutcome::Done))
+}

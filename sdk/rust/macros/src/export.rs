@@ -9,6 +9,7 @@ use syn::{Error, Expr, Ident, Path, Result, Token, Type};
 pub struct Exports {
     name: Option<Expr>,
     tools: Vec<Path>,
+    other_tools: Option<Path>,
     prompts: Vec<Path>,
     resources: Option<Type>,
     completions: Option<Path>,
@@ -29,6 +30,7 @@ impl Parse for Exports {
             match key.to_string().as_str() {
                 "name" => exports.name = Some(input.parse()?),
                 "tools" => exports.tools.extend(list::<Path>(input)?),
+                "other_tools" => exports.other_tools = Some(input.parse()?),
                 "prompts" => exports.prompts.extend(list::<Path>(input)?),
                 "resources" => exports.resources = Some(input.parse()?),
                 "completions" => exports.completions = Some(input.parse()?),
@@ -39,7 +41,7 @@ impl Parse for Exports {
                 "commands" => exports.commands.extend(list::<Expr>(input)?),
                 "recipes" => exports.recipes.extend(list::<Expr>(input)?),
                 _ => {
-                    let known = "tools, prompts, resources, completions, pieces, settings, configure, access, commands, recipes or name";
+                    let known = "tools, other_tools, prompts, resources, completions, pieces, settings, configure, access, commands, recipes or name";
                     return Err(Error::new_spanned(key, format!("expected {known}")));
                 }
             }
@@ -61,6 +63,7 @@ pub fn expand(exports: Exports) -> TokenStream {
     let Exports {
         name,
         tools,
+        other_tools,
         prompts,
         resources,
         completions,
@@ -96,8 +99,10 @@ pub fn expand(exports: Exports) -> TokenStream {
             }
         },
     )];
-    if !tools.is_empty() {
-        let dispatch = dispatch(&tools, "tool", quote!(call_tool));
+    if !tools.is_empty() || other_tools.is_some() {
+        let call_other = |function| quote!(__sdk::call_other_tool(#function, &name, &arguments, round));
+        let otherwise = other_tools.map_or_else(|| not_found("tool"), call_other);
+        let dispatch = dispatch(&tools, quote!(call_tool), otherwise);
         interfaces.push(interface(
             "tools",
             quote! {
@@ -108,7 +113,7 @@ pub fn expand(exports: Exports) -> TokenStream {
         ));
     }
     if !prompts.is_empty() {
-        let dispatch = dispatch(&prompts, "prompt", quote!(get_prompt));
+        let dispatch = dispatch(&prompts, quote!(get_prompt), not_found("prompt"));
         interfaces.push(interface(
             "prompts",
             quote! {
@@ -161,13 +166,17 @@ pub fn expand(exports: Exports) -> TokenStream {
     }
 }
 
-fn dispatch(functions: &[Path], noun: &str, run: TokenStream) -> TokenStream {
+fn dispatch(functions: &[Path], run: TokenStream, otherwise: TokenStream) -> TokenStream {
     quote! {
         #(if name == <#functions as __sdk::Function>::NAME {
             return __sdk::#run::<#functions>(arguments, round);
         })*
-        Err(::cubby_sdk::Error::not_found(format!("no {} named {name}", #noun)).into())
+        #otherwise
     }
+}
+
+fn not_found(noun: &str) -> TokenStream {
+    quote!(Err(::cubby_sdk::Error::not_found(format!("no {} named {name}", #noun)).into()))
 }
 
 /// A native build implements the interface too, so that tests and lints see the same code.

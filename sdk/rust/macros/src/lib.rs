@@ -51,6 +51,7 @@ pub fn output(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | Key | Value |
 /// |---|---|
 /// | `tools`, `prompts` | A list of `#[tool]` or `#[prompt]` functions |
+/// | `other_tools` | A `fn(&str, Map<String, Value>)` that returns what a tool does. It serves the tools that `configure` adds, by name. |
 /// | `resources` | A type that implements `Resources` |
 /// | `completions` | A `fn(&CompletionRequest) -> Result<Vec<String>>` |
 /// | `pieces` | A `fn(&[u8]) -> Result<Vec<u8>>` that serves `parallel::run` |

@@ -58,6 +58,15 @@ pub mod call {
     pub fn resource_changed(_uri: &str) {}
 }
 
+pub mod hosts {
+    use super::HOST;
+    use crate::call::GrantedHost;
+
+    pub fn granted() -> Vec<GrantedHost> {
+        HOST.with_borrow(|host| host.granted_hosts.clone())
+    }
+}
+
 pub mod store {
     use super::HOST;
     use crate::bindings::imports::cubby::plugin::store::StoreError;

@@ -6,4 +6,4 @@ mod http;
 pub use files::Descriptor;
 pub use http::{Incoming, Sent, start};
 
-pub use crate::bindings::imports::cubby::plugin::{call, parallel, store};
+pub use crate::bindings::imports::cubby::plugin::{call, hosts, parallel, store};
