@@ -1,4 +1,5 @@
-//! Embeds each plugin in `plugins/dist`, with its digest and its recorded description, and the adapter for npm servers.
+//! Embeds each plugin in `plugins/dist`, with its digest and its recorded description, the bridges, and the adapter
+//! for npm servers.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ fn main() -> Result<()> {
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("bundled.rs"), bundled()?)?;
+    fs::write(out.join("bridges.rs"), bridges()?)?;
     fs::write(out.join("adapter.rs"), adapter()?)?;
     Ok(())
 }
@@ -27,6 +29,19 @@ fn bundled() -> Result<String> {
         let record = fs::read_to_string(file.with_extension("json")).unwrap_or_default();
         let bytes = format!(r#"include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugins/dist/{name}.wasm"))"#);
         writeln!(list, "Bundled {{ name: {name:?}, digest: {digest:?}, record: {record:?}, bytes: {bytes} }},")?;
+    }
+    Ok(list + "]")
+}
+
+fn bridges() -> Result<String> {
+    let folder = package_folder("plugins/dist")?.join("bridges");
+    let files = if folder.is_dir() { entries(&folder)? } else { Vec::new() };
+    let mut list = String::from("&[");
+    for file in files.iter().filter(|file| has_extension(file, "wasm")) {
+        let scheme = file.file_stem().unwrap_or_default().to_string_lossy();
+        let bytes =
+            format!(r#"include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/plugins/dist/bridges/{scheme}.wasm"))"#);
+        writeln!(list, "Bridge {{ scheme: {scheme:?}, bytes: {bytes} }},")?;
     }
     Ok(list + "]")
 }

@@ -17,7 +17,6 @@ use crate::audit::{CallOutcome, Trail};
 use crate::config::Config;
 use crate::install::bundled::Bundled;
 use crate::install::{Trust, is_pinned, may_take_name};
-use crate::model::Object;
 use crate::paths;
 use crate::sandbox::{LoadError, LoadOptions};
 
@@ -62,9 +61,9 @@ struct Entry {
 impl Entry {
     /// Whether a load with these limits and settings may give another description.
     fn is_outdated_by(&self, limits: &LoadOptions) -> bool {
-        let is_configured = self.good.as_ref().is_some_and(|(_, version)| version.code.manifest.depends_on_settings);
+        let manifest = self.good.as_ref().map(|(_, version)| &version.code.manifest);
         let may_be_configured = self.loading.is_some() && !self.limits.has_settings_of(limits);
-        self.limits != *limits && (is_configured || may_be_configured)
+        may_be_configured || manifest.is_some_and(|manifest| !self.limits.describes_as(limits, manifest))
     }
 
     /// Whether it failed for a reason that may have passed by now.
@@ -173,11 +172,7 @@ impl Loader {
             return limits.with_settings(&table.settings.clone().into());
         }
         // A file that has only taken a bundled plugin's name gets none of its settings.
-        if is_pinned(table) || may_take_name(name, table) {
-            limits
-        } else {
-            limits.with_settings(&Object::new().into())
-        }
+        if is_pinned(table) || may_take_name(name, table) { limits } else { limits.without_settings_or_hosts() }
     }
 
     fn start(&mut self, name: &str, candidate: &Candidate) {
@@ -239,9 +234,17 @@ impl Loader {
         match outcome {
             Ok(version) => {
                 tracing::debug!("loaded {name} ({}), {}", candidate.origin, version.code.digest);
-                entry.good = Some((candidate.origin, version));
+                entry.good = Some((candidate.origin.clone(), version));
             }
-            Err(reason) => entry.fault = Some(reason),
+            Err(reason) => {
+                entry.fault = Some(reason);
+                return;
+            }
+        }
+        // Only now is it known whether a host that was granted meanwhile matters.
+        let limits = self.limits_of(&name, &candidate);
+        if self.entries.get(&name).is_some_and(|entry| entry.is_outdated_by(&limits)) {
+            self.start(&name, &candidate);
         }
     }
 

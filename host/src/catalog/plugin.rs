@@ -11,9 +11,12 @@ use super::{Hub, Location, Problem};
 use crate::audit::{CallOutcome, Repeats, Trail};
 use crate::config::{Config, Limits};
 use crate::install::{Entitlement, Trust};
-use crate::model::{AccessKind, CallError, Change, ClientId, CompletionRequest, Manifest, Outcome, Question};
+use crate::model::{AccessKind, CallError, Change, ClientId, CompletionRequest, Manifest, Outcome, Question, Skipped};
 use crate::policy::{Denial, Grants, Permissions, Protected};
 use crate::sandbox::{Code, Observer, PluginContext, Profile, Report};
+
+/// Each is a line of every status report.
+const MAX_SKIPPED_SHOWN: usize = 5;
 
 pub struct Plugin {
     pub origin: Location,
@@ -73,6 +76,7 @@ impl Plugin {
         let context = PluginContext {
             permissions,
             settings: settings.clone(),
+            granted_hosts: granted.hosts.iter().map(Into::into).collect(),
             observer: Some(trail.clone()),
             ..PluginContext::new(&name, Limits::of(table), config.path.clone())
         };
@@ -106,6 +110,11 @@ impl Plugin {
 
     pub fn manifest(&self) -> &Manifest {
         &self.code().manifest
+    }
+
+    /// The manifest's, and the tools whose schemas were refused.
+    pub fn skipped(&self) -> &[Skipped] {
+        self.version.skipped()
     }
 
     pub fn permissions(&self) -> &Permissions {
@@ -145,7 +154,7 @@ impl Plugin {
     }
 
     pub(super) fn problems(&self) -> impl Iterator<Item = Problem> {
-        let skipped = self.version.skipped().iter().map(|item| format!("{} is left out: {}.", item.name, item.reason));
+        let skipped = Skipped::summarize(self.skipped(), MAX_SKIPPED_SHOWN, self.name());
         let is_unknown = |name: &&String| self.manifest().tools.iter().all(|tool| tool.name != **name);
         let unknown = self.descriptions.keys().filter(is_unknown);
         let unknown =
@@ -160,15 +169,17 @@ impl Plugin {
             return Some(fault.to_string());
         }
         if self.awaits_description() {
-            return Some("Its settings have changed, and it has yet to start with them. Try again shortly.".into());
+            return Some(
+                "Its settings or hosts have changed, and it has yet to start with them. Try again shortly.".into(),
+            );
         }
         let fault = self.code().start_fault.as_ref()?.to_string();
         Some(format!("With its present settings, {}.", fault.trim_end_matches('.')))
     }
 
-    /// Whether its tools are still those of earlier settings, which the new ones may have taken away.
+    /// Whether its tools are still those of earlier settings or hosts, which the new ones may have taken away.
     pub(super) fn awaits_description(&self) -> bool {
-        self.code().described_with.as_ref().is_some_and(|settings| *settings != self.profile.context.settings)
+        !self.code().is_described_for(&self.profile.context)
     }
 
     /// For a plugin that needs its state kept, until the user decides on that.

@@ -58,6 +58,7 @@ async fn gather(hub: &Hub, snapshot: &Snapshot, client: Option<&ClientId>) -> St
 
 fn plugin_status(plugin: &Plugin, tools: Vec<String>) -> PluginStatus {
     let held = plugin.permissions().held();
+    let asked = plugin.permissions().network().asked_hosts();
     PluginStatus {
         name: shown(plugin.name()),
         version: shown(&plugin.manifest().version),
@@ -65,7 +66,7 @@ fn plugin_status(plugin: &Plugin, tools: Vec<String>) -> PluginStatus {
         tools,
         read: held.read.iter().map(|path| shown(path.display())).collect(),
         write: held.write.iter().map(|path| shown(path.display())).collect(),
-        hosts: held.hosts.iter().map(shown).collect(),
+        hosts: held.hosts.iter().map(|grant| shown(asked.describe(grant))).collect(),
         roots: held.roots,
     }
 }

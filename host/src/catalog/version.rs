@@ -32,13 +32,13 @@ impl Version {
             match Checked::new(tool) {
                 Ok(checked) if patterns + checked.pattern_count() > MAX_PATTERNS => {
                     let reason = format!("the plugin's schemas have more than {MAX_PATTERNS} patterns in all");
-                    skipped.push(Skipped { name: tool.name.clone(), reason });
+                    skipped.push(Skipped::new(&tool.name, reason));
                 }
                 Ok(checked) => {
                     patterns += checked.pattern_count();
                     tools.push(checked);
                 }
-                Err(error) => skipped.push(Skipped { name: tool.name.clone(), reason: error.to_string() }),
+                Err(error) => skipped.push(Skipped::new(&tool.name, error.to_string())),
             }
         }
         let settings_schema = code.manifest.settings_schema.as_ref().map(Schema::new);

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
+use super::bridge::{self, FollowFlag};
 use super::flags::ConfigFlag;
 use super::start_paths::StartPaths;
 use super::{block_on, npm_server, offer, summary, taken_names, terminal};
@@ -18,14 +19,15 @@ Examples:
   cubby add oci://registry.example.com/acme/weather:1
   cubby add npm:tavily-mcp --secret TAVILY_API_KEY
   cubby add npm:@modelcontextprotocol/server-filesystem -- ~/notes
+  cubby add openapi:https://git.example.com/swagger.v1.json --name gitea
 
 It shows what the plugin asks for and grants none of it. `cubby grant` does that.";
 
-/// Install a plugin from a file, a URL or an OCI registry, or an MCP server from npm
+/// Install a plugin from a file, a URL or an OCI registry, an MCP server from npm, or an API from its document
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A .wasm file, an https:// URL, an oci:// reference or npm:PACKAGE[@VERSION]
+    /// A .wasm file, an https:// URL, an oci:// reference, npm:PACKAGE[@VERSION] or openapi:FILE_OR_URL
     #[arg(value_hint = clap::ValueHint::FilePath)]
     source: Source,
 
@@ -33,7 +35,7 @@ pub struct Args {
     #[arg(long, value_name = "DIGEST", value_parser = parse_digest)]
     sha256: Option<String>,
 
-    /// Install it under this name, not the one that it declares
+    /// Install it under this name, not the one that it declares. A document needs one
     #[arg(long)]
     name: Option<String>,
 
@@ -42,9 +44,12 @@ pub struct Args {
     replace: bool,
 
     /// If grants or data are already held under its name, hand them over without asking. Let an npm server keep its
-    /// state
+    /// state, and a document refer to others in its own folder or origin
     #[arg(long, short)]
     yes: bool,
+
+    #[command(flatten)]
+    follow: FollowFlag,
 
     #[command(flatten)]
     config: ConfigFlag,
@@ -97,11 +102,17 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let setup = args.setup()?;
+    let mut setup = args.setup()?;
+    let is_bridged = matches!(args.source, Source::Bridge(_));
+    ensure!(
+        args.name.is_some() || !is_bridged,
+        "give it a name with --name. Its tools' names start with that, so pick a short one, such as --name shop"
+    );
     let installer = Installer::open(args.config.resolve()?)?;
     let guess = args.name.clone().unwrap_or_else(|| args.source.stem());
-    // A server's name is known beforehand, so a bad one need not cost a download.
-    if matches!(args.source, Source::Npm(_)) {
+    setup.agreement = args.follow.agreement(&installer, &guess, &args.source, args.yes)?;
+    // The name is known beforehand, so a bad one need not cost a download.
+    if is_bridged || matches!(args.source, Source::Npm(_)) {
         check_name(&guess)?;
         Installer::check_not_bundled(&installer.look_up(&guess)?, args.replace)?;
     }
@@ -117,7 +128,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let inherited = installer.inheritance(&state, &plugin);
     if !inherited.is_empty() {
         if let Some(old) = pinned_manifest(&name, &installer.config, &installer.options.home) {
-            terminal::print(&offer::changes(Some(&old), &plugin.manifest))?;
+            terminal::print(&offer::changes_of(
+                if is_bridged { "Its file" } else { "Its code" },
+                Some(&old),
+                &plugin.manifest,
+            ))?;
         }
         terminal::print(&format!("The name {name} already has: {}", inherited.join(", ")))?;
         check_not_another_servers(&state, &plugin.source, &installer)?;
@@ -140,6 +155,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
             terminal::report(&format!("It may keep its state between calls.{rest}"));
         }
         npm_server::report_next_steps(&name, &plugin, &installer.options);
+    } else if is_bridged {
+        bridge::report_next_steps(&name, &plugin.manifest, &installer);
     } else if !plugin.manifest.access.is_empty() {
         let command = installer.options.command(&["grant", &name], Some(&path));
         terminal::report(&format!("Nothing was granted. To choose what it gets: {command}"));

@@ -8,6 +8,7 @@ use super::connect::{self, Connection};
 use super::flags::LocationFlags;
 use super::{offer, revoke, terminal};
 use crate::config::{ConfigEdit, grants};
+use crate::policy::AskedHosts;
 use crate::text::one_line;
 
 const EXAMPLES: &str = "\
@@ -59,6 +60,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
     options.delete_unused_secrets(&gone, &after);
 
     let revoked = offer::section("It may no longer", gone.describe());
-    terminal::report(&format!("{title}\n{revoked}{}", revoke::holdings(after.plugin(plugin))));
+    terminal::report(&format!("{title}\n{revoked}{}", revoke::holdings(after.plugin(plugin), &AskedHosts::default())));
     Ok(ExitCode::SUCCESS)
 }

@@ -60,8 +60,9 @@ fn file(options: &Options, path: &Path) -> Result<(String, Value)> {
 
 fn installed(installed: &Installed) -> (String, Value) {
     let plugin = &installed.plugin;
-    let (mut text, mut json) = describe(plugin.name(), plugin.manifest(), &plugin.origin.to_string(), plugin.digest());
-    let holds = plugin.permissions().held().describe();
+    let manifest = Manifest { skipped: plugin.skipped().to_vec(), ..plugin.manifest().clone() };
+    let (mut text, mut json) = describe(plugin.name(), &manifest, &plugin.origin.to_string(), plugin.digest());
+    let holds = plugin.permissions().held().describe_for(plugin.permissions().network().asked_hosts());
     let (trust, note) = match plugin.trust {
         Trust::Bundled => ("bundled", ""),
         Trust::Pinned => ("pinned", "\nThis file is pinned: no other gets its grants, settings or data.\n"),

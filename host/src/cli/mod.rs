@@ -2,6 +2,7 @@
 
 mod add;
 mod audit;
+mod bridge;
 mod build;
 mod call;
 mod call_arguments;

@@ -4,8 +4,11 @@ use std::fmt::Write;
 
 use serde_json::Value;
 
-use crate::model::{AccessRequest, CommandInfo, Manifest, Recipe, ToolInfo, diff};
-use crate::text::{one_line, visible};
+use crate::model::{AccessRequest, CommandInfo, ContentsEntry, Manifest, Recipe, ToolInfo, diff};
+use crate::text::{one_line, shorten, visible};
+
+const MAX_DIFFERENCES: usize = 200;
+const MAX_ENTRY_CHARACTERS: usize = 300;
 
 /// A title and its items, or nothing if there are none. An item's later lines are indented further, so that a
 /// plugin's text cannot pass for another item.
@@ -36,6 +39,7 @@ pub fn offers(manifest: &Manifest) -> String {
         section("Commands, offered while it is bundled or pinned", manifest.commands.iter().map(command)),
         section("Recipes, offered likewise", manifest.recipes.iter().map(recipe)),
         section("Also serves", also.into_iter().filter(|(has, _)| *has).map(|(_, what)| what.to_owned())),
+        section("Contents", manifest.contents.iter().map(contents_entry)),
         section("Left out", manifest.skipped.iter().map(|item| format!("{}: {}", item.name, item.reason))),
         section("Settings", manifest.settings_schema.iter().flat_map(fields).map(|field| field.describe())),
     ]
@@ -60,12 +64,34 @@ pub fn request(request: &AccessRequest) -> String {
 
 /// With no `old` manifest to compare with, all of the new one is shown.
 pub fn changes(old: Option<&Manifest>, new: &Manifest) -> String {
+    changes_of("Its code", old, new)
+}
+
+/// `part` is what is known to differ, if the manifests do not.
+pub fn changes_of(part: &str, old: Option<&Manifest>, new: &Manifest) -> String {
     let title =
         if old.is_some() { "What changed" } else { "The approved version is not on record, so all of this may be new" };
-    match diff::between(old.unwrap_or(&Manifest::default()), new) {
-        changes if changes.is_empty() => "\nIts code changed. Its tools and requests did not.\n".into(),
-        changes => section(title, changes.iter().map(ToString::to_string)),
+    match differences(old.unwrap_or(&Manifest::default()), new) {
+        changes if changes.is_empty() => format!("\n{part} changed. Its tools and requests did not.\n"),
+        changes => section(title, changes),
     }
+}
+
+/// A line for each. Only changes to the contents are ever left out, and then they are counted.
+pub fn differences(old: &Manifest, new: &Manifest) -> Vec<String> {
+    let mut lines: Vec<String> = diff::apart_from_contents(old, new).iter().map(ToString::to_string).collect();
+    let in_contents = diff::in_contents(old, new);
+    let room = MAX_DIFFERENCES.saturating_sub(lines.len());
+    lines.extend(in_contents.iter().take(room).map(ToString::to_string));
+    if in_contents.len() > room {
+        lines.push(format!("and {} more in its contents", in_contents.len() - room));
+    }
+    lines
+}
+
+fn contents_entry(entry: &ContentsEntry) -> String {
+    let separator = if entry.description.is_empty() { "" } else { ": " };
+    shorten(&one_line(&format!("{}{separator}{}", entry.name, entry.description)), MAX_ENTRY_CHARACTERS).into_owned()
 }
 
 fn tool(tool: &ToolInfo) -> String {

@@ -8,12 +8,14 @@ use anyhow::{Result, bail, ensure};
 use super::flags::LocationFlags;
 use super::{offer, terminal};
 use crate::config::{ConfigEdit, PluginConfig, grants};
+use crate::install::pinned_manifest;
 use crate::paths;
-use crate::policy::{Grants, HostPattern};
+use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, HostPattern, RequestPattern};
 
 const EXAMPLES: &str = "\
 Examples:
   cubby revoke tracker --host api.example.com --secret token
+  cubby revoke tracker --host api.example.com --allow 'POST /issues'
   cubby revoke tracker --all
 
 The plugin keeps its pin, its settings and its data.";
@@ -51,6 +53,10 @@ struct GrantFlags {
     #[arg(long, value_name = "HOST")]
     host: Vec<String>,
 
+    /// Only this request of those hosts, as it was granted (repeatable)
+    #[arg(long, value_name = "'METHOD PATH'", requires = "host", conflicts_with = "all")]
+    allow: Vec<RequestPattern>,
+
     /// A variable that it may see (repeatable)
     #[arg(long, value_name = "NAME")]
     env: Vec<String>,
@@ -79,8 +85,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let Some(held) = edit.before.plugins.get(name) else {
         bail!("{} grants nothing to a plugin named {name}", options.config_file.display());
     };
-    let gone = args.grants.among(held)?;
+    let access = pinned_manifest(name, &edit.before, &options.home).unwrap_or_default().access;
+    let asked = AskedHosts::new(&access, &held.settings);
+    let mut gone = args.grants.among(held, &asked)?;
     grants::remove(&mut edit.document, name, held, &gone)?;
+    let hosts = split_off_others(&mut gone.hosts, &args.grants.allow);
+    grants::add(&mut edit.document, name, &PluginConfig::default(), &Grants { hosts, ..Grants::default() })?;
     if args.grants.all && gone.state {
         // Only `--state` says that the user accepts a plugin that forgets.
         grants::plugin_table(&mut edit.document, name)?.remove("state");
@@ -90,14 +100,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
     drop(edit);
     options.delete_unused_secrets(&gone, &after);
 
-    let revoked = offer::section(&format!("Revoked from {name} the grants to"), gone.describe());
-    terminal::report((revoked + &holdings(after.plugin(name))).trim_start());
+    let revoked = offer::section(&format!("Revoked from {name} the grants to"), gone.describe_for(&asked));
+    terminal::report((revoked + &holdings(after.plugin(name), &asked)).trim_start());
     Ok(ExitCode::SUCCESS)
 }
 
 /// A wider grant may still cover what was revoked, so the rest is always shown.
-pub fn holdings(config: &PluginConfig) -> String {
-    match config.grants().describe() {
+pub fn holdings(config: &PluginConfig, asked: &AskedHosts) -> String {
+    match config.grants().describe_for(asked) {
         held if held.is_empty() => "\nIt holds no grants.\n".into(),
         held => offer::section("It may still", held),
     }
@@ -105,11 +115,12 @@ pub fn holdings(config: &PluginConfig) -> String {
 
 impl GrantFlags {
     /// The grants that the flags name. Naming one that is not held is an error, as the user is mistaken about it.
-    fn among(&self, held: &PluginConfig) -> Result<Grants> {
+    fn among(&self, held: &PluginConfig, asked: &AskedHosts) -> Result<Grants> {
         if self.all {
             return Ok(held.grants());
         }
-        let not_held = |flag: &str| format!("no grant matches {flag}, so nothing was changed.\n{}", holdings(held));
+        let not_held =
+            |flag: &str| format!("no grant matches {flag}, so nothing was changed.\n{}", holdings(held, asked));
         let mut gone = Grants { model: self.model, roots: self.roots, state: self.state, ..Grants::default() };
         ensure!(held.model || !self.model, not_held("--model"));
         ensure!(held.roots || !self.roots, not_held("--roots"));
@@ -125,7 +136,14 @@ impl GrantFlags {
         }
         for host in &self.host {
             let host: HostPattern = host.parse()?;
-            let found = pick(&held.hosts, &mut gone.hosts, |held| held.host.covers(&host) && host.covers(&held.host));
+            let is_host = |held: &HostGrant| held.host.covers(&host) && host.covers(&held.host);
+            for request in &self.allow {
+                let lists_it = |held: &HostGrant| is_host(held) && held.allow.patterns().contains(request);
+                ensure!(held.hosts.iter().any(lists_it), not_held(&format!("--host {host} --allow '{request}'")));
+            }
+            let lists_one = |held: &HostGrant| self.allow.iter().any(|request| held.allow.patterns().contains(request));
+            let found =
+                pick(&held.hosts, &mut gone.hosts, |held| is_host(held) && (self.allow.is_empty() || lists_one(held)));
             ensure!(found, not_held(&format!("--host {host}")));
         }
         for name in &self.env {
@@ -137,6 +155,21 @@ impl GrantFlags {
         }
         Ok(gone)
     }
+}
+
+/// Leaves only the `revoked` requests in each grant, and gives the grants of its other requests.
+fn split_off_others(gone: &mut [HostGrant], revoked: &[RequestPattern]) -> Vec<HostGrant> {
+    let mut kept = Vec::new();
+    for grant in gone.iter_mut().filter(|_| !revoked.is_empty()) {
+        let (named, others): (Vec<_>, Vec<_>) =
+            grant.allow.patterns().iter().cloned().partition(|request| revoked.contains(request));
+        // With no request left, it would be a grant of the whole host.
+        if !others.is_empty() {
+            kept.push(HostGrant { allow: Allowed::new(others), ..grant.clone() });
+        }
+        grant.allow = Allowed::new(named);
+    }
+    kept
 }
 
 fn pick<T: Clone>(held: &[T], gone: &mut Vec<T>, is_meant: impl Fn(&T) -> bool) -> bool {

@@ -2,8 +2,10 @@
 
 use super::{offer, terminal};
 use crate::install::{FetchedPlugin, Installer};
-use crate::model::Manifest;
+use crate::model::{Manifest, Skipped};
 use crate::text::{one_line, shorten};
+
+const MAX_SKIPPED_SHOWN: usize = 10;
 
 pub fn overview(name: &str, plugin: &FetchedPlugin) -> String {
     let manifest = &plugin.manifest;
@@ -24,9 +26,10 @@ pub fn overview(name: &str, plugin: &FetchedPlugin) -> String {
     if manifest.has_resources {
         lines.push("It serves resources.".to_owned());
     }
-    for item in &manifest.skipped {
-        lines.push(one_line(&format!("{} is left out: {}.", item.name, item.reason)));
+    if !manifest.contents.is_empty() {
+        lines.push(format!("Contents: {}, which `cubby inspect` lists", manifest.contents.len()));
     }
+    lines.extend(Skipped::summarize(&manifest.skipped, MAX_SKIPPED_SHOWN, name).iter().map(|line| one_line(line)));
     lines.push(if manifest.access.is_empty() { "It asks for no access." } else { "It asks to:" }.to_owned());
     for request in &manifest.access {
         let optional = if request.is_optional() { " (optional)" } else { "" };
@@ -35,10 +38,11 @@ pub fn overview(name: &str, plugin: &FetchedPlugin) -> String {
     lines.join("\n")
 }
 
-pub fn changes(name: &str, old: Option<&Manifest>, plugin: &FetchedPlugin) -> String {
+/// `part` is as for [`offer::changes_of`].
+pub fn changes(name: &str, part: &str, old: Option<&Manifest>, plugin: &FetchedPlugin) -> String {
     let new = &plugin.manifest;
     let from = old.map(|old| format!("{} -> ", one_line(&old.version))).unwrap_or_default();
-    format!("{name} {from}{}\n{}\n{}", one_line(&new.version), provenance(plugin), offer::changes(old, new))
+    format!("{name} {from}{}\n{}\n{}", one_line(&new.version), provenance(plugin), offer::changes_of(part, old, new))
 }
 
 /// Every config shares the plugins folder, so a change made under `--config` matters to the default one too.

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::bridge::{self, FollowFlag};
 use super::flags::ConfigFlag;
 use super::{block_on, npm_server, summary, taken_names, terminal};
 use crate::install::fetch::Source;
@@ -26,7 +27,7 @@ pub struct Args {
     /// The plugin's name [default: every plugin that `cubby add` installed]
     plugin: Option<String>,
 
-    /// Fetch from this file, URL, oci:// reference or npm: package, now and from now on
+    /// Fetch from this file, URL, oci:// reference, npm: package or openapi: document, now and from now on
     #[arg(long, value_name = "SOURCE", requires = "plugin", value_hint = clap::ValueHint::FilePath)]
     from: Option<Source>,
 
@@ -38,13 +39,16 @@ pub struct Args {
     #[arg(long, value_name = "VAR", requires = "plugin")]
     secret: Vec<String>,
 
-    /// Approve the new version without asking
+    /// Approve the new version without asking. Let a document refer to others in its own folder or origin
     #[arg(long, short)]
     yes: bool,
 
     /// Show what changed, and install nothing
     #[arg(long, conflicts_with = "yes")]
     dry_run: bool,
+
+    #[command(flatten)]
+    follow: FollowFlag,
 
     #[command(flatten)]
     config: ConfigFlag,
@@ -55,6 +59,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(name) = &args.plugin {
         return update(&installer, name, &args).map(|()| ExitCode::SUCCESS);
     }
+    ensure!(!args.follow.is_given(), "name the plugin that --follow is for");
     let added: Vec<_> = installer.config.plugins.iter().filter(|(_, table)| table.source.is_some()).collect();
     if added.is_empty() {
         terminal::print("No plugin was installed with `cubby add`, so there is nothing to update.")?;
@@ -86,7 +91,8 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
             )
         }
     };
-    let mut setup = Setup::default();
+    let is_bridged = matches!(source, Source::Bridge(_));
+    let mut setup = Setup { agreement: args.follow.agreement(installer, name, &source, args.yes)?, ..Setup::default() };
     if matches!(source, Source::Npm(_)) {
         for variable in &args.secret {
             npm_server::check_variable("--secret", variable)?;
@@ -100,14 +106,20 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
 
     let approved = block_on(async { Ok(installer.approved_code(&state).await) })?;
     if approved.as_ref().is_some_and(|code| code.digest == plugin.digest) {
-        if args.from.is_some() && !args.dry_run {
+        let is_record_outdated = args.from.is_some() || plugin.setup.follow() != state.table.follow;
+        if is_record_outdated && !args.dry_run {
             installer.install(&state, &plugin, Pinning::WithSource)?;
         }
         terminal::report(&format!("{name} is up to date."));
         return Ok(());
     }
+    let changed_part = match &approved {
+        Some(code) if is_bridged && code.code_digest() == plugin.code_digest => "The text of its documents",
+        None if is_bridged => "Its file",
+        _ => "Its code",
+    };
     let old = approved.map(|code| code.manifest.clone()).or_else(|| pinned_manifest(name, config, &options.home));
-    terminal::print(&summary::changes(name, old.as_ref(), &plugin))?;
+    terminal::print(&summary::changes(name, changed_part, old.as_ref(), &plugin))?;
     let inherited = installer.inheritance(&state, &plugin);
     if !inherited.is_empty() {
         terminal::print(&format!("It would keep: {}", inherited.join(", ")))?;
@@ -133,6 +145,8 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     let asks_for_more = differences.iter().any(|difference| matches!(difference, Difference::NewRequest(_)));
     if asks_for_more && plugin.server.is_some() {
         npm_server::report_next_steps(name, &plugin, options);
+    } else if asks_for_more && is_bridged {
+        bridge::report_next_steps(name, &plugin.manifest, installer);
     } else if asks_for_more {
         let command = options.command(&["grant", name], Some(&path));
         terminal::report(&format!("Nothing new was granted. To choose what it gets: {command}"));

@@ -64,6 +64,8 @@ pub struct PluginConfig {
     pub sha256: Option<String>,
     /// Where `cubby update` fetches it from.
     pub source: Option<String>,
+    /// The folders and origins that the user agreed to fetch its documents' references from.
+    pub follow: Vec<String>,
     /// The variables that `cubby update` builds an npm server to take as secrets.
     pub secret_variables: BTreeSet<String>,
 

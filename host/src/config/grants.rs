@@ -18,7 +18,7 @@ pub fn add(document: &mut DocumentMut, plugin: &str, held: &PluginConfig, new: &
             push(list(table, key)?, path_text(path)?);
         }
     }
-    for grant in new.hosts.iter().filter(|grant| !held.hosts.iter().any(|held| held.includes(grant))) {
+    for grant in new.hosts.iter().filter(|grant| !held.hosts.contains(grant)) {
         push(list(table, "hosts")?, host(grant)?);
     }
     for name in new.env.iter().filter(|name| !held.env.contains(name)) {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
+use super::bridge::Converter;
 use super::fetch::{SizeLimit, Source};
 use super::folder::wasm_files;
 use super::name::is_bundled;
@@ -26,6 +27,8 @@ use crate::sandbox::{Code, LoadError, LoadOptions, Sandbox, StoreFile, digest};
 pub struct FetchedPlugin {
     pub source: Source,
     pub digest: String,
+    /// Of the file without its attached files.
+    pub code_digest: String,
     pub manifest: Manifest,
     pub setup: Setup,
     /// If it was built from an npm package.
@@ -118,7 +121,7 @@ impl Installer {
         source: Source,
         name: &str,
         expected: Option<&str>,
-        setup: Setup,
+        mut setup: Setup,
     ) -> Result<FetchedPlugin> {
         let table = self.config.plugin(name);
         let settings = setup.settings_over(table);
@@ -127,7 +130,8 @@ impl Installer {
             bail!("{secret} is a setting of {name}, so it cannot be a secret too. First run: {command}");
         }
         let limit = SizeLimit { bytes: Limits::of(table).file_size, plugin: name.to_owned() };
-        let (bytes, server) = source.fetch(&limit, &setup.secret_variables).await?;
+        let converter = Converter { sandbox: &self.sandbox, config: &self.config, name };
+        let (bytes, server) = source.fetch(&limit, &mut setup, &converter).await?;
         let digest = digest(&bytes);
         if let Some(expected) = expected {
             ensure!(digest == expected, "{source} has the SHA-256 {digest}, not {expected}, so it was not installed");
@@ -143,7 +147,8 @@ impl Installer {
             let advice = server.as_ref().map(Server::start_advice).unwrap_or_default();
             anyhow!("{source} was not installed: {error}{advice}")
         })?;
-        Ok(FetchedPlugin { source, digest, manifest: code.manifest.clone(), setup, server, bytes })
+        let code_digest = code.code_digest().to_owned();
+        Ok(FetchedPlugin { source, digest, code_digest, manifest: code.manifest.clone(), setup, server, bytes })
     }
 
     /// Refuses a name that another plugin has. The same file may be added again.

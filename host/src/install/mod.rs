@@ -1,5 +1,7 @@
 //! Which file has which name: fetching, installing, removing and pinning. Nothing else writes a pin or judges trust.
 
+mod archive;
+pub mod bridge;
 mod builds;
 pub mod bundled;
 mod describe;

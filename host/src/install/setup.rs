@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use toml_edit::DocumentMut;
 
+use super::bridge::Agreement;
 use crate::config::PluginConfig;
 use crate::config::grants::{self, plugin_table, set};
 use crate::model::Object;
@@ -14,6 +15,8 @@ use crate::policy::Grants;
 pub struct Setup {
     /// The variables that an npm server is built to take as secrets.
     pub secret_variables: BTreeSet<String>,
+    /// Where a document's references may lead.
+    pub agreement: Agreement,
     /// Added to those that the name has.
     pub settings: Object,
     /// Tools to leave out, besides those that are hidden already.
@@ -32,12 +35,23 @@ impl Setup {
         settings
     }
 
+    /// The config's `follow` as it will be.
+    pub fn follow(&self) -> Vec<String> {
+        self.agreement.places.iter().map(ToString::to_string).collect()
+    }
+
     pub(super) fn write(&self, document: &mut DocumentMut, name: &str, held: &PluginConfig) -> Result<()> {
         let table = plugin_table(document, name)?;
         if self.secret_variables.is_empty() {
             table.remove("secret_variables");
         } else if self.secret_variables != held.secret_variables {
             set(table, "secret_variables", self.secret_variables.iter().collect());
+        }
+        let follow = self.follow();
+        if follow.is_empty() {
+            table.remove("follow");
+        } else if follow != held.follow {
+            set(table, "follow", follow.iter().collect());
         }
         let newly_hidden: Vec<_> = self.hide.iter().filter(|tool| !held.hide.contains(tool)).collect();
         if !newly_hidden.is_empty() {

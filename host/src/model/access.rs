@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Placement;
+use super::{Methods, Placement};
 
 /// Follows "may" or "asks to".
 pub const KEEP_STATE: &str = "keep its state between calls";
@@ -73,6 +73,15 @@ impl AccessRequest {
         self.details.get(key)?.as_str()
     }
 
+    pub fn methods(&self) -> Methods {
+        Methods::of(self.details.get("methods"))
+    }
+
+    /// Whether only a grant that lists a request meets it. A malformed value counts as true, which allows less.
+    pub fn is_by_path(&self) -> bool {
+        !matches!(self.details.get("by_path"), None | Some(Value::Null | Value::Bool(false)))
+    }
+
     /// Whether it is for this secret. A name that ends in `*` stands for all that start so.
     pub fn names(&self, secret: &str) -> bool {
         self.detail("name")
@@ -106,7 +115,15 @@ impl fmt::Display for AccessRequest {
             (kind @ (AccessKind::Read | AccessKind::Write), _) => {
                 write!(f, "{kind} {}", self.detail("path").unwrap_or("a folder or file that you pick"))
             }
-            (AccessKind::Http, _) => write!(f, "reach {hosts}"),
+            (AccessKind::Http, _) => {
+                write!(f, "reach {hosts}")?;
+                match self.methods() {
+                    Methods::Any => {}
+                    methods if methods == Methods::NONE => f.write_str(", with a malformed list of methods")?,
+                    methods => write!(f, ", only {methods}")?,
+                }
+                f.write_str(if self.is_by_path() { ", on the paths that you allow" } else { "" })
+            }
             (AccessKind::Secret, Some(name)) => {
                 write!(f, "have the secret {name} sent to {hosts}")?;
                 match self.placement() {

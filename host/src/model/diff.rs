@@ -2,13 +2,13 @@
 //!
 //! Manifests are compared as JSON, so no field can be left out, whether it exists now or is added later.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{AccessRequest, Manifest, Object, text};
+use super::{AccessKind, AccessRequest, Manifest, Object, text};
 use crate::text::{one_line, shorten};
 
 const QUOTED_CHARACTERS: usize = 200;
@@ -34,14 +34,39 @@ pub enum Difference {
 
 /// Requests come first. The version is left out, since whoever shows this names both versions.
 pub fn between(old: &Manifest, new: &Manifest) -> Vec<Difference> {
+    let mut found = apart_from_contents(old, new);
+    found.extend(in_contents(old, new));
+    found
+}
+
+/// In what a plugin says that it holds and leaves out. There may be thousands.
+pub fn in_contents(old: &Manifest, new: &Manifest) -> Vec<Difference> {
+    let entries = |manifest: &Manifest| {
+        let skipped = manifest.skipped.iter().filter(|item| item.by_plugin);
+        let skipped: Vec<_> = skipped.map(|item| json!({"name": item.name, "description": item.reason})).collect();
+        [items("", &manifest.contents), items("left-out", &skipped)]
+    };
+    let mut found = Vec::new();
+    for (old, mut new) in entries(old).into_iter().zip(entries(new)) {
+        // A new entry takes one line.
+        for (_, fields) in new.iter_mut().filter(|(key, _)| !old.contains_key(key)) {
+            fields.retain(|key, _| key == "description");
+        }
+        compare_items(&mut found, old, new);
+    }
+    found
+}
+
+pub fn apart_from_contents(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     let mut found = Vec::new();
     compare_requests(&mut found, &old.access, &new.access);
     compare_items(&mut found, items("tool", &old.tools), items("tool", &new.tools));
     compare_items(&mut found, items("prompt", &old.prompts), items("prompt", &new.prompts));
     compare_items(&mut found, items("command", &old.commands), items("command", &new.commands));
     compare_items(&mut found, items("recipe", &old.recipes), items("recipe", &new.recipes));
-    let rest = |manifest| {
-        let mut fields = fields_of(manifest);
+    let rest = |manifest: &Manifest| {
+        let skipped = manifest.skipped.iter().filter(|item| !item.by_plugin).cloned().collect();
+        let mut fields = fields_of(&Manifest { contents: Vec::new(), skipped, ..manifest.clone() });
         fields.retain(|key, _| {
             !matches!(key.as_str(), "access" | "tools" | "prompts" | "commands" | "recipes" | "version")
         });
@@ -79,12 +104,14 @@ type Items = BTreeMap<(String, usize), Object>;
 
 fn items(noun: &str, list: &[impl Serialize]) -> Items {
     let mut items = Items::new();
+    let mut counts = HashMap::new();
     for item in list {
         let mut fields = fields_of(item);
         let name = fields.shift_remove("name").unwrap_or_default();
-        let label = format!("{noun} {}", name.as_str().unwrap_or_default());
-        let earlier = items.keys().filter(|(other, _)| *other == label).count();
-        items.insert((label, earlier), fields);
+        let label = format!("{noun} {}", name.as_str().unwrap_or_default()).trim_start().to_owned();
+        let earlier = counts.entry(label.clone()).or_insert(0);
+        items.insert((label, *earlier), fields);
+        *earlier += 1;
     }
     items
 }
@@ -176,7 +203,8 @@ fn in_full(request: &AccessRequest) -> String {
     let wording = request.to_string();
     let mut line = wording.clone();
     for (key, value) in &request.details {
-        if !wording.contains(&text(value)) {
+        let is_worded = request.kind == AccessKind::Http && matches!(key.as_str(), "methods" | "by_path");
+        if !is_worded && !wording.contains(&text(value)) {
             line += &format!(" ({key}: {})", text(value));
         }
     }

@@ -1,9 +1,12 @@
-//! What a plugin says of itself. It depends on the plugin's bytes and at most its settings, so it is cached.
+//! What a plugin says of itself. It depends on the plugin's bytes and at most its settings and hosts, so it is cached.
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{AccessRequest, CommandInfo, Extra, Recipe};
+use super::{AccessRequest, CommandInfo, Extra, Object, Recipe};
+use crate::text::shell_word;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -24,7 +27,13 @@ pub struct Manifest {
     /// It exports `configured`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub depends_on_settings: bool,
-    /// Each tool, prompt, command or recipe that was left out, and why.
+    /// It also imports `hosts`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub depends_on_hosts: bool,
+    /// What it holds beyond what its tools show. Only a person sees this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub contents: Vec<ContentsEntry>,
+    /// Each thing that was left out, and why.
     pub skipped: Vec<Skipped>,
 }
 
@@ -55,8 +64,45 @@ pub struct PromptArgument {
     pub extra: Extra,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ContentsEntry {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// They are compared when the plugin changes.
+    #[serde(flatten)]
+    pub details: Object,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Skipped {
     pub name: String,
     pub reason: String,
+    /// The plugin left it out itself, and Cubby found no fault.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_plugin: bool,
+}
+
+impl Skipped {
+    pub fn new(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { name: name.into(), reason: reason.into(), by_plugin: false }
+    }
+
+    /// A sentence for each of the first `most`, and one that counts the rest. Faults come first.
+    pub fn summarize(items: &[Self], most: usize, plugin: &str) -> Vec<String> {
+        let faults = items.iter().filter(|item| !item.by_plugin);
+        let ordered = faults.chain(items.iter().filter(|item| item.by_plugin));
+        let mut lines: Vec<String> = ordered.take(most).map(ToString::to_string).collect();
+        if items.len() > most {
+            let count = items.len();
+            lines.push(format!("In all, {count} are left out. `cubby inspect {}` shows all.", shell_word(plugin)));
+        }
+        lines
+    }
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} is left out: {}.", self.name, self.reason.trim_end_matches('.'))
+    }
 }

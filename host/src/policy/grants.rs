@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Map, Value};
 
-use super::{HostGrant, SecretGrant};
+use super::{AskedHosts, HostGrant, SecretGrant};
 use crate::model::KEEP_STATE;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,12 +31,17 @@ impl Grants {
 
     /// One line for each grant, to follow "may".
     pub fn describe(&self) -> Vec<String> {
+        self.describe_for(&AskedHosts::default())
+    }
+
+    /// The same, with the methods that a plugin limits itself to.
+    pub fn describe_for(&self, asked: &AskedHosts) -> Vec<String> {
         let mut lines: Vec<String> = self.read.iter().map(|path| format!("read {}", path.display())).collect();
         if self.roots {
             lines.push(Self::ROOTS.into());
         }
         lines.extend(self.write.iter().map(|path| format!("write {}", path.display())));
-        lines.extend(self.hosts.iter().map(|host| format!("reach {host}")));
+        lines.extend(self.hosts.iter().map(|host| format!("reach {}", asked.describe(host))));
         lines.extend(self.secrets.iter().map(|(name, grant)| format!("have the secret {name} {grant}")));
         lines.extend(self.env.iter().map(|name| format!("see the variable {name}")));
         if self.model {

@@ -8,6 +8,7 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::{Allowed, HostPattern};
+use crate::model::GrantedHost;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct HostGrant {
@@ -20,7 +21,8 @@ pub struct HostGrant {
 }
 
 impl HostGrant {
-    /// Whether granting `other` as well would add nothing.
+    /// Whether it has all that `other` has. [`AskedHosts::is_redundant`](super::AskedHosts::is_redundant) says whether
+    /// that holds for one plugin.
     pub fn includes(&self, other: &Self) -> bool {
         self.host.covers(&other.host)
             && (self.host.allows_private() || !other.host.allows_private())
@@ -33,6 +35,13 @@ impl HostGrant {
 impl From<HostPattern> for HostGrant {
     fn from(host: HostPattern) -> Self {
         Self { host, allow: Allowed::default(), ca_file: None, connection: None }
+    }
+}
+
+impl From<&HostGrant> for GrantedHost {
+    fn from(grant: &HostGrant) -> Self {
+        let allow = grant.allow.patterns().iter().map(ToString::to_string).collect();
+        Self { origin: grant.host.with_scheme(), allow }
     }
 }
 

@@ -119,6 +119,12 @@ impl HostPattern {
         self.private || self.hosts.name_their_address()
     }
 
+    /// As a URL starts: with its scheme, unless it is a socket, and without `+private`.
+    pub fn with_scheme(&self) -> String {
+        let scheme = if self.tls { "https://" } else { "" };
+        format!("{scheme}{}", Self { private: false, ..self.clone() })
+    }
+
     /// The same hosts, wherever their names lead.
     pub fn with_private(self) -> Self {
         Self { private: !self.hosts.name_their_address(), ..self }

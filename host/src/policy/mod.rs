@@ -1,6 +1,7 @@
 //! Every decision on what a plugin may do: what it asked for and the user also granted.
 
 pub mod addresses;
+mod asked_hosts;
 mod client_files;
 mod denial;
 mod grants;
@@ -15,22 +16,25 @@ mod placeholders;
 mod protected;
 mod requests;
 mod roots;
+mod scope;
 mod secrets;
 mod sockets;
 mod token_command;
 
+pub use asked_hosts::AskedHosts;
 pub use client_files::Relation;
 pub use denial::Denial;
 pub use grants::Grants;
 pub use host_grants::HostGrant;
 pub use hosts::{HostPattern, Origin};
 pub use kubeconfig::KubeContext;
-pub use network::{Admission, Network, Reach, Scope};
+pub use network::{Admission, Network, Reach};
 pub use pages::PageFilter;
 pub use path_grants::PathGrant;
 pub use permissions::Permissions;
 pub use placeholders::basic_login;
 pub use protected::{ProjectLinks, Protected};
 pub use requests::{Allowed, RequestPattern};
+pub use scope::Scope;
 pub use secrets::{KubeconfigLogin, SecretGrant, SecretSource};
 pub use token_command::TokenCommand;

@@ -4,70 +4,17 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use http::{HeaderMap, Method};
-use serde_json::{Map, Value};
 use url::{Host, Url};
 
 use super::placeholders::Outgoing;
-use super::{Denial, Grants, HostGrant, HostPattern, Origin, RequestPattern, SecretGrant};
-use super::{addresses, requests, sockets};
-use crate::model::{AccessKind, AccessRequest};
+use super::{AskedHosts, Denial, Grants, HostGrant, HostPattern, Origin, RequestPattern, Scope, SecretGrant};
+use super::{addresses, requests};
+use crate::model::{AccessKind, AccessRequest, Methods};
 use crate::text::shorten;
 
 /// A longer request is not offered as a grant.
 const MAX_SHOWN: usize = 300;
-
-/// The hosts that a request for `http` or for a `secret` speaks of.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Scope {
-    /// Whichever the user grants.
-    Picked,
-    Only(HostPattern),
-    /// None, for this reason.
-    Invalid(String),
-}
-
-impl Scope {
-    /// A setting that the user has not set leaves the choice to the request's `host`, or else to the user.
-    pub fn of(request: &AccessRequest, settings: &Map<String, Value>) -> Self {
-        let setting = request.detail("setting").and_then(|name| Some((name, settings.get(name)?)));
-        match (setting, request.detail("host")) {
-            (Some((name, value)), _) => match value.as_str().and_then(Self::host_in_setting) {
-                Some(origin) => Self::Only(origin.into()),
-                None => Self::Invalid(format!("the URL in its setting {name}, which is not one")),
-            },
-            (None, Some(host)) => host.parse().map_or_else(|_| Self::Invalid("a malformed host".into()), Self::Only),
-            (None, None) => Self::Picked,
-        }
-    }
-
-    pub fn host_in_setting(text: &str) -> Option<Origin> {
-        if let Some(path) = sockets::written_path(text) {
-            return Origin::of_socket(path).ok();
-        }
-        let url = if text.contains("://") { Url::parse(text) } else { Url::parse(&format!("https://{text}")) };
-        Origin::of(&url.ok()?)
-    }
-
-    pub fn overlaps(&self, pattern: &HostPattern) -> bool {
-        match self {
-            Self::Picked => true,
-            Self::Only(asked) => asked.overlaps(pattern),
-            Self::Invalid(_) => false,
-        }
-    }
-
-    fn covers(&self, pattern: &HostPattern) -> bool {
-        match self {
-            Self::Picked => true,
-            Self::Only(asked) => asked.covers(pattern),
-            Self::Invalid(_) => false,
-        }
-    }
-
-    fn includes(&self, origin: &Origin) -> bool {
-        self.overlaps(&origin.clone().into())
-    }
-}
+const LIMITED_METHODS: &str = "the plugin asks only for some requests there, and nothing would hold a page to those";
 
 /// How a granted origin may be reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,7 +37,7 @@ pub struct Admission {
 /// The default allows nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Network {
-    asked_hosts: Vec<Scope>,
+    asked_hosts: AskedHosts,
     asked_secrets: Vec<(AccessRequest, Scope)>,
     hosts: Vec<HostGrant>,
     secrets: Vec<(String, SecretGrant)>,
@@ -102,16 +49,12 @@ impl Network {
         let of_kind = |kind: AccessKind| asked.iter().filter(move |request| request.kind == kind);
         let scope = |request| Scope::of(request, &granted.settings);
         let mut this = Self {
-            asked_hosts: of_kind(AccessKind::Http).map(scope).collect(),
+            asked_hosts: AskedHosts::new(asked, &granted.settings),
             asked_secrets: of_kind(AccessKind::Secret).map(|request| (request.clone(), scope(request))).collect(),
             ..Self::default()
         };
         for grant in &granted.hosts {
-            if this.asked_hosts.iter().any(|scope| scope.overlaps(&grant.host)) {
-                this.hosts.push(grant.clone());
-            } else {
-                refuse(&format!("reach {}", grant.host), &this.unasked_reason());
-            }
+            this.hosts.extend(this.asked_hosts.effective(grant, &mut refuse));
         }
         for (name, grant) in &granted.secrets {
             let action = format!("send the secret {name} to {}", grant.host);
@@ -126,6 +69,10 @@ impl Network {
         this
     }
 
+    pub fn asked_hosts(&self) -> &AskedHosts {
+        &self.asked_hosts
+    }
+
     pub fn hosts(&self) -> &[HostGrant] {
         &self.hosts
     }
@@ -138,21 +85,32 @@ impl Network {
     /// `private`.
     pub fn admit(&self, origin: &Origin, method: &Method, url: &Url, headers: &HeaderMap) -> Result<Admission, Denial> {
         let mut grants = self.grants_of(origin)?;
+        let host = HostPattern::from(origin.clone());
+        let methods = self.asked_hosts.methods(&host);
+        if !methods.include(method.as_str()) {
+            let action = format!("send a {} request to {origin}", shorten(method.as_str(), MAX_SHOWN));
+            return Err(Denial::absolute(action, format!("the plugin asks only for {methods} there")));
+        }
         // The CA is the server's, whichever of its grants admits the request.
         let ca_file = grants.iter().rev().find_map(|grant| grant.ca_file.clone());
         let request = RequestPattern::exactly(method, url);
         // The remedy must not turn a few paths into the whole server.
-        let is_narrow = !grants.is_empty() || origin.socket().is_some();
+        let is_narrow = grants.iter().any(|grant| self.asked_hosts.is_narrowed_by(grant)) || origin.socket().is_some();
         grants.retain(|grant| grant.allow.admits(request.as_ref()));
-        if grants.is_empty() && is_narrow {
+        let must_be_listed = !self.asked_hosts.plain_methods(&host).include(method.as_str());
+        let is_listed = grants.iter().any(|grant| grant.allow.is_limited());
+        if (grants.is_empty() && is_narrow) || (must_be_listed && !is_listed) {
             return Err(path_denial(origin, method, url, request));
         }
+        // A grant of the whole host lends its `+private` to a request that had to be listed.
         let reach = reach(origin, &grants)?;
 
         let secrets = self.secrets_for(origin).filter(|(_, grant)| grant.allow.admits(request.as_ref()));
         let secrets: Vec<_> = secrets.cloned().collect();
         let has_limited_secret = secrets.iter().any(|(_, grant)| grant.allow.is_limited());
-        let is_limited = has_limited_secret || grants.iter().all(|grant| grant.allow.is_limited());
+        let has_limited_methods = !self.asked_hosts.cover_without_limits(&host);
+        let is_limited =
+            has_limited_secret || has_limited_methods || grants.iter().all(|grant| grant.allow.is_limited());
         if is_limited && let Some(part) = requests::overriding_part(url, headers) {
             let action = format!("send {} to {origin}", shorten(&part, MAX_SHOWN));
             return Err(Denial::absolute(
@@ -186,8 +144,8 @@ impl Network {
         if self.asked_hosts.is_empty() {
             return Err(Denial::unasked(format!("reach {origin}")));
         }
-        if !self.asked_hosts.iter().any(|scope| scope.includes(origin)) {
-            return Err(Denial::absolute(format!("reach {origin}"), self.unasked_reason()));
+        if !self.asked_hosts.overlap(&origin.clone().into()) {
+            return Err(Denial::absolute(format!("reach {origin}"), self.asked_hosts.unasked_reason()));
         }
         Ok(self.hosts.iter().filter(|grant| grant.host.matches(origin)).collect())
     }
@@ -198,8 +156,10 @@ impl Network {
         if self.asked_hosts.is_empty() {
             return Err(Denial::unasked(action));
         }
-        if !self.asked_hosts.iter().any(|scope| scope.covers(hosts)) {
-            return Err(Denial::absolute(action, self.unasked_reason()));
+        if !self.asked_hosts.cover_without_limits(hosts) {
+            let is_limited = self.asked_hosts.overlap(hosts) && self.asked_hosts.plain_methods(hosts) != Methods::Any;
+            let reason = if is_limited { LIMITED_METHODS.into() } else { self.asked_hosts.unasked_reason() };
+            return Err(Denial::absolute(action, reason));
         }
         let is_public_address = hosts.origin().and_then(|origin| address_of(&origin)).is_some_and(addresses::is_public);
         let is_private = hosts.allows_private() && !is_public_address;
@@ -245,18 +205,6 @@ impl Network {
         let Some(stem) = asked.strip_suffix('*') else { return Some(asked.to_owned()).filter(unused) };
         let stem = if stem.is_empty() { "login" } else { stem };
         [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}{number}"))).find(unused)
-    }
-
-    fn unasked_reason(&self) -> String {
-        let asked = self.asked_hosts.iter().filter_map(|scope| match scope {
-            Scope::Only(host) => Some(host.to_string()),
-            Scope::Invalid(what) => Some(what.clone()),
-            Scope::Picked => None,
-        });
-        match asked.collect::<Vec<_>>().join(", ") {
-            hosts if hosts.is_empty() => "the plugin does not ask for it".into(),
-            hosts => format!("the plugin asks only for {hosts}"),
-        }
     }
 }
 
@@ -304,7 +252,7 @@ fn address_of(origin: &Origin) -> Option<IpAddr> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
 

@@ -63,6 +63,10 @@ impl RequestPattern {
         Some(Self { method: method.clone(), segments: segments.collect() })
     }
 
+    pub fn method(&self) -> &str {
+        self.method.as_str()
+    }
+
     /// Whether this matches every request that `other` matches.
     fn covers(&self, other: &Self) -> bool {
         let covers = |pair: (&Segment, &Segment)| match pair {

@@ -10,5 +10,5 @@ wasmtime::component::bindgen!({
     exports: { default: async },
 });
 
-pub use self::cubby::plugin::{call, parallel, store, types};
+pub use self::cubby::plugin::{call, hosts, parallel, store, types};
 pub use self::exports::cubby::plugin::{about, completions, configured, pieces, prompts, resources, tools};

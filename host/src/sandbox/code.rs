@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use futures::future::BoxFuture;
-use serde_json::Value;
 use tokio::sync::OnceCell;
 use wasmtime::Store;
 
@@ -15,6 +14,7 @@ use super::call::linked::Linked;
 use super::call::profile::Profile;
 use super::call::run::{CallRequest, Report, StateOwner, Work};
 use super::call::stateful::{Loss, Purpose, Setup, StateTable};
+use super::context::PluginContext;
 use super::engine::error::LoadError;
 use super::engine::source::ComponentSource;
 use super::faults::Malformed;
@@ -39,8 +39,8 @@ pub struct Code {
     pub manifest: Manifest,
     /// Why it could not describe itself with its settings. The manifest is then the one that needs none.
     pub start_fault: Option<LoadError>,
-    /// Set if the manifest depends on them.
-    pub described_with: Option<Value>,
+    /// Set if the manifest depends on its settings.
+    described_with: Option<Arc<PluginContext>>,
     source: ComponentSource,
     linker: Arc<PluginLinker>,
     states: Arc<StateTable>,
@@ -55,10 +55,22 @@ impl Code {
         source: ComponentSource,
         manifest: Manifest,
         start_fault: Option<LoadError>,
-        described_with: Option<Value>,
+        described_with: Option<Arc<PluginContext>>,
     ) -> Self {
         let digest = source.digests.file.clone();
         Self { digest, manifest, start_fault, described_with, source, linker, states, linked: OnceCell::new() }
+    }
+
+    /// The SHA-256 of its bytes without its attached files.
+    pub fn code_digest(&self) -> &str {
+        &self.source.digests.code
+    }
+
+    /// Whether the manifest is the one that these settings and hosts give.
+    pub fn is_described_for(&self, plugin: &PluginContext) -> bool {
+        let Some(described) = &self.described_with else { return true };
+        let has_same_hosts = !self.manifest.depends_on_hosts || described.granted_hosts == plugin.granted_hosts;
+        described.settings == plugin.settings && has_same_hosts
     }
 
     /// Tells a client, once, that the state which it had with this plugin is gone.

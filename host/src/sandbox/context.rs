@@ -11,7 +11,7 @@ use tokio::time::Instant;
 
 use super::notes::{Failure, Notes, Probe};
 use crate::config::Limits;
-use crate::model::{Change, Object, placeholder};
+use crate::model::{Change, GrantedHost, Object, placeholder};
 use crate::policy::{Denial, Origin, Permissions};
 
 /// One call's requests to one host.
@@ -38,6 +38,8 @@ pub struct PluginContext {
     pub limits: Limits,
     pub permissions: Permissions,
     pub settings: Value,
+    /// What the plugin is told of its grants. Only `permissions` gives access.
+    pub granted_hosts: Vec<GrantedHost>,
     pub observer: Option<Arc<dyn Observer>>,
     /// Named in advice on raising a limit.
     pub config_file: PathBuf,
@@ -51,6 +53,7 @@ impl PluginContext {
             limits,
             permissions: Permissions::default(),
             settings: Object::new().into(),
+            granted_hosts: Vec::new(),
             observer: None,
             config_file,
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::FutureExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
 use super::call::linked::Linked;
@@ -19,9 +19,9 @@ use super::linker::{PluginLinker, Priority};
 use crate::model::{CallError, Caller, Manifest};
 
 /// Part of a cached description's name. A release may describe the same file differently.
-const DESCRIPTION_FORMAT: &str = concat!("4-", env!("CARGO_PKG_VERSION"));
+const DESCRIPTION_FORMAT: &str = concat!("5-", env!("CARGO_PKG_VERSION"));
 const MAX_DESCRIBE_TIME: Duration = Duration::from_secs(10);
-const MAX_DESCRIPTION_BYTES: u64 = 4 << 20;
+const MAX_DESCRIPTION_BYTES: u64 = 16 << 20;
 /// Long enough for every open editor to learn of a bad file from the first that tried it.
 const FAILURE_MEMORY: Duration = Duration::from_secs(600);
 
@@ -47,11 +47,13 @@ impl Describer<'_> {
         self.remembering(&self.source.digests.file, self.run_describe()).await
     }
 
-    /// Runs `configured.describe` with the profile's settings. `plain` is what needs none.
+    /// Runs `configured.describe` with the profile's settings and hosts. `plain` is what needs neither.
     pub async fn configure(&self, plain: &Manifest) -> Result<Manifest, LoadError> {
         let mut settings: Value = self.profile.context.settings.clone();
         settings.sort_all_objects();
-        let key = format!("{}-{}", self.source.digests.file, digest(settings.to_string().as_bytes()));
+        let inputs =
+            if plain.depends_on_hosts { json!([settings, self.profile.context.granted_hosts]) } else { settings };
+        let key = format!("{}-{}", self.source.digests.file, digest(inputs.to_string().as_bytes()));
         let (cache, cached_key) = (self.linker.cache.clone(), key.clone());
         if let Some(manifest) = spawn_blocking(move || cached_description(&cache, &cached_key)).await? {
             return Ok(manifest);

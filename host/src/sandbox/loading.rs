@@ -21,11 +21,11 @@ use super::engine::error::LoadError;
 use super::engine::source::{ComponentSource, Digests, Location, read_component};
 use super::linker::PluginLinker;
 use crate::config::{Config, Home, Limits};
-use crate::model::{Manifest, Object};
+use crate::model::{GrantedHost, Manifest, Object};
 
 const MAX_READERS: usize = 4;
 
-/// The limits under which a file is read, compiled and described, and the settings that it is described with.
+/// The limits under which a file is read, compiled and described, and the settings and hosts that it is described with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoadOptions {
     name: String,
@@ -33,7 +33,8 @@ pub struct LoadOptions {
     compile_timeout: Duration,
     config_file: PathBuf,
     settings: Value,
-    /// If set, no other file is shown the settings.
+    hosts: Vec<GrantedHost>,
+    /// If set, no other file is shown the settings or the hosts.
     pin: Option<String>,
     must_start: bool,
 }
@@ -47,14 +48,20 @@ impl LoadOptions {
             compile_timeout: config.server.compile_timeout(),
             config_file: config.path.clone(),
             settings: table.settings.clone().into(),
+            hosts: table.hosts.iter().map(GrantedHost::from).collect(),
             pin: table.sha256.clone(),
             must_start: true,
         }
     }
 
-    /// In place of the config's, and for any file.
+    /// In place of the config's. Any file is then shown them, and the hosts.
     pub fn with_settings(self, settings: &Value) -> Self {
         Self { settings: settings.clone(), pin: None, ..self }
+    }
+
+    /// For a file that gets nothing of its name's.
+    pub fn without_settings_or_hosts(self) -> Self {
+        Self { hosts: Vec::new(), ..self.with_settings(&Object::new().into()) }
     }
 
     /// A plugin that cannot start with its settings still loads, with a [`Code::start_fault`], so that they can be fixed.
@@ -66,14 +73,21 @@ impl LoadOptions {
         self.settings == other.settings && (self.pin == other.pin || self.settings == Value::Object(Object::new()))
     }
 
+    /// Whether a plugin with this manifest describes itself alike under both.
+    pub fn describes_as(&self, other: &Self, manifest: &Manifest) -> bool {
+        let hosts = if manifest.depends_on_hosts { &other.hosts } else { &self.hosts };
+        !manifest.depends_on_settings || *self == Self { hosts: hosts.clone(), ..other.clone() }
+    }
+
     fn context(&self) -> PluginContext {
         PluginContext::new(&self.name, self.limits.clone(), self.config_file.clone())
     }
 
     fn context_with_settings(&self, digest: &str) -> PluginContext {
-        let is_entitled = self.pin.as_ref().is_none_or(|pin| pin == digest);
-        let settings = if is_entitled { self.settings.clone() } else { Object::new().into() };
-        PluginContext { settings, ..self.context() }
+        if self.pin.as_ref().is_some_and(|pin| pin != digest) {
+            return self.context();
+        }
+        PluginContext { settings: self.settings.clone(), granted_hosts: self.hosts.clone(), ..self.context() }
     }
 
     fn source(&self, location: Location, digests: Digests) -> ComponentSource {
@@ -146,6 +160,12 @@ impl Sandbox {
         self.open(limits.source(Location::Embedded(bytes), digests), manifest, limits).await
     }
 
+    /// For a caller that knows which tool it wants. The file is not described, so the manifest is empty.
+    pub fn load_undescribed(&self, path: &Path, bytes: &[u8], limits: &LoadOptions) -> Arc<Code> {
+        let source = limits.source(Location::File(path.to_owned()), Digests::of(bytes));
+        Arc::new(Code::new(self.linker.clone(), self.states.clone(), source, Manifest::default(), None, None))
+    }
+
     async fn open(
         &self,
         source: ComponentSource,
@@ -160,8 +180,8 @@ impl Sandbox {
         let mut described_with = None;
         if manifest.depends_on_settings {
             let context = limits.context_with_settings(&source.digests.file);
-            described_with = Some(context.settings.clone());
             let describer = self.describer(&source, context);
+            described_with = Some(describer.profile.context.clone());
             match describer.configure(&manifest).await {
                 Ok(configured) => manifest = configured,
                 Err(error) if limits.must_start => return Err(error),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use wasmparser::{Import, Parser, Payload};
 
 use super::Finding;
-use crate::model::{AccessKind, AccessRequest, Manifest, Placement};
+use crate::model::{AccessKind, AccessRequest, Manifest, Methods, Placement};
 use crate::policy::HostPattern;
 
 /// Names that only componentize-py's and componentize-js's runtimes hold.
@@ -101,6 +101,12 @@ fn fault_in(request: &AccessRequest, manifest: &Manifest) -> Option<String> {
             // The plugin may be meant for another system than this one.
             let is_absolute = path.starts_with(['/', '\\', '~']) || path.get(1..2) == Some(":");
             (!is_absolute).then(|| format!("the path {path} must be absolute, or start with ~"))
+        }
+        AccessKind::Http if request.methods() == Methods::NONE => {
+            Some(r#"`methods` must be a list of 1 to 32 names, such as ["GET", "HEAD"]"#.into())
+        }
+        AccessKind::Http if request.details.get("by_path").is_some_and(|value| !value.is_boolean()) => {
+            Some("`by_path` must be true or false".into())
         }
         AccessKind::Http | AccessKind::Env | AccessKind::Model | AccessKind::State => None,
         AccessKind::Unknown(_) => Some("the kinds are read, write, http, secret, env, model and state".into()),

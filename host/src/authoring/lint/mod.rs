@@ -50,7 +50,7 @@ impl fmt::Display for Finding {
 pub async fn examine(loader: &Loader, code: &Arc<Code>, file: &Path) -> Result<Vec<Finding>> {
     let manifest = &code.manifest;
     let version = Version::new(code.clone());
-    let left_out = version.skipped().iter().map(|item| format!("{} is left out: {}.", item.name, item.reason));
+    let left_out = version.skipped().iter().filter(|item| !item.by_plugin).map(ToString::to_string);
     let mut findings: Vec<Finding> = left_out.map(Finding::error).collect();
     findings.extend(offers::in_manifest(manifest));
     findings.extend(access::in_requests(manifest));

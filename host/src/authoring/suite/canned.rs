@@ -39,7 +39,7 @@ struct ExpectedRequest {
 #[derive(Clone, Deserialize)]
 #[serde(try_from = "String")]
 pub struct RequestLine {
-    method: Method,
+    pub method: Method,
     pub url: Url,
 }
 

@@ -6,23 +6,26 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use super::canned::RequestLine;
 use super::file::{Suite, Test};
 use crate::files::write_atomically;
 use crate::model::{AccessKind, AccessRequest, Manifest, Object};
 use crate::paths;
-use crate::policy::{Origin, Scope};
+use crate::policy::{AskedHosts, HostPattern, Origin, RequestPattern, Scope};
 
 /// The plugin's table. Each secret is written to a file in `scratch`.
 pub fn table(manifest: &Manifest, suite: &Suite, test: &Test, project: &Path, scratch: &Path) -> Result<Value> {
     let settings: Object = suite.settings.clone().into_iter().chain(test.settings.clone()).collect();
     let asked = |kind: AccessKind| manifest.access.iter().filter(move |request| request.kind == kind);
 
-    let hosts = asked(AccessKind::Http).flat_map(|request| match Scope::of(request, &settings) {
+    let whole_hosts = asked(AccessKind::Http).filter(|request| !request.is_by_path());
+    let hosts = whole_hosts.flat_map(|request| match Scope::of(request, &settings) {
         Scope::Only(host) => vec![host.with_private().to_string()],
         Scope::Picked => vec!["*:*+private".into(), "http://*:*+private".into()],
         Scope::Invalid(_) => Vec::new(),
     });
-    let hosts: Vec<String> = hosts.collect();
+    let listed = listed_requests(&AskedHosts::new(&manifest.access, &settings), test);
+    let hosts: Vec<Value> = hosts.map(Value::from).chain(listed).collect();
 
     let mut secrets = Object::new();
     for (index, (name, value)) in suite.secrets.iter().enumerate() {
@@ -52,6 +55,17 @@ pub fn table(manifest: &Manifest, suite: &Suite, test: &Test, project: &Path, sc
         "secrets": secrets,
         "settings": settings,
     })))
+}
+
+/// A request that must be granted by its path is, if the test answers it.
+fn listed_requests(asked: &AskedHosts, test: &Test) -> Vec<Value> {
+    let grant = |RequestLine { method, url }: &RequestLine| {
+        let host = HostPattern::from(Origin::of(url)?).with_private();
+        let pattern = RequestPattern::exactly(method, url)?;
+        let is_needed = asked.go_by_path(&host) && asked.methods(&host).include(method.as_str());
+        is_needed.then(|| json!({"host": host.to_string(), "allow": [pattern.to_string()]}))
+    };
+    test.http.iter().filter_map(|exchange| grant(&exchange.request)).collect()
 }
 
 /// Where the plugin leaves the choice to the user, it is the first host that the test answers for.

@@ -12,9 +12,9 @@ use crate::cli::{offer, taken_names};
 use crate::config::{Config, ConfigEdit, grants};
 use crate::files::{create_private, write_atomically};
 use crate::install::Trust;
-use crate::model::{AccessRequest, Object, Placement};
+use crate::model::{AccessRequest, Methods, Object, Placement};
 use crate::paths;
-use crate::policy::{Allowed, Grants, HostGrant, HostPattern, Origin, Permissions, Scope, SecretGrant};
+use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, HostPattern, Origin, Permissions, Scope, SecretGrant};
 use crate::text::shell_word;
 
 pub struct Draft<'a> {
@@ -47,10 +47,15 @@ impl<'a> Draft<'a> {
         &self.new
     }
 
+    /// A line for each new grant, to follow "may".
+    pub fn describe_new(&self) -> Vec<String> {
+        self.new.describe_for(&self.asked_hosts())
+    }
+
     /// What it gains and loses, for a person who has yet to agree.
     pub fn describe(&self) -> String {
-        let gained = self.new.describe();
-        let lost = self.replaced.describe().into_iter().filter(|line| !gained.contains(line));
+        let gained = self.describe_new();
+        let lost = self.replaced.describe_for(&self.asked_hosts()).into_iter().filter(|line| !gained.contains(line));
         // Each request gets a line of its own.
         let listed = |line: String| match line.split_once(", only for ") {
             Some((grant, requests)) => format!("{grant}, only for\n{}", requests.replace(", ", "\n")),
@@ -61,14 +66,19 @@ impl<'a> Draft<'a> {
 
     /// Warns of each held grant that leaves the limits of a new one without effect.
     pub fn describe_wider(&self) -> String {
-        let limited = || self.new.hosts.iter().filter(|new| new.allow.is_limited());
+        let asked = self.asked_hosts();
+        let limited = || self.new.hosts.iter().filter(|new| asked.is_narrowed_by(new));
         let wider =
             self.hosts().filter(|held| !held.allow.is_limited() && limited().any(|new| held.host.covers(&new.host)));
         let plugin = shell_word(self.installed.plugin.name());
         let warn = |held: &HostGrant| {
             let host = held.host.to_string();
+            let requests = match asked.plain_methods(&held.host) {
+                Methods::Any => "any request".to_owned(),
+                methods => format!("any {methods} request"),
+            };
             format!(
-                "It may already send any request to {host}, so these limits do not hold it. To narrow it, run `cubby \
+                "It may already send {requests} to {host}, so these limits do not hold it. To narrow it, run `cubby \
                  revoke {plugin} --host {}`, and then this again.",
                 shell_word(&host)
             )
@@ -93,7 +103,8 @@ impl<'a> Draft<'a> {
     }
 
     pub fn add_host(&mut self, grant: HostGrant) -> Result<()> {
-        self.add(|new| push_host(new, grant))
+        let asked = self.asked_hosts();
+        self.add(|new| push_host(new, grant, &asked))
     }
 
     /// Gives the held grants that reach this host its `+private` and this CA. Their limits stay.
@@ -140,11 +151,14 @@ impl<'a> Draft<'a> {
             grant.placement != Placement::Certificate || grant.host.is_tls(),
             "a client certificate needs an https:// host"
         );
-        let limited = self.hosts().filter(|held| held.host.matches(&grant.host) && held.allow.is_limited());
+        let asked = self.asked_hosts();
+        let held = || self.hosts().filter(|held| held.host.matches(&grant.host));
+        let has_whole_host = held().any(|held| !held.allow.is_limited());
+        let limited = held().filter(|held| asked.is_narrowed_by(held) || !has_whole_host);
         let own = HostGrant { allow: grant.allow.clone(), ..HostPattern::from(grant.host.clone()).into() };
         let host = limited.last().cloned().unwrap_or(own);
         self.add(|new| {
-            push_host(new, host);
+            push_host(new, host, &asked);
             new.secrets.insert(name.into(), grant);
         })
     }
@@ -180,10 +194,16 @@ impl<'a> Draft<'a> {
         kept.chain(&self.new.hosts)
     }
 
-    /// The requests that it will be allowed to send there.
+    pub fn asked_hosts(&self) -> AskedHosts {
+        AskedHosts::new(&self.installed.plugin.manifest().access, &self.settings())
+    }
+
+    /// The requests there that a secret goes with, unless the user lists others.
     pub fn allowed_at(&self, origin: &Origin) -> Allowed {
         let grants: Vec<_> = self.hosts().filter(|grant| grant.host.matches(origin)).collect();
-        if grants.iter().any(|grant| !grant.allow.is_limited()) {
+        // Such a plugin gains its requests one grant at a time, and each needs the secret.
+        let goes_by_path = self.asked_hosts().go_by_path(&origin.clone().into());
+        if goes_by_path || grants.iter().any(|grant| !grant.allow.is_limited()) {
             return Allowed::default();
         }
         Allowed::new(grants.iter().flat_map(|grant| grant.allow.patterns()).cloned())
@@ -227,7 +247,10 @@ impl<'a> Draft<'a> {
         let mut kept = before.clone();
         kept.hosts.retain(|grant| !self.replaced.hosts.contains(grant));
         kept.read.retain(|path| !self.replaced.read.contains(path));
-        grants::add(&mut edit.document, name, &kept, &self.new)?;
+        let asked = self.asked_hosts();
+        let mut added = self.new.clone();
+        added.hosts.retain(|new| !kept.hosts.iter().any(|held| asked.is_redundant(new, held)));
+        grants::add(&mut edit.document, name, &kept, &added)?;
         grants::qualify(&mut edit.document, name, &before, &taken)?;
         if let Some(entry) = &self.entry {
             grants::set_entry(&mut edit.document, name, &entry.setting, &entry.name, &entry.keys)?;
@@ -275,8 +298,8 @@ fn push<T: PartialEq>(list: &mut Vec<T>, item: T) {
     }
 }
 
-fn push_host(new: &mut Grants, grant: HostGrant) {
-    if !new.hosts.iter().any(|held| held.includes(&grant)) {
+fn push_host(new: &mut Grants, grant: HostGrant, asked: &AskedHosts) {
+    if !new.hosts.iter().any(|held| asked.is_redundant(&grant, held)) {
         new.hosts.push(grant);
     }
 }

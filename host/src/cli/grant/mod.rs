@@ -1,6 +1,7 @@
 //! `cubby grant`.
 
 mod draft;
+mod host_url;
 mod prompt;
 mod secret;
 mod walk;
@@ -17,7 +18,7 @@ use super::flags::LocationFlags;
 use super::installed::Installed;
 use super::{offer, terminal};
 use crate::install::Trust;
-use crate::policy::{Allowed, HostGrant, HostPattern, RequestPattern};
+use crate::policy::{Allowed, HostGrant, RequestPattern};
 use crate::text::shell_word;
 use crate::{paths, tls};
 
@@ -51,12 +52,12 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
 
-    /// Let it reach [http://]HOST[:PORT] or unix:PATH. Takes * wildcards, and +private for a name on a private network
-    /// (repeatable)
+    /// Let it reach [http://]HOST[:PORT] or unix:PATH. Takes * wildcards, and +private for a name on a private network.
+    /// A URL with a path also sets the plugin's setting for it, if it has one (repeatable)
     #[arg(long, value_name = "HOST")]
     host: Vec<String>,
 
-    /// Limit those hosts, and the secret, to this request. A * is one segment of the path (repeatable)
+    /// Limit those hosts, and the secret, to this request. Some plugins write only where this allows. A * is one segment of the path (repeatable)
     #[arg(long, value_name = "'METHOD PATH'", requires = "host")]
     allow: Vec<RequestPattern>,
 
@@ -93,11 +94,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    // Not left to clap, whose error would repeat a password in a URL.
-    let hosts = args.host.iter().map(|host| host.parse()).collect::<Result<Vec<HostPattern>>>()?;
     ensure!(args.secret.is_some() || !args.login.is_given(), "name the secret that those flags are for, with --secret");
     let installed = Installed::load(args.location.resolve()?, &args.plugin)?;
     let mut draft = Draft::new(&installed);
+    // Not left to clap, whose error would repeat a password in a URL.
+    let (hosts, setting) = host_url::resolve(&args.host, &mut draft)?;
     let name = shell_word(&args.plugin);
 
     if args.has_flags() {
@@ -127,7 +128,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 draft.amend_host(host, ca_file.as_ref())?;
             }
             // Beside --secret or --ca-file, a bare --host only says where that goes, and must not lift a grant's limits.
-            let is_limited = draft.hosts().any(|held| held.host.covers(host) && held.allow.is_limited());
+            let asked = draft.asked_hosts();
+            let is_limited = draft.hosts().any(|held| held.host.covers(host) && asked.is_narrowed_by(held));
             let only_names = is_amending && is_limited;
             if !only_names {
                 let (host, allow, ca_file) = (host.clone(), allow.clone(), ca_file.clone());
@@ -153,12 +155,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         terminal::print("Nothing was changed.")?;
         return Ok(ExitCode::FAILURE);
     }
-    let granted = match offer::section(&format!("{} may now", args.plugin), draft.new_grants().describe()) {
+    let granted = match offer::section(&format!("{} may now", args.plugin), draft.describe_new()) {
         granted if granted.is_empty() => "No grant was added.\n".into(),
         granted => granted.trim_start().to_owned(),
     };
     let warning = draft.describe_wider();
-    terminal::report(&(granted + &draft.save()? + &warning));
+    terminal::report(&(granted + &setting + &draft.save()? + &warning));
     Ok(ExitCode::SUCCESS)
 }
 

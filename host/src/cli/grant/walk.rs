@@ -15,7 +15,7 @@ use crate::cli::terminal::warn;
 use crate::install::Trust;
 use crate::model::{AccessKind, AccessRequest};
 use crate::paths;
-use crate::policy::{Allowed, HostPattern, Scope};
+use crate::policy::{Allowed, AskedHosts, HostGrant, HostPattern, Scope};
 use crate::text::one_line;
 
 /// Gives false if the person turned the file down.
@@ -32,9 +32,9 @@ pub fn walk(draft: &mut Draft) -> Result<bool> {
     if let Some(schema) = &plugin.manifest().settings_schema {
         ask_settings(draft, schema)?;
     }
-    // A secret's host is settled by then.
+    // The host of a secret, or of a path, is settled by then.
     let mut requests: Vec<_> = plugin.manifest().access.iter().collect();
-    requests.sort_by_key(|request| request.kind == AccessKind::Secret);
+    requests.sort_by_key(|request| (request.kind == AccessKind::Secret, request.is_by_path()));
     for request in requests {
         warn(offer::section("It asks to", [offer::request(request)]).trim_end());
         ask(draft, request)?;
@@ -46,7 +46,8 @@ pub fn walk(draft: &mut Draft) -> Result<bool> {
 /// What approving a new file means.
 pub fn inheritance(installed: &Installed) -> String {
     let changes = offer::changes(installed.pinned_manifest().as_ref(), installed.plugin.manifest());
-    let held = offer::section("Its grants are to", installed.config().grants().describe());
+    let asked = AskedHosts::new(&installed.plugin.manifest().access, &installed.config().settings);
+    let held = offer::section("Its grants are to", installed.config().grants().describe_for(&asked));
     format!(
         "This is not the file that was approved. Approval gives it that file's grants, settings and data.\n{changes}{held}"
     )
@@ -99,13 +100,15 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
     let held = draft.installed.config();
     match (&request.kind, request.detail("name")) {
         (AccessKind::Read | AccessKind::Write, _) => ask_path(draft, request),
+        (AccessKind::Http, _) if request.is_by_path() => ask_requests(draft, request),
         (AccessKind::Http, _) => match draft.scope(request) {
             Scope::Only(host) => {
                 let is_held = draft.hosts().any(|held| held.includes(&host.clone().into()));
                 offer_one(is_held, &format!("Let it reach {host}?"), || draft.add_host(host.clone().into()))
             }
             Scope::Picked => {
-                list_held(held.hosts.iter().map(ToString::to_string));
+                let asked = draft.asked_hosts();
+                list_held(draft.hosts().map(|grant| asked.describe(grant)));
                 prompt::each("A host", |host| draft.add_host(host.parse::<HostPattern>()?.into()))
             }
             Scope::Invalid(what) => skip(&format!("It cannot be granted, as that is {what}.")),
@@ -127,6 +130,41 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
         }
         _ => skip("This Cubby cannot grant that."),
     }
+}
+
+/// For a request that only a grant with `allow` meets.
+fn ask_requests(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
+    let scope = draft.scope(request);
+    let hosts = match &scope {
+        Scope::Only(host) => vec![host.clone()],
+        Scope::Picked => {
+            let mut hosts = Vec::new();
+            for grant in draft.hosts() {
+                if !hosts.contains(&grant.host) {
+                    hosts.push(grant.host.clone());
+                }
+            }
+            hosts
+        }
+        Scope::Invalid(what) => return skip(&format!("It cannot be granted, as that is {what}.")),
+    };
+    if hosts.is_empty() {
+        let Installed { plugin, options, .. } = draft.installed;
+        let words = ["grant", plugin.name(), "--host", "HOST", "--allow", "METHOD /PATH"];
+        return skip(&format!(
+            "It has no host yet. To allow one later: {}",
+            options.command(&words, plugin.origin.file())
+        ));
+    }
+    list_held(
+        draft.hosts().filter(|held| held.allow.is_limited() && scope.overlaps(&held.host)).map(ToString::to_string),
+    );
+    for host in hosts {
+        prompt::each(&format!("A request to {host}, as METHOD /PATH with * for a segment"), |answer| {
+            draft.add_host(HostGrant { allow: Allowed::new([answer.parse()?]), ..host.clone().into() })
+        })?;
+    }
+    Ok(())
 }
 
 fn add_secret(draft: &mut Draft, name: &str) -> Result<()> {

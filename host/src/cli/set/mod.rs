@@ -16,7 +16,7 @@ use crate::catalog::schema::Schema;
 use crate::config::{Options, grants};
 use crate::install::npm::{ARGUMENTS, looks_secret};
 use crate::install::{Installer, NameState};
-use crate::model::{AccessKind, Manifest, Object, diff};
+use crate::model::{AccessKind, Manifest, Object};
 
 const EXAMPLES: &str = r#"Examples:
   cubby set tracker                          show its settings
@@ -95,7 +95,7 @@ fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest)
     if let Some(fault) = &new.start_fault {
         bail!("nothing was changed, since {name} cannot start with those settings: {fault}");
     }
-    let differences = diff::between(old, &new.manifest);
+    let differences = offer::differences(old, &new.manifest);
     let taken =
         if differences.is_empty() { Vec::new() } else { taken_names::by_installed(installer, name, &new.manifest)? };
 
@@ -110,7 +110,7 @@ fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest)
     })?;
     terminal::report(&format!("Saved in {}.", installer.config.path.display()));
     if !differences.is_empty() {
-        terminal::report(&offer::section("What changed", differences.iter().map(ToString::to_string)));
+        terminal::report(&offer::section("What changed", differences));
     }
     taken_names::report(name, &taken);
     if npm_server::is_from_npm(state.table) {

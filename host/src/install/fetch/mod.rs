@@ -1,4 +1,4 @@
-//! Brings a plugin's bytes from a file, a URL, an OCI registry or npm. Nothing here touches the plugins folder.
+//! Brings a plugin's bytes from a file, a URL, an OCI registry, npm or a bridge. Nothing here touches the plugins folder.
 
 mod oci;
 mod web;
@@ -16,9 +16,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use oci_client::Reference;
 use url::Url;
 
+use super::bridge::{self, BridgeSource, Converter};
 use super::http::{SILENCE_TIMEOUT, USER_AGENT, is_loopback};
 use super::npm::{self, Server, Spec};
 use super::progress::spinner;
+use super::setup::Setup;
 use crate::config::Config;
 use crate::paths;
 use crate::text::size;
@@ -30,6 +32,7 @@ pub enum Source {
     Web(Url),
     Oci(Reference),
     Npm(Spec),
+    Bridge(BridgeSource),
 }
 
 impl FromStr for Source {
@@ -39,6 +42,11 @@ impl FromStr for Source {
         if let Some(spec) = text.strip_prefix(Spec::SCHEME) {
             return Ok(Self::Npm(spec.parse()?));
         }
+        if !Path::new(text).exists()
+            && let Some(source) = BridgeSource::parse(text, paths::from_command_line)?
+        {
+            return Ok(Self::Bridge(source));
+        }
         let Some((scheme, rest)) = text.split_once("://") else {
             return Ok(Self::File(paths::from_command_line(Path::new(text))?));
         };
@@ -46,7 +54,7 @@ impl FromStr for Source {
             "https" | "http" => Ok(Self::Web(web::parse(text)?)),
             "oci" => Ok(Self::Oci(rest.parse().context("expected oci://REGISTRY/NAME:TAG or …/NAME@sha256:DIGEST")?)),
             "file" => Ok(Self::File(Url::parse(text)?.to_file_path().ok().context("that is not a local file")?)),
-            _ => bail!("expected a file, an https:// URL, an oci:// reference or npm:PACKAGE"),
+            _ => bail!("expected a file, an https:// URL, an oci:// reference, npm:PACKAGE or openapi:DOCUMENT"),
         }
     }
 }
@@ -58,6 +66,7 @@ impl fmt::Display for Source {
             Self::Web(url) => url.fmt(formatter),
             Self::Oci(reference) => write!(formatter, "oci://{reference}"),
             Self::Npm(spec) => spec.fmt(formatter),
+            Self::Bridge(source) => source.fmt(formatter),
         }
     }
 }
@@ -65,31 +74,47 @@ impl fmt::Display for Source {
 impl Source {
     /// Like any path in the config, a relative one starts at the config's folder.
     pub fn from_config(text: &str, config: &Config) -> Result<Self> {
+        let absolute = |path: &Path| paths::from_file(path, config.path.parent().unwrap_or(&config.path));
+        if let Some(source) = BridgeSource::parse(text, absolute)? {
+            return Ok(Self::Bridge(source));
+        }
         if text.contains("://") || text.starts_with(Spec::SCHEME) {
             return text.parse();
         }
-        Ok(Self::File(paths::from_file(Path::new(text), config.path.parent().unwrap_or(&config.path))?))
+        Ok(Self::File(absolute(Path::new(text))?))
     }
 
-    /// The last part of its path, which is the best guess at a name before the plugin is read.
+    /// The last part of its path, which is the best guess at a name before the plugin is read. A document gives none.
     pub fn stem(&self) -> String {
         let path = match self {
             Self::File(path) => path,
             Self::Web(url) => Path::new(url.path()),
             Self::Oci(reference) => Path::new(reference.repository()),
             Self::Npm(spec) => return spec.default_name(),
+            Self::Bridge(_) => return String::new(),
         };
         path.file_stem().unwrap_or_default().display().to_string()
     }
 
-    /// A server from npm is built to take these variables as `secrets`, and comes with what the build found.
-    pub async fn fetch(&self, limit: &SizeLimit, secrets: &BTreeSet<String>) -> Result<(Vec<u8>, Option<Server>)> {
+    /// A server from npm is built to take the setup's secrets, and comes with what the build found. A bridge adds
+    /// to the setup the places that the user agrees to.
+    pub async fn fetch(
+        &self,
+        limit: &SizeLimit,
+        setup: &mut Setup,
+        converter: &Converter<'_>,
+    ) -> Result<(Vec<u8>, Option<Server>)> {
         let bytes = match self {
             Self::File(path) => read_file(path, limit),
             Self::Web(url) => web::download(url, limit).await,
             Self::Oci(reference) => oci::pull(reference, limit).await,
             Self::Npm(spec) => {
-                let built = build(spec, limit, secrets).await;
+                let built = build(spec, limit, &setup.secret_variables).await;
+                return built.with_context(|| format!("{self} was not installed"));
+            }
+            Self::Bridge(source) => {
+                let built = bridge::build(source, converter, &mut setup.agreement).await;
+                let built = built.and_then(|bytes| Ok((limit.admit_built(bytes)?, None)));
                 return built.with_context(|| format!("{self} was not installed"));
             }
         };
@@ -99,14 +124,12 @@ impl Source {
 
 async fn build(spec: &Spec, limit: &SizeLimit, secrets: &BTreeSet<String>) -> Result<(Vec<u8>, Option<Server>)> {
     let (bytes, server) = npm::build(spec, &limit.plugin, secrets, &spinner("")).await?;
-    let found = bytes.len() as u64;
-    limit.check(found).with_context(|| format!("its plugin takes {}", size(found)))?;
-    Ok((bytes, Some(server)))
+    Ok((limit.admit_built(bytes)?, Some(server)))
 }
 
 fn read_file(path: &Path, limit: &SizeLimit) -> Result<Vec<u8>> {
-    let metadata =
-        std::fs::metadata(path).context("give a .wasm file, an https:// URL, an oci:// reference or npm:PACKAGE")?;
+    let metadata = std::fs::metadata(path)
+        .context("give a .wasm file, an https:// URL, an oci:// reference, npm:PACKAGE or openapi:DOCUMENT")?;
     ensure!(metadata.is_file(), "it is not a file; for a project, give the .wasm file that `cubby build` prints");
     limit.check(metadata.len())?;
     Ok(std::fs::read(path)?)
@@ -119,6 +142,12 @@ pub struct SizeLimit {
 }
 
 impl SizeLimit {
+    fn admit_built(&self, bytes: Vec<u8>) -> Result<Vec<u8>> {
+        let found = bytes.len() as u64;
+        self.check(found).with_context(|| format!("its plugin takes {}", size(found)))?;
+        Ok(bytes)
+    }
+
     fn check(&self, found: u64) -> Result<()> {
         let Self { bytes, plugin } = self;
         ensure!(
@@ -131,15 +160,15 @@ impl SizeLimit {
 }
 
 /// Gathers a download, with a progress bar if stderr is a terminal.
-async fn receive<E>(
+pub(super) async fn receive<E>(
     chunks: impl Stream<Item = Result<Bytes, E>>,
     total: Option<u64>,
-    limit: &SizeLimit,
+    check_size: impl Fn(u64) -> Result<()>,
 ) -> Result<Vec<u8>>
 where
     E: std::error::Error + Send + Sync + 'static,
 {
-    limit.check(total.unwrap_or_default())?;
+    check_size(total.unwrap_or_default())?;
     let (progress, template) = match total {
         Some(total) => (ProgressBar::new(total), "Downloading {wide_bar} {bytes} of {total_bytes}, {eta} left"),
         None => (ProgressBar::no_length(), "Downloading {spinner} {bytes}"),
@@ -149,7 +178,7 @@ where
     let mut bytes = Vec::new();
     while let Some(chunk) = chunks.next().await {
         bytes.extend_from_slice(&chunk.context("the download is incomplete or damaged; try again")?);
-        limit.check(bytes.len() as u64)?;
+        check_size(bytes.len() as u64)?;
         progress.set_position(bytes.len() as u64);
     }
     Ok(bytes)

@@ -97,7 +97,7 @@ async fn pull_as(
     let size = u64::try_from(layer.size).context("the registry gave the layer a negative size")?;
     // The stream fails at its end if the bytes do not match the layer's digest.
     let blob = client.pull_blob_stream(reference, layer.digest.as_str()).await.map_err(blame)?;
-    Ok(receive(blob, Some(size), limit).await?)
+    Ok(receive(blob, Some(size), |found| limit.check(found)).await?)
 }
 
 /// This one client reaches the registry, its token service and wherever a blob is redirected to.

@@ -28,7 +28,7 @@ pub async fn download(url: &Url, limit: &SizeLimit) -> Result<Vec<u8>> {
     let status = response.status();
     ensure!(status.is_success(), "the server answered {status}; check the URL, and that it needs no login");
     let size = response.content_length();
-    receive(response.bytes_stream(), size, limit).await
+    receive(response.bytes_stream(), size, |found| limit.check(found)).await
 }
 
 fn follow(attempt: Attempt) -> Action {

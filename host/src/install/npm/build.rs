@@ -8,7 +8,6 @@ use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
 use tokio::task::spawn_blocking;
 
-use super::archive::{self, Part};
 use super::contents::Contents;
 use super::registry::Registry;
 use super::release::Release;
@@ -18,6 +17,7 @@ use super::server::{Server, as_lines};
 use super::settings::Settings;
 use super::spec::Spec;
 use super::{program, runtime, tarball};
+use crate::install::archive::{self, Part};
 use crate::install::http::is_loopback;
 use crate::sandbox::attach_files;
 use crate::text::{one_line, shorten};

@@ -1,6 +1,5 @@
 //! Builds a plugin from an MCP server on npm. It needs neither Node nor npm, and runs none of the server's code.
 
-mod archive;
 mod build;
 mod client;
 mod contents;

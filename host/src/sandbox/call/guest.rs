@@ -15,6 +15,7 @@ use crate::model::Caller;
 use crate::sandbox::attached::AttachedFiles;
 use crate::sandbox::capabilities::call_info::{self, CallInfo};
 use crate::sandbox::capabilities::files::{self, Files, FilesView};
+use crate::sandbox::capabilities::hosts::{self, Hosts};
 use crate::sandbox::capabilities::http::{self, Http, Traffic};
 use crate::sandbox::capabilities::output::Output;
 use crate::sandbox::capabilities::parallel::{self, Parallel};
@@ -81,6 +82,7 @@ pub struct Guest {
     wasi: WasiCtx,
     info: CallInfo,
     files: Files,
+    hosts: Hosts,
     http: Http,
     store: PluginStore,
     parallel: Parallel,
@@ -95,6 +97,7 @@ impl Guest {
         files::link(&mut linker, Self::files)?;
         http::link(&mut linker)?;
         call_info::link(&mut linker, |guest| &mut guest.info)?;
+        hosts::link(&mut linker, |guest| &mut guest.hosts)?;
         store::link(&mut linker, |guest| &mut guest.store)?;
         parallel::link(&mut linker, |guest| &mut guest.parallel)?;
         config::link(&mut linker, |guest| &guest.call)?;
@@ -126,6 +129,7 @@ impl Guest {
             wasi: wasi.build(),
             info: state.info.clone(),
             files: Files::new(call, attached),
+            hosts: Hosts(call.plugin.clone()),
             http: Http::new(&state.traffic),
             store: state.store.clone(),
             parallel,

@@ -10,6 +10,7 @@ use super::guest::Guest;
 use crate::model::{CallError, Manifest};
 use crate::sandbox::attached::AttachedFiles;
 use crate::sandbox::bindings::{about, completions, configured, pieces, prompts, resources, tools};
+use crate::sandbox::capabilities::hosts;
 use crate::sandbox::engine::error::LoadError;
 use crate::sandbox::engine::runtime::Runtime;
 use crate::sandbox::faults::Malformed;
@@ -99,6 +100,8 @@ impl Linked {
         manifest.has_resources &= self.resources.is_some();
         manifest.has_completions &= self.completions.is_some();
         manifest.depends_on_settings = self.configured.is_some();
+        manifest.depends_on_hosts =
+            manifest.depends_on_settings && hosts::is_imported_by(self.pre.component(), self.pre.engine());
         let lacks_tools = !manifest.tools.is_empty() && self.tools.is_none();
         let lacks_prompts = !manifest.prompts.is_empty() && self.prompts.is_none();
         if lacks_tools || lacks_prompts {

@@ -3,6 +3,7 @@
 pub mod call_info;
 pub mod config;
 pub mod files;
+pub mod hosts;
 pub mod http;
 pub mod keyvalue;
 pub mod logging;

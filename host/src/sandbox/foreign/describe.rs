@@ -38,14 +38,12 @@ impl Functions {
         for function in &self.0 {
             match tool(function, &docs, &named_types) {
                 Ok(tool) => manifest.tools.push(tool),
-                Err(reason) => manifest
-                    .skipped
-                    .push(Skipped { name: shorten(&function.name, 100).into_owned(), reason: reason.to_string() }),
+                Err(reason) => manifest.skipped.push(Skipped::new(shorten(&function.name, 100), reason.to_string())),
             }
         }
         if manifest.tools.is_empty() {
             return Err(match manifest.skipped.into_iter().next() {
-                Some(Skipped { name, reason }) => LoadError::NoUsableFunction { name, reason },
+                Some(Skipped { name, reason, .. }) => LoadError::NoUsableFunction { name, reason },
                 None => LoadError::NoFunctions,
             });
         }

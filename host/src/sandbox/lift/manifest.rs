@@ -5,6 +5,7 @@ use serde_json::Value;
 use wasmtime::Result;
 
 use super::Lift;
+use super::contents::add_contents;
 use crate::model::{AccessRequest, CommandInfo, Manifest, PromptArgument, PromptInfo, Recipe, Skipped, ToolInfo};
 use crate::sandbox::bindings::about as wit;
 use crate::sandbox::faults::Malformed;
@@ -38,7 +39,12 @@ impl Lift {
             ..Manifest::default()
         };
         // The first release ignored `extra`, so nothing in it may keep a plugin from loading.
-        if let Ok(extra) = self.extra(manifest.extra) {
+        let extra = self.extra(manifest.extra);
+        if extra.as_ref().is_err_and(|error| !error.is::<Malformed>()) {
+            lifted.skipped.push(Skipped::new("The manifest's `extra`", "it makes the description too large"));
+        }
+        if let Ok(mut extra) = extra {
+            add_contents(&mut lifted, &mut extra);
             lifted.has_resources = extra.get("resources") != Some(&Value::Bool(false));
             lifted.has_completions = extra.get("completions") != Some(&Value::Bool(false));
             add_declared(&mut lifted, "command", extra.get("commands"), |manifest, command: CommandInfo| {
@@ -67,10 +73,10 @@ impl Lift {
             let (name, mut own) = (shorten(name_of(&item), 100).into_owned(), Self::new(MAX_ITEM_BYTES));
             match lift(&mut own, item) {
                 Ok(item) => lifted.push(self.charge((MAX_ITEM_BYTES - own.left) as usize).map(|()| item)?),
-                Err(error) if error.is::<Malformed>() => skipped.push(Skipped { name, reason: error.to_string() }),
+                Err(error) if error.is::<Malformed>() => skipped.push(Skipped::new(name, error.to_string())),
                 Err(_) => {
                     let reason = format!("its description and schemas are too large, at over {}", size(MAX_ITEM_BYTES));
-                    skipped.push(Skipped { name, reason });
+                    skipped.push(Skipped::new(name, reason));
                 }
             }
         }
@@ -124,14 +130,12 @@ fn add_declared<T: DeserializeOwned>(
     let Some(declared) = declared else { return };
     let Some(declared) = declared.as_array().filter(|list| list.len() <= MAX_DECLARED) else {
         let reason = format!("it must be a list of at most {MAX_DECLARED} {kind}s");
-        return manifest.skipped.push(Skipped { name: format!("`{kind}s`"), reason });
+        return manifest.skipped.push(Skipped::new(format!("`{kind}s`"), reason));
     };
     for value in declared {
         if let Err(fault) = T::deserialize(value).map_err(Into::into).and_then(|item| add(manifest, item)) {
-            manifest.skipped.push(Skipped {
-                name: format!("The {kind} {}", shorten(value["name"].as_str().unwrap_or("with no name"), 100)),
-                reason: shorten(&fault.to_string(), 300).into_owned(),
-            });
+            let name = format!("The {kind} {}", shorten(value["name"].as_str().unwrap_or("with no name"), 100));
+            manifest.skipped.push(Skipped::new(name, shorten(&fault.to_string(), 300)));
         }
     }
 }

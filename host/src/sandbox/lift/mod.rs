@@ -1,6 +1,7 @@
 //! WIT values as the host's, on their way out of a guest. Everything is charged to a size limit
 //! before it is parsed.
 
+mod contents;
 mod manifest;
 mod replies;
 

@@ -1,0 +1,104 @@
+//! What `add` and `update` ask and say when a bridge builds the plugin from documents.
+
+use std::io::{IsTerminal, stdin};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::{offer, terminal};
+use crate::catalog::protected_paths;
+use crate::install::Installer;
+use crate::install::bridge::{Agreement, Place, Question};
+use crate::install::fetch::Source;
+use crate::model::{AccessKind, AccessRequest, Manifest, Methods};
+use crate::policy::Scope;
+use crate::text::one_line;
+
+#[derive(clap::Args)]
+pub struct FollowFlag {
+    /// Let a document's references lead into this folder or origin, now and in updates (repeatable)
+    #[arg(long, value_name = "FOLDER_OR_ORIGIN")]
+    follow: Vec<Place>,
+}
+
+impl FollowFlag {
+    pub fn is_given(&self) -> bool {
+        !self.follow.is_empty()
+    }
+
+    /// What was agreed for one source does not pass to another.
+    pub fn agreement(&self, installer: &Installer, name: &str, source: &Source, yes: bool) -> Result<Agreement> {
+        if !matches!(source, Source::Bridge(_)) {
+            ensure!(!self.is_given(), "--follow is for a plugin that is built from a document, such as openapi:FILE");
+            return Ok(Agreement::default());
+        }
+        let Installer { config, options, .. } = installer;
+        let table = config.plugin(name);
+        let recorded = table.source.as_ref().and_then(|text| Source::from_config(text, config).ok());
+        let mut places = Vec::new();
+        if recorded.is_some_and(|recorded| recorded.to_string() == source.to_string()) {
+            for text in &table.follow {
+                places.push(
+                    Place::from_config(text, config).with_context(|| config.place(&["plugins", name, "follow"]))?,
+                );
+            }
+        }
+        for place in &self.follow {
+            if !places.contains(place) {
+                places.push(place.clone());
+            }
+        }
+        // With --yes, a script that happens to have a terminal must not wait on a question.
+        let can_ask = !yes && stdin().is_terminal();
+        let protected = Arc::new(protected_paths(options, config));
+        Ok(Agreement { places, to_own_place: yes, ask: can_ask.then_some(ask), protected })
+    }
+}
+
+fn ask(questions: &[Question]) -> Result<bool> {
+    let item = |question: &Question| format!("{}\n{}", one_line(&question.place.to_string()), question.reason);
+    terminal::warn(&offer::section("The document refers to others in", questions.iter().map(item)));
+    Ok(terminal::confirm("Fetch from there, now and in updates?")? == Some(true))
+}
+
+/// The commands that meet the requests which the name's grants do not.
+pub fn report_next_steps(name: &str, manifest: &Manifest, installer: &Installer) {
+    let table = installer.config.plugin(name);
+    let command = |words: &[&str]| installer.options.command(words, None);
+    let of_kind = |kind: AccessKind| manifest.access.iter().filter(move |request| request.kind == kind);
+    let scope = |request| Scope::of(request, &table.settings);
+    let named_host = of_kind(AccessKind::Http).find_map(|request| match scope(request) {
+        Scope::Only(host) => Some(host),
+        _ => None,
+    });
+    let host = table.hosts.first().map(|grant| &grant.host).or(named_host.as_ref());
+    let host_word = host.map_or_else(|| "URL".to_owned(), ToString::to_string);
+
+    let mut steps = Vec::new();
+    if table.hosts.is_empty() {
+        let methods: Vec<_> =
+            of_kind(AccessKind::Http).filter(|asked| !asked.is_by_path()).map(AccessRequest::methods).collect();
+        let what = match Methods::union(&methods) {
+            Methods::Any => "reach its server".to_owned(),
+            methods => format!("send {methods} to its server"),
+        };
+        steps.push(format!("To let it {what}:\n{}", command(&["grant", name, "--host", &host_word])));
+    }
+    for request in of_kind(AccessKind::Secret) {
+        let Some(secret) = request.detail("name").filter(|secret| !table.secrets.contains_key(*secret)) else {
+            continue;
+        };
+        let has_login = |request: &AccessRequest| request.details.contains_key("oauth");
+        let line = match of_kind(AccessKind::Secret).filter(|other| has_login(other)).count() {
+            _ if !has_login(request) => command(&["grant", name, "--secret", secret]),
+            1 => command(&["login", name]),
+            _ => command(&["login", name, "--secret", secret]),
+        };
+        steps.push(format!("If it needs the secret {}:\n{line}", one_line(secret)));
+    }
+    if let Some(request) = of_kind(AccessKind::Http).find(|request| request.is_by_path()) {
+        let line = command(&["grant", name, "--host", &host_word, "--allow", "METHOD /PATH"]);
+        steps.push(format!("To allow one more request, of {}:\n{line}", request.methods()));
+    }
+    terminal::report(&offer::section("Nothing was granted. Next", steps));
+}
