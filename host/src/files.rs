@@ -94,7 +94,11 @@ pub struct FileLock {
 impl FileLock {
     /// Fails with `TimedOut` after `timeout`, since the holder may be suspended and never let go.
     pub fn acquire(path: &Path, timeout: Duration) -> io::Result<Self> {
-        let file = File::options().create(true).append(true).read(true).open(path)?;
+        Self::on(File::options().create(true).append(true).read(true).open(path)?, path, timeout)
+    }
+
+    /// The same, for the file at `path` that is open already.
+    pub fn on(file: File, path: &Path, timeout: Duration) -> io::Result<Self> {
         let begun = Instant::now();
         loop {
             match file.try_lock() {

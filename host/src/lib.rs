@@ -15,6 +15,7 @@ mod files;
 mod install;
 mod logging;
 mod model;
+mod oauth;
 mod paths;
 mod policy;
 mod protocol;

@@ -68,3 +68,8 @@ mod tests {
         assert!(real(&endless) == endless);
     }
 }
+
+/// On Linux this still names the running binary after an upgrade has replaced its file.
+pub fn this_binary() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}

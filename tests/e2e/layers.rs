@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::support::repo;
 
 /// Lowest first. A module may import only those before it.
-const HOST_LAYERS: [&str; 17] = [
+const HOST_LAYERS: [&str; 18] = [
     "text",
     "paths",
     "files",
@@ -15,6 +15,7 @@ const HOST_LAYERS: [&str; 17] = [
     "logging",
     "model",
     "policy",
+    "oauth",
     "config",
     "editors",
     "sandbox",

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::flags::LocationFlags;
 use super::installed::Installed;
-use super::{block_on, offer, terminal};
+use super::{block_on, login, offer, terminal};
 use crate::config::Options;
 use crate::install::Trust;
 use crate::model::Manifest;
@@ -70,6 +70,8 @@ fn installed(installed: &Installed) -> (String, Value) {
         Trust::Unapproved => ("unapproved", "\nThis is not the file that was approved.\n"),
     };
     text += &if holds.is_empty() { "\nIt holds no grants.\n".into() } else { offer::section("It may", holds.clone()) };
+    let logins = login::describe_logins(installed);
+    text += &offer::section("Logins", logins.clone());
     text += note;
     let limits = plugin.limits();
     let (time, memory, result) =
@@ -81,6 +83,7 @@ fn installed(installed: &Installed) -> (String, Value) {
     text += &offer::section("Problems", installed.problems());
     json["trust"] = trust.into();
     json["holds"] = holds.into();
+    json["logins"] = logins.into();
     json["problems"] = installed.problems().collect();
     (text, json)
 }

@@ -20,6 +20,7 @@ mod inspect;
 mod install;
 mod installed;
 mod list;
+mod login;
 mod new;
 mod npm_server;
 mod offer;
@@ -45,7 +46,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use crate::{logging, sandbox};
+use crate::{logging, oauth, sandbox};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -76,6 +77,7 @@ enum Command {
     Connect(connect::Args),
     Disconnect(disconnect::Args),
     Grant(grant::Args),
+    Login(login::Args),
     Revoke(revoke::Args),
     Audit(audit::Args),
 
@@ -100,6 +102,8 @@ enum Command {
     Compile(sandbox::CompileArgs),
     #[command(name = "__record", hide = true)]
     Record(record::Args),
+    #[command(name = "__refresh", hide = true)]
+    Refresh(oauth::RefreshArgs),
 }
 
 impl Command {
@@ -115,6 +119,7 @@ impl Command {
             Self::Connect(args) => connect::run(args),
             Self::Disconnect(args) => disconnect::run(args),
             Self::Grant(args) => grant::run(args),
+            Self::Login(args) => login::run(args),
             Self::Revoke(args) => revoke::run(args),
             Self::Audit(args) => audit::run(args),
 
@@ -137,6 +142,7 @@ impl Command {
             Self::Test(args) => test::run(args),
             Self::Compile(args) => sandbox::compile_in_this_process(&args),
             Self::Record(args) => record::run(args),
+            Self::Refresh(args) => login::refresh(&args),
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{offer, terminal};
 use crate::config::{ConfigEdit, PluginConfig, grants};
 use crate::install::pinned_manifest;
 use crate::paths;
-use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, HostPattern, RequestPattern};
+use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, HostPattern, Origin, RequestPattern};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -49,7 +49,7 @@ struct GrantFlags {
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
 
-    /// A host that it may reach (repeatable)
+    /// A host that it may reach. A login for it is forgotten (repeatable)
     #[arg(long, value_name = "HOST")]
     host: Vec<String>,
 
@@ -61,7 +61,7 @@ struct GrantFlags {
     #[arg(long, value_name = "NAME")]
     env: Vec<String>,
 
-    /// A secret. A value that Cubby stored is deleted (repeatable)
+    /// A secret. A value or a login that Cubby stored is deleted (repeatable)
     #[arg(long, value_name = "NAME")]
     secret: Vec<String>,
 
@@ -153,6 +153,11 @@ impl GrantFlags {
             ensure!(held.secrets.contains_key(name), not_held(&format!("--secret {name}")));
             gone.secrets.insert(name.clone(), held.secrets[name].clone());
         }
+        for (name, grant) in held.secrets.iter().filter(|(_, grant)| grant.source.login_file().is_some()) {
+            if self.allow.is_empty() && loses_host(&grant.host, held, &gone) {
+                gone.secrets.insert(name.clone(), grant.clone());
+            }
+        }
         Ok(gone)
     }
 }
@@ -170,6 +175,13 @@ fn split_off_others(gone: &mut [HostGrant], revoked: &[RequestPattern]) -> Vec<H
         grant.allow = Allowed::new(named);
     }
     kept
+}
+
+/// Whether the host is named, or the last grant that reaches it goes.
+fn loses_host(host: &Origin, held: &PluginConfig, gone: &Grants) -> bool {
+    let (lost, kept): (Vec<_>, Vec<_>) =
+        held.hosts.iter().filter(|grant| grant.host.matches(host)).partition(|grant| gone.hosts.contains(grant));
+    lost.iter().any(|grant| kept.is_empty() || grant.host.origin().is_some())
 }
 
 fn pick<T: Clone>(held: &[T], gone: &mut Vec<T>, is_meant: impl Fn(&T) -> bool) -> bool {

@@ -226,6 +226,7 @@ fn secret(grant: &SecretGrant) -> Result<Value> {
     match &grant.source {
         SecretSource::Env(name) => _ = fields.insert("env", name.into()),
         SecretSource::File(path) => _ = fields.insert("file", path_text(path)?.into()),
+        SecretSource::Login(path) => _ = fields.insert("login", path_text(path)?.into()),
         SecretSource::Kubeconfig(login) => {
             fields.insert("kubeconfig", login.files.iter().map(|file| path_text(file)).collect::<Result<_>>()?);
             fields.insert("context", (&login.context).into());

@@ -57,7 +57,7 @@ impl Home {
         self.data().join("audit")
     }
 
-    /// Holds the secrets that were typed into `cubby grant`.
+    /// Holds the secrets that were typed into `cubby grant`, and the tokens of `cubby login`.
     pub fn secrets(&self) -> PathBuf {
         self.data().join("secrets")
     }

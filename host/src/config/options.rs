@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::{Config, Home};
+use crate::oauth::LoginFile;
 use crate::paths;
 use crate::policy::{Grants, SecretSource};
 use crate::text::shell_word;
@@ -60,16 +61,19 @@ impl Options {
         self.config_file == self.home.config() || paths::real(&self.home.config()) == paths::real(&self.config_file)
     }
 
-    /// Deletes the typed secrets among the `old` grants that neither `config` nor the default config still names.
+    /// Deletes the typed secrets and the logins among the `old` grants that neither `config` nor the default config still names.
     pub fn delete_unused_secrets(&self, old: &Grants, config: &Config) {
         // A default config that cannot be read may name any of them.
         let Ok(default) = self.load_unused_default_config() else { return };
         for grant in old.secrets.values() {
-            if let SecretSource::File(file) = &grant.source
+            if let SecretSource::File(file) | SecretSource::Login(file) = &grant.source
                 && file.parent() == Some(&self.home.secrets())
                 && default.iter().chain([config]).flat_map(Config::secret_files).all(|used| used != file)
             {
-                _ = fs::remove_file(file);
+                match grant.source.login_file() {
+                    Some(file) => LoginFile(file).forget(),
+                    None => _ = fs::remove_file(file),
+                }
             }
         }
     }

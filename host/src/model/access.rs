@@ -98,6 +98,11 @@ impl AccessRequest {
         Placement::new(self.detail("scheme")?, self.detail("key")).ok()
     }
 
+    /// The provider that `cubby login` gets this secret from.
+    pub fn oauth(&self) -> Option<&Value> {
+        self.details.get("oauth").filter(|detail| detail.is_object())
+    }
+
     pub fn is_optional(&self) -> bool {
         self.details.get("optional") == Some(&Value::Bool(true))
     }

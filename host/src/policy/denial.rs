@@ -15,6 +15,8 @@ pub struct Denial {
 enum Remedy {
     /// These arguments of `cubby grant PLUGIN` allow it.
     Grant(Vec<String>),
+    /// These arguments of `cubby login PLUGIN` allow it.
+    Login { cause: Option<String>, arguments: Vec<String> },
     /// No grant allows it, for this reason.
     Nothing(String),
 }
@@ -23,6 +25,12 @@ impl Denial {
     /// `cubby grant PLUGIN` with these arguments would allow it.
     pub fn grantable(action: String, arguments: &[&str]) -> Self {
         Self { action, remedy: Remedy::Grant(arguments.iter().map(|word| (*word).to_owned()).collect()) }
+    }
+
+    /// `cubby login PLUGIN` with these arguments would allow it. The cause follows a colon.
+    pub fn needs_login(action: String, cause: Option<String>, arguments: &[&str]) -> Self {
+        let arguments = arguments.iter().map(|word| (*word).to_owned()).collect();
+        Self { action, remedy: Remedy::Login { cause, arguments } }
     }
 
     /// No grant would allow it. The reason follows a colon.
@@ -38,11 +46,16 @@ impl Denial {
     /// For a person or a model. `flags` holds `--config` and `--plugins` where they are not the default.
     pub fn explain(&self, plugin: &str, flags: &[String]) -> String {
         let refusal = format!("The plugin {plugin} may not {}", self.action);
+        let command = |verb: &str, arguments: &[String]| {
+            let words: Vec<Cow<str>> = arguments.iter().chain(flags).map(|word| shell_word(word)).collect();
+            format!("cubby {verb} {} {}", shell_word(plugin), words.join(" "))
+        };
         match &self.remedy {
             Remedy::Nothing(reason) => format!("{refusal}: {reason}."),
-            Remedy::Grant(arguments) => {
-                let words: Vec<Cow<str>> = arguments.iter().chain(flags).map(|word| shell_word(word)).collect();
-                format!("{refusal}. The user can allow it with: cubby grant {} {}", shell_word(plugin), words.join(" "))
+            Remedy::Grant(arguments) => format!("{refusal}. The user can allow it with: {}", command("grant", arguments)),
+            Remedy::Login { cause, arguments } => {
+                let cause = cause.as_ref().map(|cause| format!(": {}", cause.trim_end_matches('.'))).unwrap_or_default();
+                format!("{refusal}{cause}. The user can log in with: {}", command("login", arguments))
             }
         }
     }

@@ -36,5 +36,5 @@ pub use placeholders::basic_login;
 pub use protected::{ProjectLinks, Protected};
 pub use requests::{Allowed, RequestPattern};
 pub use scope::Scope;
-pub use secrets::{KubeconfigLogin, SecretGrant, SecretSource};
+pub use secrets::{KubeconfigLogin, SecretGrant, SecretSource, open_private};
 pub use token_command::TokenCommand;

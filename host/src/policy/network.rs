@@ -188,15 +188,20 @@ impl Network {
         }
         // A placeholder shows where its secret is wanted, so there is no need to guess.
         let asked = self.asked_secrets.iter().filter(|(request, _)| request.placeholder_secret().is_none());
-        let mut asked = asked.filter(|(_, scope)| scope.includes(origin));
-        let (request, name) = asked.find_map(|(request, _)| Some((request, self.unused_name(request)?)))?;
+        let asked = asked.filter(|(_, scope)| scope.includes(origin));
+        let unused = asked.filter_map(|(request, _)| Some((request, self.unused_name(request)?)));
+        let (request, name) = unused.min_by_key(|(request, _)| request.oauth().is_none())?;
         let wants_login = status == 401 || (status == 403 && !request.is_optional());
         if !wants_login {
             return None;
         }
         let host = origin.to_string();
         let action = format!("use a secret to sign in to {host}, which answered {status}");
-        Some(Denial::grantable(action, &["--secret", &name, "--host", &host]))
+        let arguments = ["--secret", &name, "--host", &host];
+        if request.oauth().is_some() {
+            return Some(Denial::needs_login(action, None, &arguments));
+        }
+        Some(Denial::grantable(action, &arguments))
     }
 
     fn unused_name(&self, request: &AccessRequest) -> Option<String> {

@@ -103,6 +103,10 @@ impl Permissions {
         &self.network
     }
 
+    pub fn secret_request(&self, name: &str) -> Option<&AccessRequest> {
+        self.asks(AccessKind::Secret).find(|request| request.names(name))
+    }
+
     /// Each grant that has no effect, and why.
     pub fn refusals(&self) -> &[String] {
         &self.refusals

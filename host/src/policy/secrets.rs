@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -62,6 +62,7 @@ struct Written {
     key: Option<String>,
     env: Option<String>,
     file: Option<PathBuf>,
+    login: Option<PathBuf>,
     command: Option<Vec<String>>,
     #[serde(default)]
     command_env: BTreeMap<String, String>,
@@ -87,13 +88,14 @@ impl TryFrom<Written> for SecretGrant {
         }
         ensure!(!has_kubeconfig_keys, "`kubeconfig` and `context` need the scheme \"kubeconfig\"");
         let placement = Placement::new(&written.scheme, written.key.as_deref())?;
-        let source = match (written.env, written.file, command) {
-            (Some(name), None, None) => SecretSource::variable(&name)?,
-            (None, Some(path), None) => SecretSource::File(path),
-            (None, None, Some(command)) => SecretSource::Command(command),
-            (None, None, None) if matches!(placement, Placement::Aws(_)) => SecretSource::AwsVariables,
+        let source = match (written.env, written.file, command, written.login) {
+            (Some(name), None, None, None) => SecretSource::variable(&name)?,
+            (None, Some(path), None, None) => SecretSource::File(path),
+            (None, None, Some(command), None) => SecretSource::Command(command),
+            (None, None, None, Some(path)) => SecretSource::Login(path),
+            (None, None, None, None) if matches!(placement, Placement::Aws(_)) => SecretSource::AwsVariables,
             _ => bail!(
-                "a secret takes either `env`, the name of a variable, `file`, the path of a private file, or `command`"
+                "a secret takes either `env`, the name of a variable, `file`, the path of a private file, `command` or `login`"
             ),
         };
         Ok(Self { host, placement, source, allow: written.allow })
@@ -106,6 +108,8 @@ pub enum SecretSource {
     Env(String),
     File(PathBuf),
     Command(TokenCommand),
+    /// The file in which `cubby login` stored tokens.
+    Login(PathBuf),
     AwsVariables,
     Kubeconfig(KubeconfigLogin),
 }
@@ -142,7 +146,7 @@ impl SecretSource {
                 let [id, key, token] = AWS_VARIABLES.map(|name| Self::Env(name.into()).read());
                 Ok(format!("{}:{}:{}", id?, key?, token.unwrap_or_default()))
             }
-            Self::Command(_) | Self::Kubeconfig(_) => bail!("{self} is read only for a request"),
+            Self::Command(_) | Self::Kubeconfig(_) | Self::Login(_) => bail!("{self} is read only for a request"),
         }
     }
 
@@ -156,7 +160,7 @@ impl SecretSource {
 
     pub fn files(&self) -> &[PathBuf] {
         match self {
-            Self::File(file) => std::slice::from_ref(file),
+            Self::File(file) | Self::Login(file) => std::slice::from_ref(file),
             Self::Kubeconfig(login) => &login.files,
             _ => &[],
         }
@@ -164,9 +168,16 @@ impl SecretSource {
 
     pub fn files_mut(&mut self) -> &mut [PathBuf] {
         match self {
-            Self::File(file) => std::slice::from_mut(file),
+            Self::File(file) | Self::Login(file) => std::slice::from_mut(file),
             Self::Kubeconfig(login) => &mut login.files,
             _ => &mut [],
+        }
+    }
+
+    pub fn login_file(&self) -> Option<&Path> {
+        match self {
+            Self::Login(file) => Some(file),
+            _ => None,
         }
     }
 
@@ -185,6 +196,7 @@ impl fmt::Display for SecretSource {
             Self::Env(name) => write!(f, "the variable {name}"),
             Self::File(path) => write!(f, "the file {}", path.display()),
             Self::Command(command) => write!(f, "the output of `{command}`"),
+            Self::Login(_) => f.write_str("an OAuth login"),
             Self::AwsVariables => write!(f, "the variables {}", AWS_VARIABLES.join(", ")),
             Self::Kubeconfig(KubeconfigLogin { files, context, command }) => {
                 let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
@@ -208,18 +220,26 @@ fn trim(text: &str, source: &dyn fmt::Display) -> Result<String> {
     Ok(value.into())
 }
 
-fn read_private(path: &Path) -> Result<String> {
+/// Opens a regular file that no other user has access to.
+pub fn open_private(path: &Path) -> io::Result<File> {
     // Opening a FIFO would block.
-    ensure!(fs::metadata(path)?.is_file(), "it is not a regular file");
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
     let file = File::open(path)?;
     #[cfg(unix)]
     {
         use std::os::unix::fs::PermissionsExt;
-        let shared = file.metadata()?.permissions().mode() & 0o077 != 0;
-        ensure!(!shared, "other users have access to it; make it private with `chmod 600`");
+        if file.metadata()?.permissions().mode() & 0o077 != 0 {
+            return Err(io::Error::other("other users have access to it; make it private with `chmod 600`"));
+        }
     }
+    Ok(file)
+}
+
+fn read_private(path: &Path) -> Result<String> {
     let mut text = String::new();
-    file.take(2 * MAX_SECRET_BYTES).read_to_string(&mut text)?;
+    open_private(path)?.take(2 * MAX_SECRET_BYTES).read_to_string(&mut text)?;
     Ok(text)
 }
 

@@ -75,7 +75,7 @@ impl LoginFlags {
             bail!("the plugin asks for no secret of that name.\n{}", offer::requests(installed.plugin.manifest()));
         };
         let earlier = installed.config().secrets.get(name);
-        let host = host(draft, request, hosts, earlier)?;
+        let host = secret_host(draft, request, hosts, earlier)?;
         let placement = self.placement(request, earlier)?;
         let typed_file = installed.options.home.new_secret_file()?;
         let source = match (&self.from_env, &self.from_file, &self.from_command) {
@@ -108,7 +108,7 @@ impl LoginFlags {
                 }
             }
             SecretSource::File(_) => grant.value().map(|_| None)?,
-            SecretSource::Command(_) | SecretSource::Kubeconfig(_) => None,
+            SecretSource::Command(_) | SecretSource::Kubeconfig(_) | SecretSource::Login(_) => None,
             // The server may well have another environment than this shell.
             SecretSource::Env(_) | SecretSource::AwsVariables => {
                 if let Err(cause) = grant.value() {
@@ -143,7 +143,7 @@ impl LoginFlags {
 }
 
 /// The host on the command line, else the one it went to before, else the only one that it could be.
-fn host(
+pub fn secret_host(
     draft: &Draft,
     request: &AccessRequest,
     given: &[HostPattern],

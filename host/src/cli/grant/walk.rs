@@ -122,6 +122,11 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
             offer_one(held.grants().state, "Allow? It reaches nothing outside the sandbox.", || draft.add_state())
         }
         (AccessKind::Secret, Some(name)) if !name.ends_with('*') => {
+            if request.oauth().is_some() && !held.secrets.contains_key(name) {
+                let Installed { plugin, options, .. } = draft.installed;
+                let command = options.command(&["login", plugin.name(), "--secret", name], plugin.origin.file());
+                return skip(&format!("To sign in for it, run this afterwards: {command}"));
+            }
             offer_one(held.secrets.contains_key(name), "Allow?", || add_secret(draft, name))
         }
         (AccessKind::Secret, Some(_)) => {

@@ -1,7 +1,6 @@
 //! Compiles in a child process of the same binary, since nothing else can bound or stop Cranelift.
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 use std::process::{ExitCode, ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -15,6 +14,7 @@ use super::error::LoadError;
 use super::features;
 use super::settings::{Layout, config};
 use crate::sandbox::faults::is_out_of_memory;
+use crate::paths::this_binary;
 use crate::text::shorten;
 
 const MAX_MEMORY: u64 = 4 << 30;
@@ -99,11 +99,6 @@ fn was_killed(status: ExitStatus) -> bool {
 #[cfg(not(unix))]
 fn was_killed(_: ExitStatus) -> bool {
     false
-}
-
-/// On Linux this still names the running binary after an upgrade has replaced its file.
-fn this_binary() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
 /// The child's side: a component on stdin, its code on stdout.

@@ -30,6 +30,8 @@ pub struct Clients {
     /// If set, it answers every request, and no connection is opened.
     pub(super) responder: Option<Responder>,
     pub(super) command_outputs: CommandOutputs,
+    /// Held while a login is refreshed.
+    pub(super) refreshing: Mutex<()>,
     pub(super) signing: Semaphore,
     by_route: Mutex<HashMap<Route, Client>>,
     lookups: Arc<Semaphore>,
@@ -50,6 +52,7 @@ impl Clients {
         Self {
             responder,
             command_outputs: CommandOutputs::default(),
+            refreshing: Mutex::default(),
             signing: Semaphore::new(SIGNED_AT_ONCE),
             by_route: Mutex::default(),
             lookups: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)),

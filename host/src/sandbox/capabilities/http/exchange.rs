@@ -13,7 +13,8 @@ use url::Url;
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
 use super::clients::CONNECT_TIMEOUT;
-use super::credentials::Credentials;
+use super::credentials::{Credentials, Login, Mask};
+use super::oauth::Carried;
 use super::traffic::{RequestPermit, Traffic, over_limit};
 use super::{canned, errors};
 use crate::policy::{Admission, Denial, Origin, Reach};
@@ -73,17 +74,14 @@ impl Exchange {
     }
 
     pub async fn run(self) -> Result<Response<WasiBody>, Error> {
-        let Self { permit, admission, mut request, options } = self;
+        let Self { permit, admission, request, options } = self;
         let sent = async {
-            let credentials = add_secrets(&permit, &admission, &mut request).await?;
-            // The guest's limits can only shorten the call's own.
-            let wait = options.first_byte_timeout.map(|wait| wait.saturating_add(connect_time(&options)));
-            let mut response = within(wait, send(&permit, admission.reach, request, &credentials)).await?;
+            let Attempt { mut response, credentials, .. } = send_with_renewal(&permit, &admission, request, &options).await?;
             check_size(&permit, &response)?;
             credentials.scrub_headers(response.headers_mut());
-            Ok::<_, Error>(response)
+            Ok::<_, Error>((response, credentials.mask()))
         };
-        let response = sent.await.inspect_err(|error| permit.answered(errors::outcome(error).into()))?;
+        let (response, mask) = sent.await.inspect_err(|error| permit.answered(errors::outcome(error).into()))?;
         permit.answered(response.status().as_str().into());
         if response.status() == StatusCode::UNAUTHORIZED {
             for (name, _) in &admission.secrets {
@@ -97,8 +95,63 @@ impl Exchange {
         {
             permit.call().deny(denial);
         }
-        Ok(response.map(|body| download(permit, body, options.between_bytes_timeout)))
+        Ok(response.map(|body| download(permit, body, mask, options.between_bytes_timeout)))
     }
+}
+
+struct Attempt<'a> {
+    response: Response<reqwest::Body>,
+    credentials: Credentials,
+    tokens: Vec<Carried<'a>>,
+}
+
+/// After a 401, refreshes the logins that the request carried, and sends it once more if it only reads.
+async fn send_with_renewal<'a>(
+    permit: &'a RequestPermit,
+    admission: &'a Admission,
+    request: reqwest::Request,
+    options: &RequestOptions,
+) -> Result<Attempt<'a>, Error> {
+    let has_login = admission.secrets.iter().any(|(_, grant)| grant.source.login_file().is_some());
+    let only_reads = matches!(*request.method(), Method::GET | Method::HEAD);
+    // A request with a body cannot be cloned.
+    let spare = if has_login && only_reads { request.try_clone() } else { None };
+    let first = attempt(permit, admission, request, options).await?;
+    if !has_login || first.response.status() != StatusCode::UNAUTHORIZED {
+        return Ok(first);
+    }
+    for token in &first.tokens {
+        if let Err(denial) = token.renew(permit).await {
+            permit.call().deny(denial);
+            return Ok(first);
+        }
+    }
+    let Some(request) = spare else {
+        let origin = &permit.origin;
+        permit.call().warn(format!("{origin} answered 401, so the login was refreshed. The request was not sent again."));
+        return Ok(first);
+    };
+    drop(first);
+    let second = attempt(permit, admission, request, options).await?;
+    if second.response.status() == StatusCode::UNAUTHORIZED {
+        for token in &second.tokens {
+            permit.call().deny(token.refusal());
+        }
+    }
+    Ok(second)
+}
+
+async fn attempt<'a>(
+    permit: &'a RequestPermit,
+    admission: &'a Admission,
+    mut request: reqwest::Request,
+    options: &RequestOptions,
+) -> Result<Attempt<'a>, Error> {
+    let (credentials, tokens) = add_secrets(permit, admission, &mut request).await?;
+    // The guest's limits can only shorten the call's own.
+    let wait = options.first_byte_timeout.map(|wait| wait.saturating_add(connect_time(options)));
+    let response = within(wait, send(permit, admission.reach, request, &credentials)).await?;
+    Ok(Attempt { response, credentials, tokens })
 }
 
 /// The client does not tell when it has connected, so the wait for a response includes this.
@@ -112,22 +165,34 @@ fn misconfigured(permit: &RequestPermit, action: String, cause: impl std::fmt::D
     Error::ConfigurationError
 }
 
-async fn add_secrets(
-    permit: &RequestPermit,
-    admission: &Admission,
+async fn add_secrets<'a>(
+    permit: &'a RequestPermit,
+    admission: &'a Admission,
     request: &mut reqwest::Request,
-) -> Result<Credentials, Error> {
+) -> Result<(Credentials, Vec<Carried<'a>>), Error> {
     let mut credentials = Credentials::default();
+    let mut tokens = Vec::new();
     for (name, grant) in &admission.secrets {
         let action = || format!("use the secret {name}");
-        let login = permit.traffic.login(name, grant).await.map_err(|cause| misconfigured(permit, action(), cause))?;
+        let login = if let Some(file) = grant.source.login_file() {
+            let carried = Carried::get(permit, name, grant, file).await.map_err(|denial| {
+                permit.call().deny(denial);
+                Error::ConfigurationError
+            })?;
+            let login = Login::with_value(name, grant, carried.token.value.clone());
+            tokens.push(carried);
+            login.map(Arc::new).map_err(Arc::new)
+        } else {
+            permit.traffic.login(name, grant).await
+        };
+        let login = login.map_err(|cause| misconfigured(permit, action(), cause))?;
         credentials.add(&login, request).map_err(|cause| misconfigured(permit, action(), cause))?;
     }
     if let Some(file) = &admission.ca_file {
         let unreadable = |cause| misconfigured(permit, format!("use the CA in {}", file.display()), cause);
         credentials.ca = Some(tokio::fs::read(file).await.map_err(unreadable)?);
     }
-    Ok(credentials)
+    Ok((credentials, tokens))
 }
 
 async fn send(
@@ -196,16 +261,16 @@ fn upload(call: Arc<CallContext>, body: WasiBody) -> reqwest::Body {
     }))
 }
 
-fn download(permit: RequestPermit, body: reqwest::Body, wait: Option<Duration>) -> WasiBody {
-    let frames =
+fn download(permit: RequestPermit, body: reqwest::Body, mask: Mask, wait: Option<Duration>) -> WasiBody {
+    let chunks =
         stream::try_unfold((permit, body.into_data_stream(), 0), move |(permit, mut body, received)| async move {
             let next = async { body.try_next().await.map_err(|_| Error::HttpResponseIncomplete) };
             let Some(chunk): Option<Bytes> = within(wait, next).await? else { return Ok(None) };
             let received = received + chunk.len() as u64;
             check_received(&permit, received)?;
-            Ok(Some((Frame::data(chunk), (permit, body, received))))
+            Ok(Some((chunk, (permit, body, received))))
         });
-    StreamBody::new(frames).boxed_unsync()
+    StreamBody::new(mask.apply(chunks).map_ok(Frame::data)).boxed_unsync()
 }
 
 async fn within<T>(limit: Option<Duration>, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {

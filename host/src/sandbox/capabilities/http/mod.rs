@@ -6,6 +6,7 @@ mod credentials;
 mod errors;
 mod exchange;
 mod held;
+mod oauth;
 mod traffic;
 
 use std::sync::Arc;

@@ -10,6 +10,7 @@ use wasmtime_wasi_http::Error;
 
 use super::clients::Clients;
 use super::credentials::Login;
+use crate::oauth::Session;
 use crate::policy::{Denial, Origin, SecretGrant};
 use crate::sandbox::context::{CallContext, Contact};
 
@@ -26,6 +27,8 @@ pub struct Traffic {
     counts: Mutex<Counts>,
     /// By the secret's name. A fault is kept too, so that a call runs each token command at most once.
     logins: Mutex<Arc<Logins>>,
+    /// By the secret's name.
+    sessions: Mutex<HashMap<String, Arc<Session>>>,
 }
 
 #[derive(Default)]
@@ -37,13 +40,18 @@ struct Counts {
 
 impl Traffic {
     pub fn new(call: &Arc<CallContext>, clients: &Arc<Clients>) -> Self {
-        Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default(), logins: Default::default() }
+        Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default(), logins: Mutex::default(), sessions: Mutex::default() }
     }
 
     /// Starts the next call of an instance with state. The requests that it holds open still count.
     pub fn renew(&self) {
         self.counts.lock().requests = 0;
         *self.logins.lock() = Arc::default();
+        self.sessions.lock().clear();
+    }
+
+    pub(super) fn session(&self, name: &str) -> Arc<Session> {
+        self.sessions.lock().entry(name.into()).or_default().clone()
     }
 
     pub(super) async fn login(&self, name: &str, grant: &SecretGrant) -> SharedLogin {

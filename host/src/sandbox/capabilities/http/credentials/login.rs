@@ -66,6 +66,10 @@ impl Login {
             SecretSource::Command(command) => grant.accept(&outputs.get(name, command, &[]).await?, &grant.source)?,
             _ => grant.value()?,
         };
+        Self::with_value(name, grant, secret)
+    }
+
+    pub fn with_value(name: &str, grant: &SecretGrant, secret: String) -> Result<Self> {
         Ok(Self(vec![match &grant.placement {
             Placement::Bearer => Part::Bearer(secret),
             Placement::Basic => Part::Basic(secret),

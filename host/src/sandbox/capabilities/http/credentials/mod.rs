@@ -4,6 +4,7 @@ mod aws;
 mod escape;
 mod headers;
 mod login;
+mod mask;
 mod swap;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ use self::escape::escape;
 use self::headers::set_header;
 use self::login::Part;
 pub use self::login::{CommandOutputs, Login};
+use self::mask::MIN_MASKED_BYTES;
+pub use self::mask::Mask;
 
 const REDACTED: &str = "REDACTED";
 
@@ -47,6 +50,12 @@ impl Credentials {
                     set_header(request, AUTHORIZATION, &format!("Basic {encoded}"))?;
                     self.spellings.push(encoded);
                     self.hide(login);
+                    // A user's name is ordinary data, unless it is a key that needs no password.
+                    let (user, password) = login.split_once(':').unwrap_or_default();
+                    let secret = if password.is_empty() { user } else { password };
+                    if secret.len() >= MIN_MASKED_BYTES {
+                        self.hide(secret);
+                    }
                 }
                 Part::Header(name, secret) => {
                     set_header(request, name.clone(), secret)?;
@@ -77,6 +86,14 @@ impl Credentials {
         self.spellings.push(escape(secret));
         self.spellings.push(form_urlencoded::byte_serialize(secret.as_bytes()).collect());
         self.spellings.push(secret.into());
+        let in_json = secret.replace('\\', r"\\").replace('"', r#"\""#);
+        self.spellings.push(in_json.replace('/', r"\/"));
+        self.spellings.push(in_json);
+    }
+
+    /// Honest servers repeat a token in error messages.
+    pub fn mask(&self) -> Mask {
+        Mask::new(&self.spellings)
     }
 
     pub fn scrub(&self, text: &str) -> String {

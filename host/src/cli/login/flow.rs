@@ -1,0 +1,49 @@
+//! Takes the user through a flow.
+
+use std::io::{IsTerminal, stderr, stdin};
+
+use anyhow::{Result, anyhow};
+use url::Url;
+
+use crate::cli::terminal;
+use crate::oauth::{Callback, Flow, Provider, Registration, Tokens};
+use crate::text::{one_line, shorten};
+
+/// Notes in `registration` how the provider took the client's secret.
+pub async fn run(
+    registration: &mut Registration,
+    port: Option<u16>,
+    timeout: humantime::Duration,
+    wants_browser: bool,
+) -> Result<Tokens> {
+    let provider = Provider::new(registration);
+    let flow = async {
+        match registration.flow {
+            Flow::Code => {
+                let callback = Callback::listen(port).await?;
+                terminal::warn(&format!("The provider must allow the redirect URI {}", callback.redirect_uri));
+                provider.authorization_code(&callback, |page| show("Open this page to sign in", page, wants_browser)).await
+            }
+            Flow::Device => {
+                let show_code = |page: &Url, code: &str| {
+                    let code = one_line(code);
+                    show(&format!("Open this page, and enter the code {}", shorten(&code, 100)), page, wants_browser);
+                };
+                provider.device(show_code).await
+            }
+            Flow::ClientCredentials => Ok(provider.client_credentials().await?),
+        }
+    };
+    let late = || Err(anyhow!("it was not finished within {timeout}. To wait longer, give --timeout"));
+    let outcome = tokio::time::timeout(*timeout, flow).await.unwrap_or_else(|_| late());
+    let tokens = outcome.map_err(|error| error.context("the login failed, and nothing was changed"))?;
+    registration.client_auth = provider.client_auth();
+    Ok(tokens)
+}
+
+fn show(instruction: &str, page: &Url, wants_browser: bool) {
+    terminal::report(&format!("{instruction}:\n  {page}"));
+    if wants_browser && stdin().is_terminal() && stderr().is_terminal() && open::that_detached(page.as_str()).is_err() {
+        terminal::warn("No browser could be started, so open it yourself.");
+    }
+}

@@ -1,0 +1,100 @@
+//! `cubby login`.
+
+mod client;
+mod flags;
+mod flow;
+mod plan;
+mod status;
+mod target;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+
+use self::flags::ProviderFlags;
+use self::plan::Plan;
+pub use self::status::describe_logins;
+use self::target::Target;
+use super::flags::LocationFlags;
+use super::grant::Draft;
+use super::installed::Installed;
+use super::{block_on, offer, terminal};
+use crate::install::Trust;
+use crate::oauth::{self, LoginFile, RefreshArgs, StoredLogin};
+use crate::policy::HostPattern;
+use crate::text::shell_word;
+
+const EXAMPLES: &str = "\
+Examples:
+  cubby login tracker                       with the provider that the plugin names, or as the last time
+  cubby login tracker --client-id ID --issuer https://id.example.com --scope read
+  cubby login tracker --client-id ID --flow device
+  cubby login tracker --client-id ID --client-secret-env SECRET --token-url https://id.example.com/token
+
+The plugin never sees the tokens. `cubby revoke PLUGIN --secret NAME` forgets them.";
+
+/// Sign in with OAuth, and have the token added to a plugin's requests to one host
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// An installed plugin's name
+    plugin: String,
+
+    /// The secret that the token is for, if the plugin asks for several
+    #[arg(long, value_name = "NAME")]
+    secret: Option<String>,
+
+    /// The one host that gets the token, if it could be several. It is granted too
+    #[arg(long, value_name = "HOST")]
+    host: Option<String>,
+
+    /// Only print the page to open
+    #[arg(long)]
+    no_browser: bool,
+
+    /// How long to wait for you to sign in
+    #[arg(long, value_name = "TIME", default_value = "10m")]
+    timeout: humantime::Duration,
+
+    /// Agree to the addresses without being asked
+    #[arg(short, long)]
+    yes: bool,
+
+    #[command(flatten)]
+    provider: ProviderFlags,
+
+    #[command(flatten)]
+    location: LocationFlags,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    // Not left to clap, whose error would repeat a password in a URL.
+    let host = args.host.as_deref().map(str::parse::<HostPattern>).transpose()?;
+    let installed = Installed::load(args.location.resolve()?, &args.plugin)?;
+    let name = shell_word(&args.plugin);
+    ensure!(
+        installed.plugin.trust != Trust::Unapproved,
+        "{} is not the file that was approved as {name}. Look at it with `cubby inspect {name}`, then run: {}",
+        installed.plugin.origin,
+        installed.options.command(&["grant", &args.plugin, "--approve"], installed.plugin.origin.file())
+    );
+    let mut draft = Draft::new(&installed);
+    let target = Target::grant(&mut draft, args.secret.as_deref(), host)?;
+    let Plan { choices, named, mut registration } = Plan::agree(&draft, &target, &args.provider, args.yes)?;
+    let tokens = block_on(flow::run(&mut registration, choices.port, args.timeout, !args.no_browser))?;
+
+    let login = StoredLogin::new(target.holder().binding(), choices, named, registration, tokens);
+    draft.keep_in_file(LoginFile(&target.file).lock_path(), String::new());
+    draft.keep_in_file(target.file.clone(), login.to_json()?);
+    let granted = offer::section(&format!("{} may now", args.plugin), draft.new_grants().describe());
+    let saved = draft.save()?;
+    terminal::report(&format!("Logged in. {}\n{granted}{saved}", status::lifetime(&login)));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The hidden command `__refresh`.
+pub fn refresh(args: &RefreshArgs) -> Result<ExitCode> {
+    let outcome = block_on(async { Ok(oauth::refresh_in_this_process(args).await) })?;
+    terminal::write(&serde_json::to_vec(&outcome)?)?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,92 @@
+//! The loopback port that a provider sends the browser back to (RFC 8252).
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::net::Ipv4Addr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+use http::{Response, StatusCode, Uri};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use parking_lot::Mutex;
+use subtle::ConstantTimeEq;
+use tokio::net::{TcpListener, TcpStream};
+use url::{Url, form_urlencoded};
+
+use crate::text::{one_line, shorten};
+
+const PATH: &str = "/callback";
+const MAX_CONNECTIONS: usize = 64;
+/// A browser opens connections that it may never use.
+const CONNECTION_TIMEOUT: Duration = Duration::from_secs(30);
+
+pub struct Callback {
+    listener: TcpListener,
+    pub redirect_uri: Url,
+}
+
+impl Callback {
+    pub async fn listen(port: Option<u16>) -> Result<Self> {
+        let port = port.unwrap_or_default();
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+        let listener = listener.with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
+        let redirect_uri = format!("http://{}{PATH}", listener.local_addr()?).parse()?;
+        Ok(Self { listener, redirect_uri })
+    }
+
+    /// Waits for the one request that has this state, and gives its code.
+    pub(super) async fn code(&self, state: &str) -> Result<String> {
+        let mut connections = FuturesUnordered::new();
+        loop {
+            tokio::select! {
+                accepted = self.listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
+                    Ok((stream, _)) => connections.push(serve(stream, state)),
+                    Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
+                    Err(error) => return Err(error).context("cannot accept the browser's connection"),
+                },
+                Some(served) = connections.next() => {
+                    if let Some(outcome) = served {
+                        return outcome;
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Gives nothing for a stray request.
+async fn serve(stream: TcpStream, state: &str) -> Option<Result<String>> {
+    let found = Mutex::new(None);
+    let service = service_fn(|request| {
+        let outcome = outcome(request.uri(), state);
+        let (status, text) = match &outcome {
+            Some(Ok(_)) => (StatusCode::OK, "Cubby has the provider's answer. You can close this page."),
+            Some(Err(_)) => (StatusCode::OK, "The login failed. The terminal says why."),
+            None if request.uri().path() == PATH => (StatusCode::BAD_REQUEST, "This is not the login that Cubby awaits."),
+            None => (StatusCode::NOT_FOUND, "There is nothing here."),
+        };
+        *found.lock() = outcome;
+        let mut response = Response::new(text.to_owned());
+        *response.status_mut() = status;
+        std::future::ready(Ok::<_, Infallible>(response))
+    });
+    let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
+    _ = tokio::time::timeout(CONNECTION_TIMEOUT, connection).await;
+    found.into_inner()
+}
+
+fn outcome(uri: &Uri, state: &str) -> Option<Result<String>> {
+    let mut query: HashMap<_, _> = form_urlencoded::parse(uri.query()?.as_bytes()).collect();
+    if uri.path() != PATH || !bool::from(query.get("state")?.as_bytes().ct_eq(state.as_bytes())) {
+        return None;
+    }
+    if let Some(error) = query.get("error") {
+        let description = query.get("error_description").map(|text| format!(": {text}")).unwrap_or_default();
+        return Some(Err(anyhow!("the provider answered {}", shorten(&one_line(&format!("{error}{description}")), 300))));
+    }
+    Some(query.remove("code").map(Into::into).context("the provider sent the browser back with no code"))
+}

@@ -1,0 +1,48 @@
+//! Why there is no token. No error holds a token or the client's secret.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
+pub enum LoginError {
+    #[error("{server} answered {text}")]
+    Refused {
+        server: String,
+        /// As the provider wrote it, so it is only compared, and never shown.
+        #[serde(skip)]
+        code: String,
+        text: String,
+    },
+    /// Another try may work.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("the login has expired")]
+    Expired,
+    #[error("the login was revoked, or its files are missing")]
+    Missing,
+    #[error("the login's file is damaged")]
+    Damaged,
+    #[error("the login's file has format {0}, which only a later Cubby reads; upgrade Cubby")]
+    LaterFormat(u64),
+    #[error("the login was made for {0}")]
+    Misapplied(String),
+    #[error("the plugin now names other addresses for its provider than those that the user agreed to")]
+    AddressesChanged,
+}
+
+impl LoginError {
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
+        Self::Unavailable(format!("{cause:#}"))
+    }
+
+    pub fn needs_new_login(&self) -> bool {
+        !matches!(self, Self::Unavailable(_) | Self::LaterFormat(_))
+    }
+
+    /// The provider's error code.
+    pub(super) fn code(&self) -> Option<&str> {
+        match self {
+            Self::Refused { code, .. } => Some(code),
+            _ => None,
+        }
+    }
+}
