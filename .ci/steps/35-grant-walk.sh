@@ -3,5 +3,6 @@ source .ci/lib.sh
 
 apt_install tmux
 ignored_tests grant_walk::
+ignored_tests login_flows::
 ignored_tests on_a_terminal_state_is
 ignored_tests import::on_a_terminal

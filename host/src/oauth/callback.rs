@@ -66,7 +66,9 @@ async fn serve(stream: TcpStream, state: &str) -> Option<Result<String>> {
         let (status, text) = match &outcome {
             Some(Ok(_)) => (StatusCode::OK, "Cubby has the provider's answer. You can close this page."),
             Some(Err(_)) => (StatusCode::OK, "The login failed. The terminal says why."),
-            None if request.uri().path() == PATH => (StatusCode::BAD_REQUEST, "This is not the login that Cubby awaits."),
+            None if request.uri().path() == PATH => {
+                (StatusCode::BAD_REQUEST, "This is not the login that Cubby awaits.")
+            }
             None => (StatusCode::NOT_FOUND, "There is nothing here."),
         };
         *found.lock() = outcome;
@@ -86,7 +88,10 @@ fn outcome(uri: &Uri, state: &str) -> Option<Result<String>> {
     }
     if let Some(error) = query.get("error") {
         let description = query.get("error_description").map(|text| format!(": {text}")).unwrap_or_default();
-        return Some(Err(anyhow!("the provider answered {}", shorten(&one_line(&format!("{error}{description}")), 300))));
+        return Some(Err(anyhow!(
+            "the provider answered {}",
+            shorten(&one_line(&format!("{error}{description}")), 300)
+        )));
     }
     Some(query.remove("code").map(Into::into).context("the provider sent the browser back with no code"))
 }

@@ -25,8 +25,10 @@ impl Discovery {
         if path.contains("/.well-known/") {
             return Some(Self { documents: vec![issuer.clone()], issuer: None });
         }
-        let paths =
-            [format!("{path}/.well-known/openid-configuration"), format!("/.well-known/oauth-authorization-server{path}")];
+        let paths = [
+            format!("{path}/.well-known/openid-configuration"),
+            format!("/.well-known/oauth-authorization-server{path}"),
+        ];
         let documents = paths.map(|path| {
             let mut document = issuer.clone();
             document.set_path(&path);
@@ -48,7 +50,10 @@ impl Discovery {
             }
             answers.push(format!("{url} answered {}", status.as_u16()));
         }
-        bail!("found no discovery document: {}. Give the addresses with --token-url and the like", answers.join(", and "))
+        bail!(
+            "found no discovery document: {}. Give the addresses with --token-url and the like",
+            answers.join(", and ")
+        )
     }
 
     fn read(&self, document: &Value) -> Result<(Addresses, Option<ClientAuth>)> {

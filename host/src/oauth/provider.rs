@@ -175,7 +175,8 @@ impl<'a> Provider<'a> {
         let mut hidden = self.hidden.borrow_mut();
         let fields = form_urlencoded::parse(request.body()).filter(|(key, _)| SECRET_FIELDS.contains(&key.as_ref()));
         hidden.extend(fields.map(|(_, value)| value.into_owned()));
-        let login = request.headers().get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.strip_prefix("Basic "));
+        let login =
+            request.headers().get(AUTHORIZATION).and_then(|header| header.to_str().ok()?.strip_prefix("Basic "));
         hidden.extend(login.map(str::to_owned));
     }
 

@@ -111,7 +111,13 @@ impl Tokens {
 }
 
 impl StoredLogin {
-    pub fn new(binding: Binding, choices: Choices, named: Addresses, registration: Registration, tokens: Tokens) -> Self {
+    pub fn new(
+        binding: Binding,
+        choices: Choices,
+        named: Addresses,
+        registration: Registration,
+        tokens: Tokens,
+    ) -> Self {
         Self { format: FORMAT, generation: 0, binding, choices, named, registration, tokens }
     }
 

@@ -52,9 +52,12 @@ impl Denial {
         };
         match &self.remedy {
             Remedy::Nothing(reason) => format!("{refusal}: {reason}."),
-            Remedy::Grant(arguments) => format!("{refusal}. The user can allow it with: {}", command("grant", arguments)),
+            Remedy::Grant(arguments) => {
+                format!("{refusal}. The user can allow it with: {}", command("grant", arguments))
+            }
             Remedy::Login { cause, arguments } => {
-                let cause = cause.as_ref().map(|cause| format!(": {}", cause.trim_end_matches('.'))).unwrap_or_default();
+                let cause =
+                    cause.as_ref().map(|cause| format!(": {}", cause.trim_end_matches('.'))).unwrap_or_default();
                 format!("{refusal}{cause}. The user can log in with: {}", command("login", arguments))
             }
         }

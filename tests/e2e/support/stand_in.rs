@@ -28,6 +28,13 @@ impl StandIn {
     }
 
     /// Gives its port too.
+    pub fn on_port(handler: impl Handler) -> (Self, u16) {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let port = listener.local_addr().unwrap().port();
+        (Self::start(move || Ok(listener.accept()?.0), handler), port)
+    }
+
+    /// The same, over TLS.
     pub fn on_tls(handler: impl Handler) -> (Self, u16) {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let port = listener.local_addr().unwrap().port();

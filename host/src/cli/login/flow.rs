@@ -22,7 +22,9 @@ pub async fn run(
             Flow::Code => {
                 let callback = Callback::listen(port).await?;
                 terminal::warn(&format!("The provider must allow the redirect URI {}", callback.redirect_uri));
-                provider.authorization_code(&callback, |page| show("Open this page to sign in", page, wants_browser)).await
+                provider
+                    .authorization_code(&callback, |page| show("Open this page to sign in", page, wants_browser))
+                    .await
             }
             Flow::Device => {
                 let show_code = |page: &Url, code: &str| {

@@ -119,8 +119,9 @@ fn describe(draft: &Draft, target: &Target, choices: &Choices, registration: &Re
     let text = offer::section(&format!("The login for the secret {} of {plugin}", target.secret), lines);
 
     let Addresses { authorization, device, token, refresh, issuer, .. } = &choices.addresses;
-    let is_proposed =
-        |url: &&Url| issuer.is_none() && [authorization, device, token, refresh].iter().all(|own| own.as_ref() != Some(*url));
+    let is_proposed = |url: &&Url| {
+        issuer.is_none() && [authorization, device, token, refresh].iter().all(|own| own.as_ref() != Some(*url))
+    };
     let Registration { start_url, token_url, refresh_url, .. } = registration;
     let proposed = start_url.iter().chain([token_url]).chain(refresh_url).filter(is_proposed);
     let mut strangers: Vec<_> =

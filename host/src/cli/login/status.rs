@@ -11,7 +11,8 @@ pub fn describe_logins(installed: &Installed) -> Vec<String> {
     let holders = secrets.iter().filter_map(|(secret, grant)| holder(installed, secret, grant));
     let describe = |holder: Holder| {
         let words = ["login", holder.plugin, "--secret", holder.secret];
-        let remedy = format!("Log in again with: {}", installed.options.command(&words, installed.plugin.origin.file()));
+        let remedy =
+            format!("Log in again with: {}", installed.options.command(&words, installed.plugin.origin.file()));
         let state = match holder.read() {
             Ok(login) if login.tokens.has_expired() && !login.can_refresh() => format!("It has expired. {remedy}"),
             Ok(login) => format!("{}\n{}", lifetime(&login), terms(&login.registration).join("\n")),
@@ -48,7 +49,10 @@ pub fn terms(registration: &Registration) -> Vec<String> {
         lines.push(format!("Refresh address: {url}"));
     }
     lines.push(format!("Client id: {client_id}"));
-    lines.push(format!("Scopes: {}", if scopes.is_empty() { "the provider's default".into() } else { scopes.join(" ") }));
+    lines.push(format!(
+        "Scopes: {}",
+        if scopes.is_empty() { "the provider's default".into() } else { scopes.join(" ") }
+    ));
     lines.extend(parameters.iter().map(|(key, value)| format!("Parameter: {key}={value}")));
     lines.iter().map(|line| one_line(line)).collect()
 }

@@ -39,7 +39,8 @@ impl<'a> Target<'a> {
         }
         let held = installed.config().secrets.get(&secret);
         let host = secret_host(draft, request, host.as_slice(), held)?;
-        let allow = held.filter(|held| held.host == host).map_or_else(|| draft.allowed_at(&host), |held| held.allow.clone());
+        let allow =
+            held.filter(|held| held.host == host).map_or_else(|| draft.allowed_at(&host), |held| held.allow.clone());
         let file = installed.options.home.new_secret_file()?.with_extension("json");
         let source = SecretSource::Login(file.clone());
         let grant = SecretGrant { host, placement: placement(request, held)?, source, allow };
@@ -102,6 +103,9 @@ fn placement(request: &AccessRequest, held: Option<&SecretGrant>) -> Result<Plac
         return Ok(held.placement.clone());
     }
     let placement = Placement::new(request.detail("scheme").unwrap_or("bearer"), request.detail("key"))?;
-    ensure!(carries_token(&placement), "that secret is sent as {placement}, which is no token. Use `cubby grant --secret`");
+    ensure!(
+        carries_token(&placement),
+        "that secret is sent as {placement}, which is no token. Use `cubby grant --secret`"
+    );
     Ok(placement)
 }

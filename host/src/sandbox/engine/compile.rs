@@ -13,8 +13,8 @@ use wasmtime::Engine;
 use super::error::LoadError;
 use super::features;
 use super::settings::{Layout, config};
-use crate::sandbox::faults::is_out_of_memory;
 use crate::paths::this_binary;
+use crate::sandbox::faults::is_out_of_memory;
 use crate::text::shorten;
 
 const MAX_MEMORY: u64 = 4 << 30;

@@ -76,7 +76,8 @@ impl Exchange {
     pub async fn run(self) -> Result<Response<WasiBody>, Error> {
         let Self { permit, admission, request, options } = self;
         let sent = async {
-            let Attempt { mut response, credentials, .. } = send_with_renewal(&permit, &admission, request, &options).await?;
+            let Attempt { mut response, credentials, .. } =
+                send_with_renewal(&permit, &admission, request, &options).await?;
             check_size(&permit, &response)?;
             credentials.scrub_headers(response.headers_mut());
             Ok::<_, Error>((response, credentials.mask()))
@@ -128,7 +129,9 @@ async fn send_with_renewal<'a>(
     }
     let Some(request) = spare else {
         let origin = &permit.origin;
-        permit.call().warn(format!("{origin} answered 401, so the login was refreshed. The request was not sent again."));
+        permit
+            .call()
+            .warn(format!("{origin} answered 401, so the login was refreshed. The request was not sent again."));
         return Ok(first);
     };
     drop(first);

@@ -40,7 +40,13 @@ struct Counts {
 
 impl Traffic {
     pub fn new(call: &Arc<CallContext>, clients: &Arc<Clients>) -> Self {
-        Self { call: call.clone(), clients: clients.clone(), counts: Mutex::default(), logins: Mutex::default(), sessions: Mutex::default() }
+        Self {
+            call: call.clone(),
+            clients: clients.clone(),
+            counts: Mutex::default(),
+            logins: Mutex::default(),
+            sessions: Mutex::default(),
+        }
     }
 
     /// Starts the next call of an instance with state. The requests that it holds open still count.
