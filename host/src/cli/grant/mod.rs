@@ -13,6 +13,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::draft::Draft;
+pub use self::host_url::resolve as resolve_hosts;
 pub use self::secret::{LoginFlags, secret_host};
 use super::flags::LocationFlags;
 use super::installed::Installed;

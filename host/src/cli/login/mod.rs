@@ -16,12 +16,11 @@ use self::plan::Plan;
 pub use self::status::describe_logins;
 use self::target::Target;
 use super::flags::LocationFlags;
-use super::grant::Draft;
+use super::grant::{Draft, resolve_hosts};
 use super::installed::Installed;
 use super::{block_on, offer, terminal};
 use crate::install::Trust;
 use crate::oauth::{self, LoginFile, RefreshArgs, StoredLogin};
-use crate::policy::HostPattern;
 use crate::text::shell_word;
 
 const EXAMPLES: &str = "\
@@ -68,8 +67,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    // Not left to clap, whose error would repeat a password in a URL.
-    let host = args.host.as_deref().map(str::parse::<HostPattern>).transpose()?;
     let installed = Installed::load(args.location.resolve()?, &args.plugin)?;
     let name = shell_word(&args.plugin);
     ensure!(
@@ -79,16 +76,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
         installed.options.command(&["grant", &args.plugin, "--approve"], installed.plugin.origin.file())
     );
     let mut draft = Draft::new(&installed);
-    let target = Target::grant(&mut draft, args.secret.as_deref(), host)?;
+    // Not left to clap, whose error would repeat a password in a URL.
+    let (mut hosts, setting) = resolve_hosts(args.host.as_slice(), &mut draft)?;
+    let target = Target::grant(&mut draft, args.secret.as_deref(), hosts.pop())?;
     let Plan { choices, named, mut registration } = Plan::agree(&draft, &target, &args.provider, args.yes)?;
     let tokens = block_on(flow::run(&mut registration, choices.port, args.timeout, !args.no_browser))?;
 
     let login = StoredLogin::new(target.holder().binding(), choices, named, registration, tokens);
     draft.keep_in_file(LoginFile(&target.file).lock_path(), String::new());
     draft.keep_in_file(target.file.clone(), login.to_json()?);
-    let granted = offer::section(&format!("{} may now", args.plugin), draft.new_grants().describe());
+    let granted = offer::section(&format!("{} may now", args.plugin), draft.describe_new());
     let saved = draft.save()?;
-    terminal::report(&format!("Logged in. {}\n{granted}{saved}", status::lifetime(&login)));
+    terminal::report(&format!("Logged in. {}\n{granted}{setting}{saved}", status::lifetime(&login)));
     Ok(ExitCode::SUCCESS)
 }
 

@@ -106,8 +106,14 @@ fn ca_files<'a>(draft: &Draft, addresses: impl IntoIterator<Item = &'a Url>) -> 
 fn was_agreed(draft: &Draft, target: &Target, new: &Registration) -> bool {
     let Some(earlier) = &target.earlier else { return false };
     let agreed = Registration { client_secret: None, client_auth: new.client_auth, ..earlier.registration.clone() };
-    let is_held = |new| draft.installed.config().hosts.iter().any(|held| held.includes(new));
-    agreed == *new && earlier.binding == target.holder().binding() && draft.new_grants().hosts.iter().all(is_held)
+    agreed == *new && earlier.binding == target.holder().binding() && new_hosts(draft).is_empty()
+}
+
+/// The grants of hosts that the plugin gains with the login.
+fn new_hosts(draft: &Draft) -> Vec<String> {
+    let asked = draft.asked_hosts();
+    let is_held = |new| draft.installed.config().hosts.iter().any(|held| asked.is_redundant(new, held));
+    draft.new_grants().hosts.iter().filter(|new| !is_held(new)).map(|new| asked.describe(new)).collect()
 }
 
 fn describe(draft: &Draft, target: &Target, choices: &Choices, registration: &Registration) -> String {
@@ -116,6 +122,7 @@ fn describe(draft: &Draft, target: &Target, choices: &Choices, registration: &Re
     let clear = if host.is_tls() || host.is_loopback() { "" } else { ", unencrypted" };
     let mut lines = status::terms(registration);
     lines.push(format!("The token goes only to {host}, as {}{clear}", target.grant.placement));
+    lines.extend(new_hosts(draft).iter().map(|grant| format!("The plugin may then reach {grant}")));
     let text = offer::section(&format!("The login for the secret {} of {plugin}", target.secret), lines);
 
     let Addresses { authorization, device, token, refresh, issuer, .. } = &choices.addresses;

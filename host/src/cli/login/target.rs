@@ -33,7 +33,8 @@ impl<'a> Target<'a> {
             ensure!(host.origin().is_some(), "a token goes to one host, with no wildcard");
             draft.amend_host(host, None)?;
             // It only says where the token goes, and must not lift a grant's limits.
-            if !draft.hosts().any(|held| held.host.covers(host) && held.allow.is_limited()) {
+            let asked = draft.asked_hosts();
+            if !draft.hosts().any(|held| held.host.covers(host) && asked.is_narrowed_by(held)) {
                 draft.add_host(host.clone().into())?;
             }
         }
