@@ -29,9 +29,9 @@ impl Plugin {
             return Ok(None);
         }
         let manifest = sources::read_toml(&manifest_path)?;
+        let item = |keys: &[&str]| keys.iter().try_fold(manifest.as_item(), |item, key| item.get(key));
         let strings = |keys: &[&str]| -> Vec<String> {
-            let list =
-                keys.iter().try_fold(manifest.as_item(), |item, key| item.get(key)).and_then(|item| item.as_array());
+            let list = item(keys).and_then(|item| item.as_array());
             list.into_iter().flatten().filter_map(|value| value.as_str().map(str::to_owned)).collect()
         };
         if !strings(&["lib", "crate-type"]).iter().any(|kind| kind == "cdylib") {
@@ -41,6 +41,10 @@ impl Plugin {
         let package = manifest["package"]["name"].as_str().context("a package has no name")?.to_owned();
         let sources_digest =
             sources::digest(folder, &package, &strings(&["package", "metadata", "xtask", "includes"]))?;
+        let mut output_folder = output_folder.to_owned();
+        if let Some(subfolder) = item(&["package", "metadata", "xtask", "folder"]).and_then(|item| item.as_str()) {
+            output_folder.push(subfolder);
+        }
         Ok(Some(Self { output: output_folder.join(format!("{name}.wasm")), name, package, sources_digest }))
     }
 
@@ -150,7 +154,7 @@ pub fn rebuild(names: &[String]) -> Result<()> {
 /// Has Cubby note what each new bundled plugin says of itself. `$CUBBY` may name a binary to use.
 fn record_descriptions(plugins: &[Plugin]) -> Result<()> {
     let mut files = Vec::new();
-    for plugin in plugins.iter().filter(|plugin| plugin.output.starts_with(root().join("plugins"))) {
+    for plugin in plugins.iter().filter(|plugin| plugin.output.parent() == Some(&root().join("plugins/dist"))) {
         let digest = hex::encode(Sha256::digest(fs::read(&plugin.output)?));
         if !fs::read_to_string(plugin.output.with_extension("json")).is_ok_and(|record| record.contains(&digest)) {
             files.push(&plugin.output);

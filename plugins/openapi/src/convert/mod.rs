@@ -1,0 +1,152 @@
+//! Turns an OpenAPI document into the files that an API's plugin reads. `cubby add` calls this, with no grants.
+
+mod body;
+mod documents;
+mod error;
+mod names;
+mod operation;
+mod parameters;
+mod parse;
+mod references;
+mod reply;
+mod schema;
+mod security;
+mod servers;
+
+use cubby_sdk::{Error, Result, arguments, tool};
+use serde::Serialize;
+use serde_json::Value;
+use url::Url;
+
+use self::documents::{Documents, Node};
+use self::error::{OperationError, Refusal};
+use self::names::Names;
+use self::operation::{Converter, METHODS, Written};
+use self::references::Need;
+use crate::api::{Api, IndexEntry, Operation, Skipped};
+use crate::storage::{self, Files};
+use crate::tools::names::MAX_PLUGIN_NAME;
+use crate::{search, text};
+
+const MAX_OPERATIONS: usize = 50_000;
+
+#[arguments]
+pub struct Sources {
+    /// The name that the plugin will have.
+    name: String,
+    /// The OpenAPI document, and then those that it refers to.
+    documents: Vec<Source>,
+}
+
+#[arguments]
+struct Source {
+    /// Where it came from.
+    url: String,
+    /// Its name among the attached files.
+    file: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Outcome {
+    Needs(Vec<Need>),
+    Files(Files),
+}
+
+/// Converts the attached OpenAPI document. Returns the files for its plugin, or the further documents that it needs.
+#[tool(read_only)]
+pub fn convert(sources: Sources) -> Result<String> {
+    let mut parsed = Vec::new();
+    for Source { url, file } in &sources.documents {
+        let url = Url::parse(url)?;
+        let value = parse::document(&storage::bytes(file)?, documents::file_name(&url))?;
+        parsed.push((url, value));
+    }
+    Ok(serde_json::to_string(&run(&sources.name, &parsed)?)?)
+}
+
+fn run(name: &str, parsed: &[(Url, Value)]) -> Result<Outcome> {
+    if name.len() > MAX_PLUGIN_NAME {
+        return Err(Refusal::LongName(MAX_PLUGIN_NAME).into());
+    }
+    let documents = Documents::new(parsed);
+    let root = documents.root().ok_or_else(|| Error::invalid_input("there is no document"))?;
+    let is_swagger = parse::is_swagger(root.value, root.file_name())?;
+    let needs = references::check(root)?;
+    if !needs.is_empty() {
+        return Ok(Outcome::Needs(needs));
+    }
+
+    let (written, mut skipped) = operations(root);
+    if written.len() > MAX_OPERATIONS {
+        return Err(Refusal::TooManyOperations(MAX_OPERATIONS).into());
+    }
+    let servers = servers::of_api(root, is_swagger);
+    let secrets = security::secrets(root, &written, &servers, &mut skipped);
+    let converter = Converter { root, is_swagger, secrets: &secrets };
+    let mut names = Names::for_operations();
+    let mut files = Files::default();
+    let mut index = Vec::new();
+    for one in &written {
+        match converter.convert(one, &mut names) {
+            Ok(operation) => {
+                let checksum = text::checksum(files.add_operation(&operation)?, 6);
+                index.push(index_entry(operation, checksum));
+            }
+            Err(error) => skipped.push(skip(&format!("{} {}", one.method, one.path), &error)),
+        }
+    }
+    if index.is_empty() {
+        let first = skipped.first().map(|first| format!(". {} is left out: {}", first.name, first.reason));
+        return Err(Refusal::NoOperations { file: root.file_name().into(), first: first.unwrap_or_default() }.into());
+    }
+
+    let info = root.get("info");
+    let title = text::one_line(info.get("title").text(), 100);
+    let api = Api {
+        name: name.into(),
+        title: if title.is_empty() { name.into() } else { title },
+        version: text::one_line(&info.get("version").scalar().unwrap_or_default(), 50),
+        source: servers::source(root.url()),
+        servers,
+        secrets,
+    };
+    files.add_api(&api, &index, &skipped)?;
+    Ok(Outcome::Files(files))
+}
+
+/// Those that the document has, and the paths that are malformed.
+fn operations(root: Node<'_>) -> (Vec<Written<'_>>, Vec<Skipped>) {
+    let mut written = Vec::new();
+    let mut skipped = Vec::new();
+    for (path, item) in root.get("paths").fields().filter(|(path, _)| !path.starts_with("x-")) {
+        if !item.value.is_object() && !item.value.is_null() {
+            skipped.push(skip(path, &OperationError::NotAnObject));
+        }
+        for (key, node) in item.fields() {
+            if let Some(method) = METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(key)) {
+                written.push(Written { method, path, item, node });
+            }
+        }
+    }
+    (written, skipped)
+}
+
+fn skip(name: &str, error: &OperationError) -> Skipped {
+    Skipped { name: text::one_line(name, 200), reason: text::one_line(&error.to_string(), 300) }
+}
+
+fn index_entry(operation: Operation, checksum: String) -> IndexEntry {
+    let names = operation.arguments().map(|one| format!("{}{}", one.name, if one.is_required { "" } else { "?" }));
+    IndexEntry {
+        arguments: text::list(&names.collect::<Vec<_>>(), 200),
+        checksum,
+        terms: search::terms(&operation),
+        heading: operation.heading,
+    }
+}
+
+#[cfg(test)]
+pub mod testing;
+#[cfg(test)]
+mod tests;

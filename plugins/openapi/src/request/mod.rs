@@ -1,0 +1,83 @@
+//! From an operation and its arguments to a request.
+
+mod arguments;
+mod body;
+mod error;
+mod path;
+mod style;
+
+use cubby_sdk::http::Request;
+
+pub use self::arguments::{Arguments, NEXT_PAGE, schema, select_name};
+use self::error::ArgumentError;
+use self::style::Escape;
+use crate::api::{Location, Operation, Parameter};
+use crate::storage::Route;
+
+/// `routes` are all those of the operation's method.
+pub fn build(
+    operation: &Operation,
+    arguments: &Arguments,
+    base: &str,
+    routes: &[Route],
+) -> Result<Request, cubby_sdk::Error> {
+    try_build(operation, arguments, base, routes).map_err(cubby_sdk::Error::invalid_input)
+}
+
+fn try_build(
+    operation: &Operation,
+    arguments: &Arguments,
+    base: &str,
+    routes: &[Route],
+) -> Result<Request, ArgumentError> {
+    let mut url = format!("{base}{}", path::build(operation, arguments, routes)?);
+    let query = query(operation, arguments)?;
+    if !query.is_empty() {
+        url = format!("{url}?{query}");
+    }
+    let mut request = Request::new(&operation.heading.method, url);
+    if let Some(media_type) = &operation.reply.media_type {
+        request = request.header("accept", format!("{media_type}, */*;q=0.5"));
+    }
+    for (parameter, value) in arguments.at(operation, Location::Header) {
+        request = request.header(&parameter.name, header(parameter, value)?);
+    }
+    let mut cookies = Vec::new();
+    for (parameter, value) in arguments.at(operation, Location::Cookie) {
+        cookies.extend(style::pairs(&parameter.name, value, parameter.encoding, Escape::Cookie)?);
+    }
+    if !cookies.is_empty() {
+        request = request.header("cookie", style::join(&cookies, "; "));
+    }
+    if let Some(payload) = body::build(operation, arguments)? {
+        request = request.header("content-type", payload.content_type).body(payload.bytes);
+    }
+    Ok(request)
+}
+
+fn query(operation: &Operation, arguments: &Arguments) -> Result<String, ArgumentError> {
+    if let Some(query) = &arguments.next_page {
+        return Ok(query.clone());
+    }
+    let mut parts = Vec::from_iter(operation.fixed_query.clone());
+    for (parameter, value) in arguments.at(operation, Location::Query) {
+        let escape = if parameter.encoding.allow_reserved { Escape::ReservedQuery } else { Escape::All };
+        let pairs = style::pairs(&parameter.name, value, parameter.encoding, escape)?;
+        if !pairs.is_empty() {
+            parts.push(style::join(&pairs, "&"));
+        }
+    }
+    Ok(parts.join("&"))
+}
+
+/// A header has no escapes, and servers disagree on what bytes beyond ASCII mean.
+fn header(parameter: &Parameter, value: &serde_json::Value) -> Result<String, ArgumentError> {
+    let text = style::text(&parameter.name, value, parameter.encoding, Escape::None)?;
+    if !text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
+        return Err(ArgumentError::NotHeaderText(parameter.argument.name.clone()));
+    }
+    Ok(text)
+}
+
+#[cfg(test)]
+mod tests;
