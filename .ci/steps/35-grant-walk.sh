@@ -1,4 +1,4 @@
-# The interactive `cubby grant`, `add npm:` and `import`, on a real terminal.
+# The interactive `cubby grant`, `login`, `add npm:` and `import`, on a real terminal.
 source .ci/lib.sh
 
 apt_install tmux

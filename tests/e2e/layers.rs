@@ -166,9 +166,9 @@ fn no_files_of_the_sandbox_import_each_other_in_a_circle() {
 }
 
 #[test]
-fn wasmtime_and_rmcp_each_stay_in_one_folder() {
+fn wasmtime_rmcp_and_oauth2_each_stay_in_one_folder() {
     for (module, code) in modules("host/src") {
-        for (library, folder) in [("wasmtime", "sandbox"), ("rmcp", "protocol")] {
+        for (library, folder) in [("wasmtime", "sandbox"), ("rmcp", "protocol"), ("oauth2", "oauth")] {
             let names_it = code.contains(&format!("{library}::")) || code.contains(&format!("{library}_"));
             assert!(module[0] == folder || !names_it, "{} names {library}", module.join("::"));
         }

@@ -150,6 +150,33 @@ fn client_credentials_are_fetched_again_over_tls_with_the_grants_ca() {
 }
 
 #[test]
+fn a_provider_is_reached_through_the_users_proxy_and_with_the_users_ca() {
+    let (user, provider, proxy) = (User::plain(), Provider::start_tls(), Site::start());
+    provider.state().secret_in = Some("basic");
+    let login = |token_url: &str| {
+        let mut command = user.command(&["login", "account", "--token-url", token_url, "--client-id", "robot"]);
+        command.args(["--client-secret-env", "SECRET", "--yes"]).env("SECRET", CLIENT_SECRET);
+        Ran::of(command.env("HTTPS_PROXY", proxy.origin()).env("CUBBY_CA_FILE", Site::ca_file()))
+    };
+    assert_has(&login(&provider.url("/token")).success(), &["Logged in."]);
+    assert_eq!(proxy.requests().len(), 0, "loopback is reached directly");
+    // The proxy answers for that name itself, with a certificate for another.
+    assert_has(&login("https://id.test/token").failure(), &["certificate"]);
+    assert_eq!(proxy.last().line, "CONNECT id.test:443 HTTP/1.1");
+}
+
+#[test]
+#[ignore = "needs tmux; .ci/run runs it"]
+fn the_grant_walk_points_to_the_login() {
+    let user = User::new();
+    let mut terminal = Terminal::run(&user.scratch, &["grant", "account"]);
+    terminal.answer("A host", "");
+    terminal.answer("Allow?", "n");
+    terminal.answer("Allow?", "n");
+    assert_has(&terminal.wait_for("exit 0"), &["run this afterwards: cubby login account --secret oauth"]);
+}
+
+#[test]
 fn a_token_address_is_read_tolerantly_and_its_faults_are_named() {
     let user = User::plain();
     let login = |path: &str| {

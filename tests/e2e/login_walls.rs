@@ -52,15 +52,16 @@ fn a_token_of_any_kind_is_masked_in_a_body() {
     let user = User::plain();
     let config = user.config();
     let long = "ann:a-long-password";
-    for (scheme, value, expected) in [
-        ("bearer", long, format!("Bearer {}\n", "*".repeat(long.len()))),
-        ("basic", long, format!("Basic {}\n", "*".repeat(28))),
-        ("bearer", "too-short", "Bearer too-short\n".into()),
+    for (scheme, value, expected, is_in_memory) in [
+        ("bearer", long, format!("Bearer {}\n", "*".repeat(long.len())), false),
+        ("basic", long, format!("Basic {}\n", "*".repeat(28)), false),
+        ("bearer", "too-short", "Bearer too-short\n".into(), true),
     ] {
         let secret = format!("{{ host = '{}', scheme = '{scheme}', env = 'TOKEN' }}", user.provider.origin);
         user.scratch.config(&format!("{config}secrets.token = {secret}\n"));
-        let ran = Ran::of(user.request(json!({"url": user.provider.url("/api")})).env("TOKEN", value));
-        assert_has(&ran.success(), &[&format!("401 bad credentials: {expected}")]);
+        let request = json!({"url": user.provider.url("/api"), "search": [String::from_iter(value.chars().rev())]});
+        let result = Ran::of(user.request(request).env("TOKEN", value)).success();
+        assert_has(&result, &[&format!("401 bad credentials: {expected}"), &format!("in memory: [{is_in_memory}]")]);
     }
 }
 
@@ -126,6 +127,16 @@ fn revoking_and_removing_forget_the_tokens() {
         assert_eq!(user.stored_files().len(), 0, "{command}");
         assert!(!user.config().contains("login ="), "{command}");
     }
+}
+
+#[test]
+fn revoking_one_request_keeps_the_login() {
+    let user = User::logged_in();
+    let origin = &user.provider.origin;
+    let hosts = format!("[{{ host = '{origin}', allow = ['GET /api', 'POST /api'] }}]");
+    user.scratch.config(&user.config().replace(&format!("[\"{origin}\"]"), &hosts));
+    user.run(&["revoke", "account", "--host", origin, "--allow", "POST /api"]).success();
+    assert_has(&user.get(), &["200 welcome"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use wasmparser::{Import, Parser, Payload};
 
 use super::Finding;
 use crate::model::{AccessKind, AccessRequest, Manifest, Methods, Placement};
+use crate::oauth::Proposal;
 use crate::policy::HostPattern;
 
 /// Names that only componentize-py's and componentize-js's runtimes hold.
@@ -94,6 +95,9 @@ fn fault_in(request: &AccessRequest, manifest: &Manifest) -> Option<String> {
             Some("a secret travels only in a request, so ask for `http` access too".into())
         }
         AccessKind::Secret => {
+            if let Err(error) = Proposal::of(request) {
+                return Some(error.to_string());
+            }
             Placement::new(request.detail("scheme")?, request.detail("key")).err().map(|error| error.to_string())
         }
         AccessKind::Read | AccessKind::Write => {

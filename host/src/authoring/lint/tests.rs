@@ -53,6 +53,7 @@ fn each_fault_gives_one_finding_that_names_it() {
         ("/access/0/kind", json!("model"), "error", "ask for `http` access too"),
         ("/access/1/kind", json!("camera"), "error", "the kinds are"),
         ("/access/1/details/scheme", json!("header"), "error", "needs a `key`"),
+        ("/access/1/details", json!({"name": "key", "oauth": {"scopes": "read"}}), "error", "`oauth` is malformed"),
         ("/access/1", json!({"kind": "read", "reason": "Reads", "details": {"path": "logs"}}), "error", "absolute"),
     ] {
         let report = report(pointer, value);
