@@ -51,6 +51,7 @@ mod npm_runtime_api;
 mod npm_runtime_parity;
 mod npm_walls;
 mod offerings;
+mod openapi;
 mod opensearch_cluster;
 mod opensearch_cluster_mappings;
 mod opensearch_cluster_numbers;

@@ -1,6 +1,6 @@
 //! An HTTP API as tools.
 //!
-//! With no API attached, the one tool is `convert`, which turns an OpenAPI document into the files of [`storage`].
+//! With no API attached, it answers only `convert`, which turns an OpenAPI document into the files of [`storage`].
 //! With those files attached, the tools are the API's, and a call reads only the operation that it needs.
 
 mod api;
@@ -20,7 +20,6 @@ mod tools;
 use cubby_sdk::Access;
 
 cubby_sdk::export!(
-    tools: [convert::convert],
     other_tools: tools::run,
     settings: settings::Settings,
     configure: manifest::configure,

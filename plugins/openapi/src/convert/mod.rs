@@ -13,7 +13,7 @@ mod schema;
 mod security;
 mod servers;
 
-use cubby_sdk::{Error, Result, arguments, tool};
+use cubby_sdk::{Error, Result, arguments};
 use serde::Serialize;
 use serde_json::Value;
 use url::Url;
@@ -28,6 +28,7 @@ use crate::storage::{self, Files};
 use crate::tools::names::MAX_PLUGIN_NAME;
 use crate::{search, text};
 
+pub const TOOL: &str = "convert";
 const MAX_OPERATIONS: usize = 50_000;
 
 #[arguments]
@@ -53,8 +54,7 @@ enum Outcome {
     Files(Files),
 }
 
-/// Converts the attached OpenAPI document. Returns the files for its plugin, or the further documents that it needs.
-#[tool(read_only)]
+/// Gives the files for the attached document's plugin, or the further documents that it needs, as JSON.
 pub fn convert(sources: Sources) -> Result<String> {
     let mut parsed = Vec::new();
     for Source { url, file } in &sources.documents {

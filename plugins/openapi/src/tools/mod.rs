@@ -12,7 +12,7 @@ use self::names::{CALL, DESCRIBE, SEARCH};
 use crate::api::{Heading, Operation};
 use crate::request::{self, Arguments};
 use crate::scope::{self, Scope};
-use crate::{reply, search, storage, text};
+use crate::{convert, reply, search, storage, text};
 
 const DEFAULT_FOUND: usize = 10;
 const MAX_FOUND: usize = 50;
@@ -42,7 +42,11 @@ struct CallArguments {
 
 pub fn run(tool: &str, arguments: Map<String, Value>) -> Result<Vec<Content>> {
     let unknown = || Error::not_found(format!("no tool named {tool}"));
-    let api = storage::api()?.ok_or_else(unknown)?;
+    let api = match storage::api()? {
+        Some(api) => api,
+        None if tool == convert::TOOL => return Ok(vec![convert::convert(parse(arguments)?)?.into()]),
+        None => return Err(unknown()),
+    };
     let settings = call::settings()?;
     let hosts = call::granted_hosts();
     let scope = Scope::new(&api, &settings, &hosts)?;
