@@ -32,6 +32,8 @@ pub struct Server {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Secret {
     pub name: String,
+    /// Its name in the document.
+    pub scheme: String,
     pub reason: String,
     pub kind: SecretKind,
 }
@@ -57,6 +59,8 @@ pub struct Heading {
     pub method: String,
     /// The template, which starts with `/`.
     pub path: String,
+    /// The query or fragment with which the document tells it from others of that path.
+    pub variant: String,
     pub summary: String,
     pub tags: Vec<String>,
     pub is_deprecated: bool,
@@ -85,8 +89,8 @@ pub struct IndexEntry {
 pub struct Terms {
     /// Of the name and the summary.
     pub title: String,
-    /// Of the path and the tags.
-    pub place: String,
+    pub path: String,
+    pub tags: String,
     pub description: String,
 }
 
@@ -99,6 +103,8 @@ pub struct Operation {
     pub parameters: Vec<Parameter>,
     pub body: Option<Body>,
     pub reply: Reply,
+    /// The names of the secrets that it can sign in with.
+    pub secrets: Vec<String>,
 }
 
 impl Operation {

@@ -144,14 +144,11 @@ fn is_file(schema: &Value) -> bool {
 
 fn file_schema() -> Value {
     let text = json!({"type": "string"});
-    json!({"anyOf": [
-        {"type": "string", "description": "The file's text."},
-        {
-            "type": "object",
-            "description": "A file, with either `text` or `base64`.",
-            "properties": {"text": text, "base64": text, "filename": text, "content_type": text},
-        },
-    ]})
+    let named = |content: &str| {
+        let properties = json!({content: text, "filename": text, "content_type": text});
+        json!({"type": "object", "properties": properties, "required": [content]})
+    };
+    json!({"anyOf": [{"type": "string", "description": "The file's text."}, named("text"), named("base64")]})
 }
 
 fn essence(media_type: &str) -> String {

@@ -12,6 +12,7 @@ mod reply;
 mod schema;
 mod security;
 mod servers;
+mod yaml;
 
 use cubby_sdk::{Error, Result, arguments};
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use super::documents::Node;
 use super::error::OperationError;
 use super::names::Names;
-use super::{body, parameters, reply, servers};
+use super::{body, parameters, reply, security, servers};
 use crate::api::{Heading, Operation, Secret};
 use crate::template::{self, Piece};
 use crate::text;
@@ -65,6 +65,7 @@ impl Converter<'_> {
             id,
             method: method.into(),
             path,
+            variant: written.path.find(['?', '#']).map_or("", |start| &written.path[start..]).into(),
             summary: text::one_line(inherited("summary").unwrap_or(first_line), MAX_SUMMARY_BYTES),
             tags: tags.map(|tag| text::one_line(&tag, 80)).collect(),
             is_deprecated: node.is_true("deprecated"),
@@ -77,6 +78,7 @@ impl Converter<'_> {
             parameters,
             body,
             reply: reply::convert(node.get("responses"), &self.media_types(node, "produces")),
+            secrets: security::of_operation(self.root, node, self.secrets),
         };
         let size: usize = operation.arguments().map(|argument| argument.schema.to_string().len()).sum();
         if size > MAX_ARGUMENTS_BYTES {

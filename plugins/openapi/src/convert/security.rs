@@ -38,7 +38,8 @@ pub fn secrets(root: Node, operations: &[Written], servers: &[Server], skipped: 
                 }
                 let description = text::one_line(scheme.get("description").text(), 200);
                 let reason = if description.is_empty() { "Signs in to the API." } else { &description };
-                secrets.push(Secret { name: names.secret(name), reason: format!("{reason}{hint}"), kind });
+                let reason = format!("{reason}{hint}");
+                secrets.push(Secret { name: names.secret(name), scheme: name.into(), reason, kind });
             }
             Err(error) => {
                 let name = format!("The security scheme {}", text::one_line(name, 60));
@@ -55,7 +56,7 @@ pub fn secrets(root: Node, operations: &[Written], servers: &[Server], skipped: 
     // Many documents, GitHub's among them, leave their logins out.
     if !secrets.iter().any(|secret| matches!(secret.kind, SecretKind::OAuth(_) | SecretKind::Bearer)) {
         let reason = "Signs in with a token, if the API takes one that its document does not mention.".into();
-        secrets.push(Secret { name: names.secret("token"), reason, kind: SecretKind::Bearer });
+        secrets.push(Secret { name: names.secret("token"), scheme: String::new(), reason, kind: SecretKind::Bearer });
     }
     secrets
 }
@@ -121,12 +122,23 @@ fn from_server(address: &str, servers: &[Server]) -> Option<String> {
     Some(url[url::Position::BeforePath..].into())
 }
 
+/// The names of those that the document gives for an operation.
+pub fn of_operation(root: Node, operation: Node, secrets: &[Secret]) -> Vec<String> {
+    let requirements = requirements(root, operation);
+    let is_named = |secret: &&Secret| requirements.items().any(|one| one.value.get(&secret.scheme).is_some());
+    secrets.iter().filter(is_named).map(|secret| secret.name.clone()).collect()
+}
+
+fn requirements<'a>(root: Node<'a>, operation: Node<'a>) -> Node<'a> {
+    let own = operation.get("security");
+    if own.value.is_array() { own } else { root.get("security") }
+}
+
 /// Few scopes that are enough for every operation that reads.
 fn reading_scopes(root: Node, operations: &[Written], scheme: &str) -> Vec<String> {
     let mut scopes: Vec<String> = Vec::new();
     for operation in operations.iter().filter(|operation| READING_METHODS.contains(&operation.method)) {
-        let own = operation.node.get("security");
-        let requirements = if own.value.is_array() { own } else { root.get("security") };
+        let requirements = requirements(root, operation.node);
         let choices =
             requirements.items().map(|requirement| requirement.get(scheme)).filter(|one| one.value.is_array());
         let choices = choices.map(|choice| choice.items().map(Node::text).collect::<Vec<_>>());

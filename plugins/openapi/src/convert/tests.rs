@@ -38,6 +38,12 @@ fn yaml_is_read_as_people_save_it() {
 }
 
 #[test]
+fn any_number_in_yaml_is_read() {
+    let parsed = parse::document(b"a: [-9223372036854776000, 100000000000000000000, .inf, 1e999, ~]", "a").unwrap();
+    assert_eq!(parsed["a"].as_array().unwrap()[..2], [json!(-9.223372036854776e18), json!(1e20)]);
+}
+
+#[test]
 fn what_is_not_openapi_is_refused_with_the_cause() {
     for (text, cause) in [
         (" \n", "api.yaml is empty"),

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 
 use self::next_page::NextPage;
 use self::shorten::Omission;
-use crate::api::{Api, Operation};
+use crate::api::{Api, Operation, SecretKind};
 use crate::request::{self, Arguments};
 use crate::text;
 
@@ -186,7 +186,22 @@ fn failure(exchange: &Exchange, response: &Response, payload: Payload) -> String
             }
         });
     }
+    if matches!(response.status, 401 | 403) {
+        lines.extend(login_advice(exchange));
+    }
     lines.join("\n")
+}
+
+/// Cubby knows which secrets are granted, but not which of them an operation takes.
+fn login_advice(Exchange { api, operation, .. }: &Exchange) -> Option<String> {
+    let first = api.secrets.iter().find(|secret| operation.secrets.contains(&secret.name))?;
+    let verb = if matches!(first.kind, SecretKind::OAuth(_)) { "login" } else { "grant" };
+    Some(format!(
+        "This operation signs in with these secrets: {}. If none is granted, the user can run: cubby {verb} {} --secret {}",
+        operation.secrets.join(", "),
+        api.name,
+        first.name
+    ))
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use crate::request::Arguments;
 fn reply(arguments: Value, status: u16, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> Result<Vec<Content>> {
     let query = |name: &str, kind: &str| json!({"name": name, "in": "query", "type": kind});
     let parameters = json!({"parameters": [query("page", "integer"), query("after", "string")]});
-    let security = json!({"securityDefinitions": {"key": {"type": "apiKey", "in": "query", "name": "key"}}});
+    let security = json!({"securityDefinitions": {"key": {"type": "apiKey", "in": "query", "name": "key"}}, "security": [{"key": []}]});
     let files = convert(&[("api.json", &document("2.0", "GET /a/{id}", parameters, security).to_string())]).unwrap();
     let api: Api = stored(&files, "api.json");
     let operation = stored(&files, "operations/it.json");
@@ -137,4 +137,5 @@ fn text_is_decoded_and_bytes_are_attached() {
 fn an_error_has_the_status_and_the_apis_words() {
     let error = reply(json!({}), 429, &[("retry-after", "30")], r#"{"message": "Slow down"}"#).unwrap_err();
     assert_eq!(error.message(), "The API answered 429 to GET /a/{id}.\nRetry-After: 30\n{\"message\":\"Slow down\"}");
+    assert!(reply(json!({}), 401, &[], "").unwrap_err().message().ends_with("cubby grant shop --secret key"));
 }

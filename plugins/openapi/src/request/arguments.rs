@@ -1,8 +1,9 @@
-//! An operation's arguments. Their names and shapes are checked here, and their values by the API.
+//! An operation's arguments.
 
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::check::check;
 use super::error::ArgumentError;
 use crate::api::{Argument, Location, Operation, Parameter};
 use crate::text;
@@ -52,12 +53,13 @@ impl Arguments {
         };
 
         let mut values = Map::new();
-        for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+        for (name, mut value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
             let Some(argument) = find(operation, &name) else {
                 let name = text::shorten(&name, 100);
                 return Err(ArgumentError::Unknown { operation: operation.heading.name.clone(), name, known: known() });
             };
-            values.insert(argument.name.clone(), shaped(argument, value)?);
+            check(&argument.schema, &mut value, &name)?;
+            values.insert(argument.name.clone(), value);
         }
         let mut missing = Vec::new();
         for argument in operation.arguments() {
@@ -91,47 +93,6 @@ fn find<'a>(operation: &'a Operation, name: &str) -> Option<&'a Argument> {
     operation.arguments().find(|argument| argument.name == name).or_else(|| Some(&by_parameter()?.argument))
 }
 
-/// Inside a free-form object nothing has checked the value, and models often send JSON as text there.
-fn shaped(argument: &Argument, value: Value) -> Result<Value, ArgumentError> {
-    let mut types = Vec::new();
-    if !collect_types(&argument.schema, &mut types) {
-        return Ok(value);
-    }
-    let takes = |name: &str| types.contains(&name);
-    let takes_scalar = types.iter().any(|name| !matches!(*name, "object" | "array" | "null"));
-    let fits = |value: &Value| match value {
-        Value::Object(_) => takes("object"),
-        Value::Array(_) => takes("array"),
-        _ => takes_scalar,
-    };
-    if fits(&value) {
-        return Ok(value);
-    }
-    if let Some(parsed) = value.as_str().and_then(|text| serde_json::from_str(text).ok()).filter(fits) {
-        return Ok(parsed);
-    }
-    if takes("array") && !value.is_object() {
-        return Ok(vec![value].into());
-    }
-    let wanted = match () {
-        () if takes_scalar => "a single value",
-        () if takes("array") => "a list",
-        () => "an object",
-    };
-    Err(ArgumentError::WrongType { name: argument.name.clone(), wanted })
-}
-
-/// Gives false if the schema takes any type.
-fn collect_types<'a>(schema: &'a Value, types: &mut Vec<&'a str>) -> bool {
-    match (&schema["type"], &schema["anyOf"]) {
-        (Value::String(name), _) => types.push(name),
-        (Value::Array(names), _) => types.extend(names.iter().filter_map(Value::as_str)),
-        (_, Value::Array(branches)) => return branches.iter().all(|branch| collect_types(branch, types)),
-        _ => return false,
-    }
-    true
-}
-
 fn paths(select: Value) -> Result<Vec<String>, ArgumentError> {
     let paths = match select {
         Value::Null => Some(Vec::new()),
@@ -139,12 +100,13 @@ fn paths(select: Value) -> Result<Vec<String>, ArgumentError> {
         list => serde_json::from_value::<Vec<String>>(list).ok(),
     };
     let paths = paths.filter(|paths| paths.len() <= MAX_SELECTED);
-    paths.ok_or(ArgumentError::WrongType { name: "select".into(), wanted: "a list of up to 200 paths" })
+    paths.ok_or(ArgumentError::Invalid { name: "select".into(), wanted: "a list of up to 200 paths".into() })
 }
 
 /// Only the query is taken, so that a link cannot lead to another operation or host.
 fn query_of(link: &Value) -> Result<String, ArgumentError> {
     let url = link.as_str().and_then(|link| Url::parse(link).ok());
     let query = url.and_then(|url| url.query().map(str::to_owned));
-    query.ok_or(ArgumentError::WrongType { name: NEXT_PAGE.into(), wanted: "the link that a reply gave in `next`" })
+    query
+        .ok_or(ArgumentError::Invalid { name: NEXT_PAGE.into(), wanted: "the link that a reply gave in `next`".into() })
 }

@@ -44,7 +44,7 @@ pub fn build(operation: &Operation, arguments: &Arguments) -> Result<Option<Payl
         None => ("the form", Some(&form).filter(|form| **form != Value::Object(Map::new()))),
     };
     let Some(value) = value else { return Ok(None) };
-    let fields = || value.as_object().ok_or(ArgumentError::WrongType { name: name.into(), wanted: "an object" });
+    let fields = || value.as_object().ok_or(ArgumentError::Invalid { name: name.into(), wanted: "an object".into() });
     let content_type = body.media_type.clone();
     Ok(Some(match body.format {
         BodyFormat::Json => Payload { content_type, bytes: value.to_string().into_bytes() },
@@ -151,7 +151,7 @@ fn file(name: &str, value: &Value) -> Result<Part, ArgumentError> {
     let is_type = |text: &String| !text.contains(char::is_control) && text.parse::<mime::Mime>().is_ok();
     if !file.content_type.as_ref().is_none_or(is_type) {
         let name = format!("The content_type of {name}");
-        return Err(ArgumentError::WrongType { name, wanted: "a media type, such as image/png" });
+        return Err(ArgumentError::Invalid { name, wanted: "a media type, such as image/png".into() });
     }
     Ok(Part { bytes, filename: file.filename, content_type: file.content_type })
 }

@@ -7,7 +7,7 @@ pub enum ArgumentError {
     #[error("{operation} needs {missing}. It takes: {known}.")]
     Missing { operation: String, missing: String, known: String },
     #[error("{name} must be {wanted}.")]
-    WrongType { name: String, wanted: &'static str },
+    Invalid { name: String, wanted: String },
     #[error(
         "{0} goes in the path, where an empty value, `.` or `..` would lead to another operation. Nothing was sent."
     )]

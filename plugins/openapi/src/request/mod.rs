@@ -2,6 +2,7 @@
 
 mod arguments;
 mod body;
+mod check;
 mod error;
 mod path;
 mod style;

@@ -41,7 +41,7 @@ impl Escape {
         let set = match self {
             Self::All => ALL,
             Self::AllButSlash => ALL_BUT_SLASH,
-            Self::ReservedQuery => RESERVED_QUERY,
+            Self::ReservedQuery => return keeping_escapes(text),
             Self::Cookie => COOKIE,
             Self::None => return text.to_owned(),
         };
@@ -51,6 +51,19 @@ impl Escape {
     fn name(self, name: &str) -> String {
         if self == Self::None { name.to_owned() } else { Self::All.apply(name) }
     }
+}
+
+/// With `allowReserved`, what is escaped already stays as it is.
+fn keeping_escapes(text: &str) -> String {
+    let mut escaped = String::new();
+    for (index, part) in text.split('%').enumerate() {
+        let is_escape = part.get(..2).is_some_and(|digits| digits.bytes().all(|digit| digit.is_ascii_hexdigit()));
+        if index > 0 {
+            escaped += if is_escape { "%" } else { "%25" };
+        }
+        escaped.extend(utf8_percent_encode(part, RESERVED_QUERY));
+    }
+    escaped
 }
 
 /// For a path or a header.

@@ -81,7 +81,10 @@ fn an_argument_stays_text() {
     let sent = |location, parameter, value: Value| request(&with_parameter(location, parameter), json!({"c": value}));
     assert_eq!(sent("path", json!({}), json!("a/b c?#%2e")).unwrap().url, "/a%2Fb%20c%3F%23%252e");
     assert_eq!(sent("query", json!({}), json!("1&x=+#")).unwrap().url, "/?c=1%26x%3D%2B%23");
-    assert_eq!(sent("query", json!({"allowReserved": true}), json!("a/:?&x=#")).unwrap().url, "/?c=a/:?%26x%3D%23");
+    assert_eq!(
+        sent("query", json!({"allowReserved": true}), json!("a/:?&=#%2F%")).unwrap().url,
+        "/?c=a/:?%26%3D%23%2F%25"
+    );
     assert_eq!(header(&sent("cookie", json!({}), json!("a; b=c")).unwrap(), "cookie"), "c=a%3B%20b=c");
     for value in ["", ".", "..", "/", "a/../b", "..\\a", "..;", ".. "] {
         for parameter in [json!({}), json!({"x-multi-segment": true})] {
@@ -133,7 +136,31 @@ fn arguments_are_checked_by_name_and_shape() {
     assert_eq!(url(json!({"select": "x", "_next_page": "https://other.example/b?after=1"})), "/a?after=1");
     assert_eq!(url(json!({})), "it needs select. It takes: ids__, select, v.");
     assert_eq!(url(json!({"id": 1})), "it has no argument \"id\". It takes: ids__, select, v.");
-    assert_eq!(url(json!({"select": {}})), "select must be a single value.");
+    assert_eq!(url(json!({"select": {}})), "select must be of the type string.");
+}
+
+#[test]
+fn values_are_checked_and_slips_are_corrected() {
+    let kinds = json!([{"properties": {"id": {"type": "integer"}}, "required": ["id"]}, {"properties": {"id": {"type": "string"}}}]);
+    let properties = json!({
+        "state": {"type": "string", "enum": ["open", "1"]},
+        "counts": {"type": "array", "items": {"type": "integer", "maximum": 9}},
+        "owner": {"oneOf": kinds},
+    });
+    let operation = with_body("application/json", json!({"schema": {"properties": properties, "required": ["state"]}}));
+    let sent = |body| match request(&operation, json!({"body": body})) {
+        Ok(request) => String::from_utf8(request.body).unwrap(),
+        Err(error) => error.to_string(),
+    };
+    assert_eq!(sent(json!({"state": 1, "counts": "2"})), r#"{"state":"1","counts":[2]}"#);
+    assert_eq!(
+        sent(json!({"state": null, "owner": {"id": "7"}, "x": 1})),
+        r#"{"state":null,"owner":{"id":"7"},"x":1}"#
+    );
+    assert_eq!(sent(json!({"state": "opne"})), r#"body.state must be one of "open", "1"."#);
+    assert_eq!(sent(json!({})), "body.state must be given.");
+    assert_eq!(sent(json!({"state": "open", "counts": [1, "many"]})), "body.counts[1] must be of the type integer.");
+    assert_eq!(sent(json!({"state": "open", "counts": [10]})), "body.counts[0] must be at most 9.");
 }
 
 #[test]

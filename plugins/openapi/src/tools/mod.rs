@@ -107,7 +107,7 @@ fn summary(operation: &Heading) -> Value {
     let mut summary = json!({
         "operation": operation.name,
         "method": operation.method,
-        "path": operation.path,
+        "path": format!("{}{}", operation.path, operation.variant),
         "summary": operation.summary,
     });
     if operation.is_deprecated {
@@ -175,8 +175,10 @@ fn find_in_index(scope: &Scope, wanted: &str) -> Result<Operation> {
         operation.id.as_deref() == Some(wanted)
             || tool == wanted
             || names::without_prefix(plugin, &tool) == Some(wanted)
-            || route
-                .is_some_and(|(method, path)| method.eq_ignore_ascii_case(&operation.method) && path == operation.path)
+            || route.is_some_and(|(method, path)| {
+                method.eq_ignore_ascii_case(&operation.method)
+                    && path.strip_prefix(&operation.path) == Some(&operation.variant)
+            })
     };
     let found: Vec<&str> = index.iter().map(|entry| &entry.heading).filter(is_wanted).map(|one| &*one.name).collect();
     let wanted = text::shorten(wanted, 200);
