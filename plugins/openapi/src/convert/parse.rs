@@ -21,9 +21,10 @@ pub fn document(bytes: &[u8], file: &str) -> Result<Value, Refusal> {
         }),
         Some(_) => yaml::parse(&text).map_err(|error| {
             let cause = text::one_line(&error.to_string(), 300);
-            match error {
-                serde_saphyr::Error::Budget { .. } => Refusal::YamlLimit { file, cause },
-                _ => Refusal::Syntax { file, language: "YAML", cause },
+            if yaml::is_over_limit(&error) {
+                Refusal::YamlLimit { file, cause }
+            } else {
+                Refusal::Syntax { file, language: "YAML", cause }
             }
         }),
     }

@@ -19,6 +19,7 @@ pub fn parse(text: &str) -> Result<Value, serde_saphyr::Error> {
             max_events: usize::MAX,
             max_nodes: usize::MAX,
             max_aliases: MAX_ALIASED,
+            max_recorded_anchor_events: MAX_ALIASED,
             max_merge_keys: MAX_ALIASED,
             max_depth: MAX_DEPTH,
             max_total_scalar_bytes: 2 * text.len() + (64 << 20),
@@ -34,6 +35,14 @@ pub fn parse(text: &str) -> Result<Value, serde_saphyr::Error> {
         with_snippet: false,
     };
     serde_saphyr::from_str_with_options(text, options).map(|Json(value)| value)
+}
+
+pub fn is_over_limit(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::Error::{AliasReplayLimitExceeded, AliasReplayStackDepthExceeded, Budget};
+    matches!(
+        error.original_error(),
+        Budget { .. } | AliasReplayLimitExceeded { .. } | AliasReplayStackDepthExceeded { .. }
+    )
 }
 
 /// `Value` itself refuses an integer beyond 64 bits, which JSON's parser rounds. Documents have them as bounds.

@@ -46,20 +46,34 @@ pub fn string(text: &str) -> String {
 
 /// `json` is valid.
 pub fn minify(json: &str) -> String {
-    let mut is_in_string = false;
-    let mut is_escaped = false;
-    let mut minified = json.to_owned();
-    minified.retain(|character| {
-        if is_escaped {
-            is_escaped = false;
-        } else if character == '"' {
-            is_in_string = !is_in_string;
-        } else if character == '\\' {
-            is_escaped = true;
+    let bytes = json.as_bytes();
+    let mut minified = String::with_capacity(json.len());
+    let mut copied = 0;
+    let mut at = 0;
+    while let Some(byte) = bytes.get(at) {
+        if *byte == b'"' {
+            at = string_end(bytes, at);
+        } else if byte.is_ascii_whitespace() {
+            minified += &json[copied..at];
+            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            copied = at;
+        } else {
+            at += 1;
         }
-        is_in_string || !character.is_ascii_whitespace()
-    });
-    minified
+    }
+    minified + &json[copied..]
+}
+
+/// Just after the string that opens at `start`.
+fn string_end(bytes: &[u8], start: usize) -> usize {
+    let mut at = start + 1;
+    while let Some(offset) = bytes.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if bytes[at + offset] == b'"' {
+            return at + offset + 1;
+        }
+        at += offset + 2;
+    }
+    bytes.len()
 }
 
 /// In their order, and with any name that is repeated.

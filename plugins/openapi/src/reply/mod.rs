@@ -133,7 +133,7 @@ fn payload(response: &Response, media_type: Option<&Mime>) -> Payload {
     let charset = media_type.and_then(|found| Encoding::for_label(found.get_param(mime::CHARSET)?.as_str().as_bytes()));
     let (decoded, _, has_errors) = charset.unwrap_or(UTF_8).decode(&response.body);
     // Files are often served as `application/octet-stream` whatever they hold.
-    if has_errors || decoded.contains(|c: char| c < '\u{8}') {
+    if has_errors || decoded.bytes().min().is_some_and(|byte| byte < 8) {
         return Payload::Bytes;
     }
     let may_be_json = media_type.is_none_or(|found| text::is_json_type(found.as_ref()));

@@ -11,7 +11,7 @@ use crate::{request, storage, text};
 
 const MAX_DESCRIPTION: usize = 1000;
 const MAX_OUTLINE: usize = 400;
-const MAX_TAG_LIST: usize = 600;
+const MAX_TAG_LIST: usize = 240;
 
 pub fn list(scope: &Scope, index: &[IndexEntry]) -> Result<Vec<ToolInfo>> {
     let listed: Vec<&Heading> = index.iter().map(|entry| &entry.heading).filter(|one| scope.is_listed(one)).collect();
@@ -54,12 +54,12 @@ fn general_tools(scope: &Scope, listed: &[&Heading]) -> Vec<ToolInfo> {
     let tags = text::list(&scope::tags(listed.iter().copied()), MAX_TAG_LIST);
     let tag =
         if tags.is_empty() { "This API has no tags.".into() } else { format!("Only those with this tag: {tags}.") };
-    let operation = json!({"type": "string", "description": "The operation's name, from the search."});
+    let operation = json!({"type": "string", "description": "Its name, from the search."});
     let local = json!({"readOnlyHint": true, "openWorldHint": false});
     let reach = if listed.iter().all(|one| one.is_reading()) {
         "It only reads."
     } else {
-        "It reads, and makes those changes that the user has granted."
+        "It reads, and writes where the user allows."
     };
 
     let search_schema = json!({
@@ -90,7 +90,7 @@ fn general_tools(scope: &Scope, listed: &[&Heading]) -> Vec<ToolInfo> {
         "Describes an operation that {search} found. Returns the schema of its arguments, and the fields of its reply."
     );
     let call_text = format!(
-        "Calls an operation of this API: {title}. {reach} Returns the status and the body. A long body is shortened, \
+        "Calls an operation. {reach} Returns the status and the body. A long body is shortened, \
          and `left_out` says how. `next` holds the arguments for the next page."
     );
     vec![

@@ -4,6 +4,7 @@ mod list;
 pub mod names;
 
 use cubby_sdk::{Content, Error, Result, arguments, call};
+use heck::ToSnakeCase;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
@@ -153,7 +154,9 @@ fn call(scope: &Scope, operation: &Operation, given: Map<String, Value>) -> Resu
 
 /// By its name, its tool's name, its id in the document, or its method and path.
 fn find(scope: &Scope, wanted: &str) -> Result<Operation> {
-    let operation = match storage::operation(wanted)? {
+    // The index of a large API takes far longer to read than one operation.
+    let is_wanted = |found: &Operation| found.heading.name == wanted || found.heading.id.as_deref() == Some(wanted);
+    let operation = match storage::operation(&wanted.to_snake_case())?.filter(is_wanted) {
         Some(operation) => operation,
         None => find_in_index(scope, wanted.trim())?,
     };
@@ -172,7 +175,8 @@ fn find_in_index(scope: &Scope, wanted: &str) -> Result<Operation> {
     let is_wanted = |operation: &&Heading| {
         let tool = names::tool(plugin, &operation.name);
         let route = wanted.split_once(' ');
-        operation.id.as_deref() == Some(wanted)
+        operation.name == wanted
+            || operation.id.as_deref() == Some(wanted)
             || tool == wanted
             || names::without_prefix(plugin, &tool) == Some(wanted)
             || route.is_some_and(|(method, path)| {
