@@ -6,7 +6,7 @@ const USAGE: &str = "\
 usage: cargo xtask plugins [--all | NAME...]   rebuild the stale plugins, all, or those named
        cargo xtask plugins node                rebuild the Node runtime
        cargo xtask sdk                         copy the WIT into each SDK, and pack the Rust SDK for `cubby new`
-       cargo xtask bench [calls | logs | stats] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]";
+       cargo xtask bench [calls | logs | stats | npm | openapi] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

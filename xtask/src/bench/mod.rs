@@ -3,14 +3,17 @@
 mod calls;
 mod generator;
 mod npm;
+mod openapi;
 mod queries;
 mod report;
 mod server;
+mod stand_in;
 mod stats;
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -25,7 +28,8 @@ struct Bench {
     log_mib: u64,
 }
 
-/// The arguments are `[calls | logs | stats | npm] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
+/// The arguments are
+/// `[calls | logs | stats | npm | openapi] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
 pub fn run(arguments: &[String]) -> Result<()> {
     let mut bench =
         Bench { cubby: PathBuf::new(), folder: crate::target_folder().join("bench"), rounds: 5, log_mib: 1024 };
@@ -34,7 +38,7 @@ pub fn run(arguments: &[String]) -> Result<()> {
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().with_context(|| format!("{argument} needs a value"));
         match argument.as_str() {
-            "calls" | "logs" | "stats" | "npm" => only = Some(argument.as_str()),
+            "calls" | "logs" | "stats" | "npm" | "openapi" => only = Some(argument.as_str()),
             "--cubby" => bench.cubby = std::path::absolute(value()?)?,
             "--against" => against = Some(std::path::absolute(value()?)?),
             "--rounds" => bench.rounds = value()?.parse::<usize>()?.max(1),
@@ -66,6 +70,9 @@ pub fn run(arguments: &[String]) -> Result<()> {
     }
     if is_wanted("npm") {
         rows.extend(npm::measure(&bench)?);
+    }
+    if is_wanted("openapi") {
+        rows.extend(openapi::measure(&bench)?);
     }
     println!("{}", report::table(&rows));
     chart.map_or(Ok(()), |file| fs::write(root().join(file), report::chart(&rows)))?;
@@ -100,6 +107,11 @@ fn alternate<const N: usize>(
     let turns = (0..=rounds).map(|_| Ok([first()?, second()?])).collect::<Result<Vec<_>>>()?;
     let median_of = |figure: usize, who: usize| median(turns[1..].iter().map(|turn| turn[who][figure]).collect());
     Ok(std::array::from_fn(|figure| [median_of(figure, 0), median_of(figure, 1)]))
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let begun = Instant::now();
+    Ok((work()?, begun.elapsed().as_secs_f64()))
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

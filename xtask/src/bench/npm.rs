@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::report::{Row, Unit};
 use super::server::Server;
-use super::{Bench, alternate, median, output};
+use super::{Bench, alternate, median, output, timed};
 use crate::root;
 
 const PEER: &str = "Node";
@@ -109,11 +109,6 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
 fn packages(folder: &Path) -> Result<Vec<Package>> {
     let list = fs::read_to_string(root().join("tests/npm-servers/servers.json"))?;
     Ok(serde_json::from_str(&list.replace("{folder}", &folder.to_string_lossy()))?)
-}
-
-fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
-    let begun = Instant::now();
-    Ok((work()?, begun.elapsed().as_secs_f64()))
 }
 
 impl Package {

@@ -6,6 +6,7 @@ use std::fmt::Write;
 pub enum Unit {
     Seconds,
     CallsPerSecond,
+    Kibibytes,
     Mebibytes,
 }
 
@@ -52,6 +53,7 @@ impl Row {
             Unit::Seconds if figure < 1.0 => format!("{:.0} ms", figure * 1e3),
             Unit::Seconds => format!("{figure:.2} s"),
             Unit::CallsPerSecond => format!("{figure:.0} calls/s"),
+            Unit::Kibibytes => format!("{figure:.1} KiB"),
             Unit::Mebibytes => format!("{figure:.1} MiB"),
         }
     }

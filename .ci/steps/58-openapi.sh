@@ -1,0 +1,12 @@
+# The OpenAPI bridge against a real Gitea and a real FastAPI application, and a sample of
+# .ci/long/30-openapi-documents.sh: GitHub's document.
+source .ci/lib.sh
+source tests/openapi/setup.sh
+
+conda_install gitea gitea=1.25.5
+use_trial_python
+mypy --strict --cache-dir "$TOOLS/mypy-openapi" tests/openapi
+
+python tests/openapi/gitea_trial.py "$CUBBY"
+python tests/openapi/echo_trial.py "$CUBBY"
+try_documents GitHub

@@ -1,0 +1,37 @@
+"""Counts checks, and goes on past one that fails."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from client import Failure
+
+
+def expect(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise Failure(otherwise)
+
+
+def expect_equal(actual: object, expected: object) -> None:
+    expect(actual == expected, f"expected {expected!r:.400}, got {actual!r:.400}")
+
+
+class Checks:
+    def __init__(self, subject: str) -> None:
+        self.subject = subject
+        self.passed = 0
+        self.failed = 0
+
+    @contextmanager
+    def that(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (Failure, LookupError, TypeError) as error:
+            self.failed += 1
+            print(f"FAILED {name}: {type(error).__name__}: {error}", flush=True)
+        else:
+            self.passed += 1
+
+    def finish(self) -> None:
+        print(f"{self.subject}: {self.passed} of {self.passed + self.failed} checks passed")
+        sys.exit(1 if self.failed else 0)
