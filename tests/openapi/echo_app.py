@@ -20,7 +20,7 @@ ROWS = [{"id": number, "owner": {"name": f"user {number}", "bio": "é" * 200}} f
 CLIENT = ("trial", "the-client-secret")
 ISSUED_TOKEN = "an-issued-token"
 
-api = FastAPI(title="Echo", root_path=ROOT, generate_unique_id_function=lambda route: route.name)
+api = FastAPI(title="Echo", generate_unique_id_function=lambda route: route.name)
 received: list[dict[str, Any]] = []
 
 
@@ -29,7 +29,8 @@ async def app(scope: Scope, receive: Receive, send: Send) -> None:
         headers = [(name.decode(), value.decode("utf-8", "replace")) for name, value in scope["headers"]]
         path, query = scope["raw_path"].decode(), scope["query_string"].decode()
         received.append({"method": scope["method"], "path": path, "query": query, "headers": headers})
-    await api(scope, receive, send)
+    # As uvicorn's `--root-path` does, but with no need of a proxy that strips it.
+    await api({**scope, "root_path": ROOT}, receive, send)
 
 
 @api.get("/received", include_in_schema=False)
