@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from client import Failure
+from client import Failure, Result
 
 
 def expect(holds: object, otherwise: str) -> None:
@@ -14,6 +14,11 @@ def expect(holds: object, otherwise: str) -> None:
 
 def expect_equal(actual: object, expected: object) -> None:
     expect(actual == expected, f"expected {expected!r:.400}, got {actual!r:.400}")
+
+
+def expect_error(result: Result, status: int, message: str) -> None:
+    """The API answered with this status, and its own message was passed on."""
+    expect(result.is_error and f"answered {status}" in result.text and message in result.text, result.text)
 
 
 class Checks:

@@ -27,7 +27,7 @@ class Result:
         return "\n".join(block["text"] for block in self.content if block["type"] == "text")
 
     def json(self) -> Any:
-        """The first block of text, of an error too."""
+        """The first block of text."""
         try:
             return json.loads(next(block["text"] for block in self.content if block["type"] == "text"))
         except (StopIteration, ValueError):

@@ -50,7 +50,7 @@ def write_patterns(every: list[Operation]) -> list[str]:
 
 
 def use(client: Client, server: StandIn, operation: Operation) -> None:
-    described = client.tool("describe_operation", {"operation": str(operation)})
+    described = client.tool("describe_operation", {"operation": operation.id or str(operation)})
     expect(not described.is_error, f"not described: {described.text}")
     schema = described.json()["arguments"]
     try:
@@ -75,7 +75,8 @@ def use(client: Client, server: StandIn, operation: Operation) -> None:
 
 def report(name: str, reasons: dict[str, list[str]]) -> None:
     for reason, subjects in reasons.items():
-        print(f"{name}: {subjects[0]} and {len(subjects) - 1} more: {reason:.300}", flush=True)
+        more = f" and {len(subjects) - 1} more" if len(subjects) > 1 else ""
+        print(f"{name}: {subjects[0]}{more}: {reason:.300}", flush=True)
 
 
 def try_document(cubby: Cubby, server: StandIn, source: Source, file: Path) -> tuple[str, float]:

@@ -61,6 +61,7 @@ def sources(names: list[str]) -> list[Source]:
 class Operation:
     method: str
     path: str
+    id: str | None
     base_path: str
     # It names a host other than the document's, so the stand-in cannot take its place.
     has_own_server: bool
@@ -72,9 +73,7 @@ class Operation:
         # Some documents tell two operations at one path apart by a fragment.
         template = self.base_path + re.split(r"[#?]", self.path)[0]
         literals = re.split(r"\{[^}]*\}", template)
-        return re.fullmatch(".+".join(map(re.escape, literals)), path) is not None and (
-            path.count("/") == template.count("/")
-        )
+        return re.fullmatch("[^/]+".join(map(re.escape, literals)), path) is not None
 
 
 def read(path: Path) -> Any:
@@ -89,10 +88,11 @@ def operations(document: Json) -> list[Operation]:
     found = []
     for path, item in document["paths"].items():
         for method in METHODS:
-            if method.lower() in item:
-                own_servers = item[method.lower()].get("servers") or item.get("servers") or servers
+            if operation := item.get(method.lower()):
+                own_servers = operation.get("servers") or item.get("servers") or servers
                 server = urlsplit(own_servers[0]["url"])
-                found.append(Operation(method, path, server.path.rstrip("/"), server.netloc != host))
+                base_path = server.path.rstrip("/")
+                found.append(Operation(method, path, operation.get("operationId"), base_path, server.netloc != host))
     return found
 
 

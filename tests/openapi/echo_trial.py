@@ -17,7 +17,7 @@ from urllib.parse import parse_qsl, unquote
 import httpx
 import yaml
 
-from checks import Checks, expect, expect_equal
+from checks import Checks, expect, expect_equal, expect_error
 from client import Client, Cubby, Json, Result
 from echo_app import BYTES, CLIENT, ISSUED_TOKEN, PNG, ROOT, ROWS
 from echo_cases import AWKWARD, PARSED
@@ -143,22 +143,13 @@ def try_awkward(caller: Caller) -> None:
             expect(result.is_error and list(arguments or ["count"])[-1] in result.text, result.text)
 
 
-def expect_error(result: Result, status: int, message: str) -> None:
-    expect_equal((result.is_error, result.json()["status"]), (True, status))
-    expect(message in result.text, f"no {message!r} in {result.text}")
-
-
-def headers_of(result: Result) -> dict[str, str]:
-    return {name.lower(): str(value) for name, value in result.json()["headers"].items()}
-
-
 def try_replies(caller: Caller) -> None:
     with caller.check("a 422 has FastAPI's message"):
         expect_error(caller.call("invalid", {"day": "2023-02-30"}), 422, "day value is outside expected range")
     with caller.check("a 429 has its Retry-After"):
         result = caller.call("busy", {})
         expect_error(result, 429, "Slow down")
-        expect_equal(headers_of(result)["retry-after"], "17")
+        expect("Retry-After: 17" in result.text, result.text)
     with caller.check("`select` does not hide an error's message"):
         expect_error(caller.call("busy", {}, select=["id"]), 429, "Slow down")
     with caller.check("a POST that fails is sent once"):
@@ -185,7 +176,7 @@ def try_replies(caller: Caller) -> None:
         expect_equal(caller.call("nothing", {}).ok().json()["status"], 204)
         expect_equal(caller.only_request()["method"], "DELETE")
     with caller.check("a HEAD gives the headers"):
-        expect_equal(headers_of(caller.call("head", {}).ok())["etag"], '"v7"')
+        expect_equal(caller.call("head", {}).ok().json()["headers"]["etag"], '"v7"')
         expect_equal(caller.only_request()["method"], "HEAD")
 
 
@@ -198,8 +189,9 @@ def try_operations(caller: Caller) -> None:
 
 def try_secrets(cubby: Cubby, caller: Caller) -> None:
     for scheme, (operation, value) in SECRETS.items():
+        with caller.check(f"a 401 names the grant of {scheme}"):
+            expect_error(caller.call(operation, {}), 401, f"cubby grant echo --secret {scheme}")
         with caller.check(f"the scheme {scheme}"):
-            expect_error(caller.call(operation, {}), 401, "Not authenticated")
             cubby.run("grant", "echo", "--secret", scheme, stdin=value)
             try:
                 expect_equal(caller.call(operation, {}).body()[::-1], value)

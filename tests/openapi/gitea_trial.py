@@ -15,7 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
 
-from checks import Checks, expect, expect_equal
+from checks import Checks, expect, expect_equal, expect_error
 from client import Client, Cubby, Failure, Json
 from gitea import TOKEN_SECONDS, USER, Gitea, start
 from questions import check_search
@@ -74,8 +74,7 @@ def try_reads(client: Client) -> None:
         expect_equal(b64decode(result.block("resource")["resource"]["blob"]), BYTES)
 
     with checks.that("a private repository does not read without a login"):
-        result = client.call("issue_list_issues", PRIVATE)
-        expect_equal((result.is_error, result.json()["status"]), (True, 404))
+        expect_error(client.call("issue_list_issues", PRIVATE), 404, "not found")
 
     with checks.that("search answers plain questions"):
         check_search(client, "Gitea")
@@ -216,8 +215,7 @@ def try_login(gitea: Gitea, cubby: Cubby) -> None:
             expect(stored_tokens(cubby), "no token is stored")
             cubby.run("revoke", "gitea", "--secret", "token")
             expect_equal(stored_tokens(cubby), set())
-            result = clients[0].call("issue_list_issues", PRIVATE)
-            expect_equal((result.is_error, result.json()["status"]), (True, 404))
+            expect_error(clients[0].call("issue_list_issues", PRIVATE), 404, "not found")
 
     with checks.that("no token is in a result, a log or an audit file"):
         sent = set(JWT.findall("\n".join(gitea.access_log())))
