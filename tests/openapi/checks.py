@@ -1,10 +1,13 @@
 """Counts checks, and goes on past one that fails."""
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from client import Failure, Result
+from client import Client, Failure, Result
+
+MOST_BYTES_OF_TOOLS = 4096
 
 
 def expect(holds: object, otherwise: str) -> None:
@@ -19,6 +22,15 @@ def expect_equal(actual: object, expected: object) -> None:
 def expect_error(result: Result, status: int, message: str) -> None:
     """The API answered with this status, and its own message was passed on."""
     expect(result.is_error and f"answered {status}" in result.text and message in result.text, result.text)
+
+
+def expect_short_list(client: Client) -> None:
+    """The API has three tools, and the whole list is small."""
+    tools = client.tools()
+    names = {tool["name"].removeprefix(f"{client.plugin}_") for tool in tools}
+    expect_equal(names, {"search_operations", "describe_operation", "call_operation", "cubby_status"})
+    size = len(json.dumps(tools, separators=(",", ":"), ensure_ascii=False).encode())
+    expect(size < MOST_BYTES_OF_TOOLS, f"it has {size} bytes")
 
 
 class Checks:

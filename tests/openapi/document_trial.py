@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 
-from checks import Checks, expect
+from checks import Checks, expect, expect_short_list
 from client import Client, Cubby, Failure
 from documents import Operation, Source, operations, read, sources
 from examples import example
@@ -98,6 +98,8 @@ def try_document(cubby: Cubby, server: StandIn, source: Source, file: Path) -> t
         reasons[f"skipped: {entry['reason']}"].append(entry["name"])
     usable = 0
     with cubby.serve() as client:
+        with checks.that(f"{source.name}'s tool list is three tools and under 4 KB"):
+            expect_short_list(client)
         for operation in tried:
             try:
                 use(client, server, operation)

@@ -189,8 +189,8 @@ def try_operations(caller: Caller) -> None:
 
 def try_secrets(cubby: Cubby, caller: Caller) -> None:
     for scheme, (operation, value) in SECRETS.items():
-        with caller.check(f"a 401 names the grant of {scheme}"):
-            expect_error(caller.call(operation, {}), 401, f"cubby grant echo --secret {scheme}")
+        with caller.check(f"a 401 names the secret {scheme}"):
+            expect_error(caller.call(operation, {}), 401, f"echo --secret {scheme}")
         with caller.check(f"the scheme {scheme}"):
             cubby.run("grant", "echo", "--secret", scheme, stdin=value)
             try:

@@ -3,7 +3,6 @@
 usage: gitea_trial.py CUBBY
 """
 
-import json
 import re
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Timer
 
-from checks import Checks, expect, expect_equal, expect_error
+from checks import Checks, expect, expect_equal, expect_error, expect_short_list
 from client import Client, Cubby, Failure, Json
 from gitea import TOKEN_SECONDS, USER, Gitea, start
 from questions import check_search
@@ -48,11 +47,7 @@ def titles(gitea: Gitea) -> list[str]:
 
 def try_reads(client: Client) -> None:
     with checks.that("the tool list is three tools and under 4 KB"):
-        tools = client.tools()
-        names = {tool["name"] for tool in tools} - {"cubby_status"}
-        expect_equal(names, {"gitea_search_operations", "gitea_describe_operation", "gitea_call_operation"})
-        size = len(json.dumps(tools, separators=(",", ":")))
-        expect(size < 4000, f"it has {size} bytes")
+        expect_short_list(client)
 
     with checks.that("search finds the operation that lists issues, and the call returns them"):
         found = client.search("list a repository's issues")[0]
