@@ -10,13 +10,16 @@ fn build(scratch: &Scratch, extra: &Value) {
 }
 
 fn shelves(numbers: impl Iterator<Item = usize>) -> Vec<Value> {
-    numbers.map(|number| json!({"name": format!("shelf {number}"), "description": "Holds\ntins", "size": "3"})).collect()
+    numbers
+        .map(|number| json!({"name": format!("shelf {number}"), "description": "Holds\ntins", "size": "3"}))
+        .collect()
 }
 
 #[test]
 fn only_inspect_lists_them_all() {
     let scratch = Scratch::new();
-    let skipped: Vec<_> = (0..300).map(|number| json!({"name": format!("bin {number}"), "reason": "\x1b[2Jwet"})).collect();
+    let skipped: Vec<_> =
+        (0..300).map(|number| json!({"name": format!("bin {number}"), "reason": "\x1b[2Jwet"})).collect();
     build(&scratch, &json!({"contents": shelves(0..20_000), "skipped": skipped}));
     let summary = "In all, 300 are left out. `cubby inspect depot` shows all.";
 
@@ -41,7 +44,8 @@ fn update_shows_what_came_went_and_changed_and_counts_the_rest() {
     contents[0]["size"] = "4".into();
     build(&scratch, &json!({"contents": contents, "skipped": [{"name": "bin", "reason": "wet"}]}));
     let shown = scratch.run(&["update", "depot", "--yes"]).success();
-    let lines = "  ~ shelf 1, size is now: 4\n  + new shelf 3: Holds tins\n  - shelf 0 is gone\n  + new left-out bin: wet\n";
+    let lines =
+        "  ~ shelf 1, size is now: 4\n  + new shelf 3: Holds tins\n  - shelf 0 is gone\n  + new left-out bin: wet\n";
     assert_has(&shown, &[lines]);
 
     build(&scratch, &json!({"contents": shelves(4..1000)}));

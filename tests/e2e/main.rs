@@ -6,6 +6,7 @@ mod add;
 mod attached_files;
 mod audit;
 mod authoring;
+mod bridges;
 mod catalog;
 mod cli;
 mod client_bugs;

@@ -135,14 +135,14 @@ fn a_suite_gets_the_writes_that_it_answers() {
     let suite = r#"
         [[test]]
         name = "writes"
-        tool = "send"
+        call = "send"
         arguments = { method = "POST", url = "https://depot.example/shelves/7" }
         expect.text = "201"
         http = [{ request = "POST https://depot.example/shelves/7", status = 201 }]
     "#;
     scratch.write("tests.toml", suite);
     fs::copy(crate::support::fixture("depot"), scratch.path("depot.wasm")).unwrap();
-    assert_has(&scratch.run(&["test", "depot.wasm"]).success(), &["1 passed"]);
+    assert_has(&scratch.run(&["test", "--wasm", "depot.wasm"]).success(), &["1 passed"]);
     let checked = scratch.run(&["check", "depot.wasm"]).success();
     assert!(!checked.contains("cannot be granted"), "{checked}");
 }

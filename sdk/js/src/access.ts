@@ -26,12 +26,41 @@ interface Destination extends Optional {
   setting?: string;
 }
 
+interface Requests extends Destination {
+  /** The only methods that the plugin may use, whatever the user grants. */
+  methods?: readonly string[];
+  /** Only the requests that a grant lists with `--allow`. A grant of the whole host does not count. */
+  byPath?: boolean;
+}
+
+/**
+ * What `cubby login` offers the user, who sees it all and can change any of it.
+ * An address that is only a path is on the secret's host.
+ */
+export interface OAuth {
+  /** For the authorization code flow. */
+  authorizationUrl?: string;
+  /** For the device flow. */
+  deviceAuthorizationUrl?: string;
+  /** For every flow. With neither of the two above, the flow is client credentials. */
+  tokenUrl?: string;
+  /** Where tokens are refreshed, if not at `tokenUrl`. */
+  refreshUrl?: string;
+  /** An OpenID Connect discovery document, which gives the addresses in their place. */
+  discoveryUrl?: string;
+  /** A public client that the plugin's author registered. */
+  clientId?: string;
+  scopes?: readonly string[];
+}
+
 interface Secret extends Destination {
   scheme?: "bearer" | "basic" | "header" | "query";
   /** The name of the header or query key. */
   key?: string;
   /** The page where a user gets the secret. */
   url?: string;
+  /** The user gets the secret with `cubby login`, and it is sent as a Bearer token. */
+  oauth?: OAuth;
 }
 
 /** Reading folders or files. */
@@ -45,8 +74,8 @@ export function write(reason: string, details: Place = {}): Access {
 }
 
 /** HTTP requests. Without `host` or `setting`, the user picks the hosts. */
-export function http(reason: string, details: Destination = {}): Access {
-  return { kind: "http", reason, details };
+export function http(reason: string, details: Requests = {}): Access {
+  return { kind: "http", reason, details: withSnakeCaseKeys(details) };
 }
 
 /** Questions for a language model, with `ask.model`. */
@@ -56,5 +85,11 @@ export function model(reason: string, details: Optional = {}): Access {
 
 /** A secret that Cubby adds to requests. The plugin never sees it. */
 export function secret(name: string, reason: string, details: Secret = {}): Access {
-  return { kind: "secret", reason, details: { name, ...details } };
+  const login = details.oauth && { scheme: "bearer", oauth: withSnakeCaseKeys(details.oauth) };
+  return { kind: "secret", reason, details: { name, ...details, ...login } };
+}
+
+function withSnakeCaseKeys(fields: object): object {
+  const snakeCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [snakeCase(key), value]));
 }

@@ -3,9 +3,21 @@
 The modules `ask`, `call`, `http` and `store` reach the host.
 """
 
-from ._access import Access
+from ._access import Access, OAuth
 from ._content import Audio, Image, Link, Message
 from ._errors import Failed, InvalidInput, NotFound, Unanswered
 from ._plugin import Plugin
 
-__all__ = ["Access", "Audio", "Failed", "Image", "InvalidInput", "Link", "Message", "NotFound", "Plugin", "Unanswered"]
+__all__ = [
+    "Access",
+    "Audio",
+    "Failed",
+    "Image",
+    "InvalidInput",
+    "Link",
+    "Message",
+    "NotFound",
+    "OAuth",
+    "Plugin",
+    "Unanswered",
+]

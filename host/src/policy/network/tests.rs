@@ -21,8 +21,7 @@ fn a_host_must_be_both_asked_for_and_granted() {
             .explain("p", &[])
             .contains("only for *.example.com")
     );
-    let denial =
-        decide(wide(), "hosts = ['a.example.com']", "https://b.example.com").unwrap_err().explain("p", &[]);
+    let denial = decide(wide(), "hosts = ['a.example.com']", "https://b.example.com").unwrap_err().explain("p", &[]);
     assert!(denial.ends_with("cubby grant p --host b.example.com"), "{denial}");
 
     let config = "hosts = ['*']\nsettings.url = 'https://a.example/api'";
