@@ -107,7 +107,7 @@ fn update_shows_what_changed_in_the_documents() {
     assert_has(&scratch.run(&["update", "depot"]).failure(), &["add --yes"]);
     assert_eq!(config(&scratch), before);
     let shown = scratch.run(&["update", "depot", "--yes"]).success();
-    assert_has(&shown, &["+ now asks to reach", "on the paths that you allow", "+ new operation DELETE /shelves"]);
+    assert_has(&shown, &["+ now asks to reach", "on the paths that you allow", "+ new operation DELETE /v1/shelves"]);
     assert_ne!(config(&scratch), before);
 }
 

@@ -73,6 +73,7 @@ fn a_write_alone_gives_no_reads_and_a_limit_on_reads_is_still_warned_of() {
     let (scratch, site) = depot();
     let origin = site.origin();
     grant(&scratch, &origin, &["--allow", WRITE]);
+    grant(&scratch, &origin, &["--secret", "token", "--from-env", "TOKEN"]);
     let denial = send(&scratch, "GET", &site.url("/shelves")).failure();
     assert!(denial.trim_end().ends_with(&format!("cubby grant depot --host {origin}")), "{denial}");
     grant(&scratch, &origin, &[]);
@@ -82,9 +83,11 @@ fn a_write_alone_gives_no_reads_and_a_limit_on_reads_is_still_warned_of() {
 #[test]
 fn a_method_that_it_does_not_ask_for_cannot_be_granted() {
     let (scratch, site) = depot();
+    grant(&scratch, &site.origin(), &[]);
+    let before = config(&scratch);
     let refused = scratch.run(&["grant", "depot", "--host", &site.origin(), "--allow", WRITE, "--allow", "PUT /a"]);
     assert_has(&refused.failure(), &["send PUT /a to", "asks only for GET, HEAD, POST and DELETE", "It was not made"]);
-    assert!(!scratch.home().join("config.toml").exists());
+    assert_eq!(config(&scratch), before);
 }
 
 #[test]

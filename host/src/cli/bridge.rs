@@ -100,5 +100,5 @@ pub fn report_next_steps(name: &str, manifest: &Manifest, installer: &Installer)
         let line = command(&["grant", name, "--host", &host_word, "--allow", "METHOD /PATH"]);
         steps.push(format!("To allow one more request, of {}:\n{line}", request.methods()));
     }
-    terminal::report(&offer::section("Nothing was granted. Next", steps));
+    terminal::report(&offer::section("This granted nothing. Next", steps));
 }

@@ -67,10 +67,12 @@ impl AskedHosts {
 
     /// Whether granting `new` beside `held` would add nothing.
     pub fn is_redundant(&self, new: &HostGrant, held: &HostGrant) -> bool {
-        let adds_a_request = |pattern: &RequestPattern| {
-            self.at(&new.host).any(|asked| asked.by_path && asked.methods.include(pattern.method()))
+        let plain = self.plain_methods(&new.host);
+        let is_plain = |pattern: &RequestPattern| {
+            let must_list = |asked: &Asked| asked.by_path && asked.methods.include(pattern.method());
+            plain.include(pattern.method()) && !self.at(&new.host).any(must_list)
         };
-        held.includes(new) && (held.allow.is_limited() || !new.allow.patterns().iter().any(adds_a_request))
+        held.includes(new) && (held.allow.is_limited() || new.allow.patterns().iter().all(is_plain))
     }
 
     /// The part of a grant that has an effect. `refuse` hears of the rest, and why.

@@ -130,7 +130,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
             }
             // Beside --secret or --ca-file, a bare --host only says where that goes, and must not lift a grant's limits.
             let asked = draft.asked_hosts();
-            let is_limited = draft.hosts().any(|held| held.host.covers(host) && asked.is_narrowed_by(held));
+            // A secret adds no reads to a plugin that holds only writes.
+            let limits =
+                |held: &HostGrant| asked.is_narrowed_by(held) || (args.secret.is_some() && held.allow.is_limited());
+            let is_limited = draft.hosts().any(|held| held.host.covers(host) && limits(held));
             let only_names = is_amending && is_limited;
             if !only_names {
                 let (host, allow, ca_file) = (host.clone(), allow.clone(), ca_file.clone());
