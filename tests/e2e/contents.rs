@@ -44,8 +44,7 @@ fn update_shows_what_came_went_and_changed_and_counts_the_rest() {
     contents[0]["size"] = "4".into();
     build(&scratch, &json!({"contents": contents, "skipped": [{"name": "bin", "reason": "wet"}]}));
     let shown = scratch.run(&["update", "depot", "--yes"]).success();
-    let lines =
-        "  ~ shelf 1, size is now: 4\n  + new shelf 3: Holds tins\n  - shelf 0 is gone\n  + new left-out bin: wet\n";
+    let lines = "  ~ shelf 1, size is now: 4\n  + new shelf 3: Holds tins (size: 3)\n  - shelf 0 is gone\n  + new left-out bin: wet\n";
     assert_has(&shown, &[lines]);
 
     build(&scratch, &json!({"contents": shelves(4..1000)}));

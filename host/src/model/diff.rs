@@ -48,13 +48,21 @@ pub fn in_contents(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     };
     let mut found = Vec::new();
     for (old, mut new) in entries(old).into_iter().zip(entries(new)) {
-        // A new entry takes one line.
         for (_, fields) in new.iter_mut().filter(|(key, _)| !old.contains_key(key)) {
-            fields.retain(|key, _| key == "description");
+            fold_into_description(fields);
         }
         compare_items(&mut found, old, new);
     }
     found
+}
+
+/// So that a new entry takes one line.
+fn fold_into_description(fields: &mut Object) {
+    let mut description = fields.shift_remove("description").as_ref().map(text).unwrap_or_default();
+    for (key, value) in std::mem::take(fields) {
+        description += &format!(" ({key}: {})", text(&value));
+    }
+    fields.insert("description".into(), description.into());
 }
 
 pub fn apart_from_contents(old: &Manifest, new: &Manifest) -> Vec<Difference> {
