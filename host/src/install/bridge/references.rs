@@ -38,6 +38,9 @@ pub struct Question {
     pub reason: String,
 }
 
+/// Says whether the user agrees to all of them.
+type Ask = fn(&[Question]) -> Result<bool>;
+
 /// The default agrees to nothing.
 #[derive(Clone, Default)]
 pub struct Agreement {
@@ -46,7 +49,7 @@ pub struct Agreement {
     /// To the root document's own folder or origin too.
     pub to_own_place: bool,
     /// Set if there is a person to ask.
-    pub ask: Option<fn(&[Question]) -> Result<bool>>,
+    pub ask: Option<Ask>,
     /// Never read, whatever is agreed.
     pub protected: Arc<Protected>,
 }
