@@ -183,3 +183,40 @@ fn a_long_name_is_cut_and_still_called() {
     client.call_ok(&name, json!({"id": "7"}));
     assert_eq!(depot.lines(), ["GET /v1/shelves/7"]);
 }
+
+#[test]
+fn a_grant_that_no_operation_would_use_is_pointed_out() {
+    let depot = Depot::new(DEPOT);
+    for slip in ["DELETE /shelves/*", "DELETE /v1/shelves/{id}", "POST /v1/shelves/"] {
+        depot.allow(slip);
+    }
+    let mut client = depot.serve();
+    assert_eq!(names(&mut client).len(), 2);
+    let status = client.status();
+    assert_eq!(status.matches("Did you mean 'DELETE /v1/shelves/*'?").count(), 2, "{status}");
+    assert_has(&status, &["Did you mean 'POST /v1/shelves'?"]);
+}
+
+#[test]
+fn a_single_tool_and_the_call_tool_agree() {
+    let parameters = "parameters: [{name: n, in: query, schema: {type: integer, maximum: 9}}, \
+                      {name: s, in: query, schema: {type: string, maxLength: 2}}]";
+    let depot = Depot::new(&DEPOT.replace("summary: Get a shelf", parameters));
+    let mut outcomes = Vec::new();
+    for max_tools in ["30", "0"] {
+        depot.scratch.run(&["set", "depot", &format!("max_tools={max_tools}")]).success();
+        let mut client = depot.serve();
+        for mut arguments in
+            [json!({"n": 7.0}), json!({"n": "7"}), json!({"n": 10}), json!({"s": "abc"}), json!({"s": null})]
+        {
+            arguments["id"] = "a".into();
+            if max_tools == "0" {
+                client.call("depot_call_operation", json!({"operation": "get_shelf", "arguments": arguments}));
+            } else {
+                client.call("depot_get_shelf", arguments);
+            }
+        }
+        outcomes.push(depot.lines());
+    }
+    assert_eq!(outcomes, [["GET /v1/shelves/a?n=7", "GET /v1/shelves/a?n=7", "GET /v1/shelves/a"]; 2]);
+}

@@ -20,12 +20,14 @@ pub fn configure(bridge: Manifest) -> Result<Manifest> {
 
     let reading = index.iter().filter(|entry| entry.heading.is_reading()).count();
     let contents: Vec<Value> = index.iter().map(|entry| content(&scope, entry)).collect();
+    let mut skipped = scope.idle_grants(&index);
+    skipped.extend(storage::skipped()?);
     Ok(Manifest {
         version: api.version.clone(),
         description: format!("{}. Of its operations, {reading} read and {} write.", api.title, index.len() - reading),
         tools: tools::list(&scope, &index)?,
         access: access(&scope, &index),
-        extra: Some(json!({"contents": contents, "skipped": storage::skipped()?}).to_string()),
+        extra: Some(json!({"contents": contents, "skipped": skipped}).to_string()),
         ..bridge
     })
 }

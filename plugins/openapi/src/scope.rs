@@ -6,7 +6,7 @@ use cubby_sdk::call::GrantedHost;
 use cubby_sdk::{Error, Result};
 use percent_encoding::percent_decode_str;
 
-use crate::api::{Api, Heading, IndexEntry};
+use crate::api::{Api, Heading, IndexEntry, READING_METHODS, Skipped};
 use crate::settings::Settings;
 use crate::target::Target;
 use crate::{template, text};
@@ -24,7 +24,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn is_listed(&self, operation: &Heading) -> bool {
-        self.is_chosen(operation) && (operation.is_reading() || self.is_granted(operation))
+        self.is_chosen(operation) && (operation.is_reading() || self.admits(operation, &operation.path))
     }
 
     pub fn is_chosen(&self, operation: &Heading) -> bool {
@@ -34,14 +34,37 @@ impl<'a> Scope<'a> {
             || paths.iter().any(|path| self.is_below(operation, path))
     }
 
-    /// Whether a grant lists some request of this operation.
-    pub fn is_granted(&self, operation: &Heading) -> bool {
+    /// Whether a grant lists this path of the operation, or some path of this template. A query is ignored.
+    pub fn admits(&self, operation: &Heading, path: &str) -> bool {
         let base = self.target.base_of(&operation.servers);
-        let path = format!("{}{}", base.path, operation.path);
+        let path = format!("{}{}", base.path, path.split('?').next().unwrap_or(path));
         let is_there = |host: &&GrantedHost| Some(&host.origin) == base.origin.as_ref() || host.origin.contains('*');
         let patterns = self.hosts.iter().filter(is_there).flat_map(|host| &host.allow);
         let mut patterns = patterns.filter_map(|pattern| pattern.split_once(' '));
         patterns.any(|(method, pattern)| method == operation.method && is_meant_by(&path, pattern))
+    }
+
+    /// The grants of writes that no operation would use, each with the nearest that one would.
+    pub fn idle_grants(&self, index: &[IndexEntry]) -> Vec<Skipped> {
+        let mut idle = Vec::new();
+        for pattern in self.hosts.iter().flat_map(|host| &host.allow) {
+            let (method, path) = pattern.split_once(' ').unwrap_or_default();
+            let operations = index.iter().map(|entry| &entry.heading).filter(|operation| operation.method == method);
+            let paths: Vec<String> = operations.map(|one| self.target.base_of(&one.servers).path + &one.path).collect();
+            if READING_METHODS.contains(&method) || paths.iter().any(|template| is_meant_by(template, path)) {
+                continue;
+            }
+            let nearest = paths.iter().find(|template| has_same_ending(template, path));
+            let advice = match nearest {
+                Some(template) => format!("Did you mean '{method} {}'?", template::wildcards(template)),
+                None => format!("`cubby inspect {}` lists them", self.api.name),
+            };
+            idle.push(Skipped {
+                name: format!("The grant '{pattern}'"),
+                reason: format!("it matches no operation. {advice}"),
+            });
+        }
+        idle
     }
 
     /// As `cubby grant --allow` takes it.
@@ -115,12 +138,24 @@ pub fn tags<'a>(operations: impl Iterator<Item = &'a Heading>) -> Vec<&'a str> {
 }
 
 /// Whether a grant's pattern admits some path of this template.
-fn is_meant_by(template: &str, pattern: &str) -> bool {
+fn is_meant_by<'a>(template: &'a str, pattern: &'a str) -> bool {
     let decode = |segment| percent_decode_str(segment).decode_utf8_lossy();
-    let overlaps = |(segment, allowed)| match allowed {
+    let overlaps = |(segment, allowed): (_, &'a str)| match allowed {
         "*" => !str::is_empty(segment),
+        // A variable that was copied into a grant stands only for itself.
+        _ if allowed.starts_with("%7B") => false,
         _ => template::fits(&decode(segment), &decode(allowed)),
     };
     template.split('/').count() == pattern.split('/').count()
         && template.split('/').zip(pattern.split('/')).all(overlaps)
+}
+
+/// Whether the pattern is the template, but for its base path, a last `/` or variables in place of wildcards.
+fn has_same_ending(template: &str, pattern: &str) -> bool {
+    let [template, pattern] = [template, pattern].map(|path| Vec::from_iter(template::segments(path)));
+    let Some(start) = template.len().checked_sub(pattern.len()) else { return false };
+    let mut pairs = template[start..].iter().zip(&pattern);
+    template[..start].iter().all(|segment| !segment.contains('{'))
+        && pairs.all(|(segment, allowed)| segment == allowed || segment.contains('{'))
+        && !pattern.is_empty()
 }

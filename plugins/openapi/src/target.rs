@@ -29,7 +29,10 @@ impl Base {
             return Self { origin: Some(address.into()), path: String::new() };
         }
         let first = address.split('/').next().unwrap_or_default();
-        let lacks_scheme = !address.contains("://") && !first.starts_with('.') && first.contains(['.', ':']);
+        let has_domain =
+            first.rsplit_once('.').is_some_and(|(name, top)| !name.is_empty() && top.starts_with(char::is_alphabetic));
+        let is_host = has_domain || first.contains(':') || first.parse::<std::net::Ipv4Addr>().is_ok();
+        let lacks_scheme = is_host && !address.contains("://");
         let address = if lacks_scheme { format!("https://{address}") } else { address.to_owned() };
         let Ok(url) = Url::parse(source.unwrap_or(NOWHERE)).and_then(|source| source.join(&address)) else {
             // A host that is a placeholder, such as `https://<your host>/v1`, still has a path.
@@ -189,6 +192,7 @@ mod tests {
             (&two, &["http://localhost:1", "https://cdn.example"], "http://localhost:1/v1"),
             (&two, &["https://cdn.example", "https://*.example"], "https://a.example/v1"),
             (&["/api/v1"], &["http://localhost:1"], "http://localhost:1/api/v1"),
+            (&["v1.0"], &["http://localhost:1"], "http://localhost:1/v1.0"),
             (&["a.example/v1"], &[], "https://a.example/v1"),
             (&["https://<your host>/v1"], &["https://c.example"], "https://c.example/v1"),
             (&["https://{tenant}.example/v1"], &["https://c.example"], "https://c.example/v1"),

@@ -35,7 +35,7 @@ pub fn list(names: &[impl AsRef<str>], bytes: usize) -> String {
 }
 
 /// A string's own text, and any other value's JSON.
-pub fn plain(value: &Value) -> Cow<'_, str> {
+pub fn of_value(value: &Value) -> Cow<'_, str> {
     value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
 }
 

@@ -8,7 +8,7 @@ use super::documents::Node;
 use super::error::OperationError;
 use super::names::Names;
 use super::parameters::{self, Declared};
-use super::schema;
+use super::schema::{self, Schemas};
 use crate::api::{Argument, Body, BodyFormat, Field, Location, Parameter};
 use crate::text;
 
@@ -17,10 +17,10 @@ const FORM: &str = "application/x-www-form-urlencoded";
 const MULTIPART: &str = "multipart/form-data";
 const BYTES: &str = "application/octet-stream";
 
-pub fn of_openapi(node: Node, names: &mut Names) -> Result<Option<Body>, OperationError> {
+pub fn of_openapi(schemas: &Schemas, node: Node, names: &mut Names) -> Result<Option<Body>, OperationError> {
     let mut choices = Vec::new();
     for (media_type, content) in node.get("content").fields().take(20) {
-        choices.push((media_type, content, schema::plain(content.written("schema"))?));
+        choices.push((media_type, content, schemas.plain(content.written("schema"))));
     }
     let best = choices.into_iter().min_by_key(|(media_type, _, schema)| preference(media_type, schema));
     let Some((media_type, content, schema)) = best else { return Ok(None) };
@@ -36,15 +36,16 @@ pub fn of_openapi(node: Node, names: &mut Names) -> Result<Option<Body>, Operati
 }
 
 pub fn of_swagger(
+    schemas: &Schemas,
     consumes: &[String],
     declared: &[Declared],
     parameters: &mut [Parameter],
     names: &mut Names,
-) -> Result<Option<Body>, OperationError> {
+) -> Option<Body> {
     if let Some(Declared { name, node, .. }) = declared.iter().find(|parameter| parameter.location.is_none()) {
-        let schema = schema::plain(node.written("schema"))?;
+        let schema = schemas.plain(node.written("schema"));
         let media_type = consumes.iter().map(String::as_str).min_by_key(|media_type| preference(media_type, &schema));
-        return Ok(Some(whole(names.argument(name, "content"), *node, media_type.unwrap_or("*/*"), schema)));
+        return Some(whole(names.argument(name, "content"), *node, media_type.unwrap_or("*/*"), schema));
     }
     let mut fields = BTreeMap::new();
     for parameter in parameters.iter_mut().filter(|parameter| parameter.location == Location::Form) {
@@ -55,7 +56,7 @@ pub fn of_swagger(
     let takes = |wanted: &str| consumes.iter().any(|media_type| essence(media_type) == wanted);
     let is_multipart = fields.values().any(|field| field.is_file) || (takes(MULTIPART) && !takes(FORM));
     let (media_type, format) = if is_multipart { (MULTIPART, BodyFormat::Multipart) } else { (FORM, BodyFormat::Form) };
-    Ok((!fields.is_empty()).then(|| Body { argument: None, media_type: media_type.into(), format, fields }))
+    (!fields.is_empty()).then(|| Body { argument: None, media_type: media_type.into(), format, fields })
 }
 
 /// A body that is one argument.
@@ -69,11 +70,7 @@ fn whole(name: String, node: Node, media_type: &str, mut schema: Value) -> Body 
     };
     let mut fields = BTreeMap::new();
     if format == BodyFormat::Multipart {
-        for (name, property) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
-            if turn_into_file(property) {
-                fields.insert(name.clone(), Field { is_file: true, ..Field::default() });
-            }
-        }
+        find_files(&mut schema, &mut fields);
     }
     if format == BodyFormat::Raw {
         schema = raw_schema(&media_type, &schema);
@@ -97,10 +94,8 @@ fn format(media_type: &str, schema: &Value) -> BodyFormat {
 
 /// The least is best.
 fn preference(media_type: &str, schema: &Value) -> u8 {
-    let mut properties = schema["properties"].as_object().into_iter().flatten();
-    let has_file = properties.any(|(_, property)| is_file(property) || is_file(&property["items"]));
     match (format(media_type, schema), essence(media_type).as_str()) {
-        (BodyFormat::Multipart, _) if has_file => 0,
+        (BodyFormat::Multipart, _) if has_file(schema) => 0,
         (BodyFormat::Json, JSON) => 1,
         // Documents give it the schema of the other patches, though it is a list of steps.
         (BodyFormat::Json, "application/json-patch+json") => 3,
@@ -121,6 +116,23 @@ fn raw_schema(media_type: &str, written: &Value) -> Value {
         schema::annotate(&mut schema, &format!("Its fields: {}.", text::list(&names, 1000)));
     }
     schema
+}
+
+fn find_files(form: &mut Value, fields: &mut BTreeMap<String, Field>) {
+    for (name, property) in form.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        if turn_into_file(property) {
+            fields.insert(name.clone(), Field { is_file: true, ..Field::default() });
+        }
+    }
+    for choice in form.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten() {
+        find_files(choice, fields);
+    }
+}
+
+fn has_file(form: &Value) -> bool {
+    let mut properties = form["properties"].as_object().into_iter().flatten();
+    properties.any(|(_, property)| is_file(property) || is_file(&property["items"]))
+        || form["anyOf"].as_array().into_iter().flatten().any(has_file)
 }
 
 /// Rewrites the schema of a file, or of a list of files, and says whether it was one.

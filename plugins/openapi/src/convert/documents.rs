@@ -50,10 +50,10 @@ impl<'a> Documents<'a> {
     fn find_anchors(&mut self, document: usize, value: &'a Value) {
         let items = value.as_array().into_iter().flatten();
         for (key, field) in value.as_object().into_iter().flatten() {
-            match field {
-                Value::String(name) if key == "$anchor" => _ = self.anchors.insert((document, name), value),
-                _ => self.find_anchors(document, field),
+            if let Some(name) = field.as_str().filter(|_| key == "$anchor") {
+                self.anchors.insert((document, name), value);
             }
+            self.find_anchors(document, field);
         }
         for item in items {
             self.find_anchors(document, item);
@@ -83,8 +83,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn fields(self) -> impl Iterator<Item = (&'a str, Self)> {
-        let fields = self.value.as_object().into_iter().flatten();
-        fields.map(move |(key, value)| (key.as_str(), self.at(value).followed()))
+        self.written_fields().map(|(key, field)| (key, field.followed()))
+    }
+
+    pub fn written_fields(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.value.as_object().into_iter().flatten().map(move |(key, value)| (key.as_str(), self.at(value)))
     }
 
     pub fn items(self) -> impl Iterator<Item = Self> {
@@ -99,7 +102,7 @@ impl<'a> Node<'a> {
     /// YAML turns a name or a version that is not quoted into a number.
     pub fn scalar(self) -> Option<String> {
         let is_scalar = matches!(self.value, Value::String(_) | Value::Number(_) | Value::Bool(_));
-        is_scalar.then(|| text::plain(self.value).into_owned())
+        is_scalar.then(|| text::of_value(self.value).into_owned())
     }
 
     pub fn is_true(self, key: &str) -> bool {
@@ -133,7 +136,8 @@ impl<'a> Node<'a> {
 
     /// One step only.
     pub fn resolve(self, reference: &str) -> Result<Self, Unresolved> {
-        self.resolve_within(reference, &mut { MAX_HOPS })
+        let mut hops = MAX_HOPS;
+        self.resolve_within(reference, &mut hops)
     }
 
     fn resolve_within(self, reference: &str, hops: &mut usize) -> Result<Self, Unresolved> {

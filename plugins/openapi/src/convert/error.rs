@@ -9,8 +9,8 @@ pub enum Refusal {
     #[error("{0} is not UTF-8 text. Save it as UTF-8, or unpack it if it is compressed")]
     NotText(String),
     #[error(
-        "{0} is a web page, not an OpenAPI document. A page that shows an API links to its document, which is often \
-         named openapi.json or swagger.json"
+        "{0} is a web page, not an OpenAPI document. A page that shows an API links to its document, often just below its \
+         title. Usual addresses end in openapi.json, swagger.json, api-docs or schema/"
     )]
     WebPage(String),
     #[error("{file} is not valid {language}: {cause}")]

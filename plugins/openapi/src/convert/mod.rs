@@ -22,8 +22,9 @@ use url::Url;
 use self::documents::{Documents, Node};
 use self::error::{OperationError, Refusal};
 use self::names::Names;
-use self::operation::{Converter, METHODS, Written};
+use self::operation::{Converter, Definition, METHODS};
 use self::references::Need;
+use self::schema::Schemas;
 use crate::api::{Api, IndexEntry, Operation, Skipped};
 use crate::storage::{self, Files};
 use crate::tools::names::MAX_PLUGIN_NAME;
@@ -78,17 +79,17 @@ fn run(name: &str, parsed: &[(Url, Value)]) -> Result<Outcome> {
         return Ok(Outcome::Needs(needs));
     }
 
-    let (written, mut skipped) = operations(root);
-    if written.len() > MAX_OPERATIONS {
+    let (definitions, mut skipped) = operations(root);
+    if definitions.len() > MAX_OPERATIONS {
         return Err(Refusal::TooManyOperations(MAX_OPERATIONS).into());
     }
     let servers = servers::of_api(root, is_swagger);
-    let secrets = security::secrets(root, &written, &servers, &mut skipped);
-    let converter = Converter { root, is_swagger, secrets: &secrets };
+    let secrets = security::secrets(root, &definitions, &servers, &mut skipped);
+    let converter = Converter { root, is_swagger, secrets: &secrets, schemas: Schemas::default() };
     let mut names = Names::for_operations();
     let mut files = Files::default();
     let mut index = Vec::new();
-    for one in &written {
+    for one in &definitions {
         match converter.convert(one, &mut names) {
             Ok(operation) => {
                 let checksum = text::checksum(files.add_operation(&operation)?, 6);
@@ -117,20 +118,26 @@ fn run(name: &str, parsed: &[(Url, Value)]) -> Result<Outcome> {
 }
 
 /// Those that the document has, and the paths that are malformed.
-fn operations(root: Node<'_>) -> (Vec<Written<'_>>, Vec<Skipped>) {
-    let mut written = Vec::new();
+fn operations(root: Node<'_>) -> (Vec<Definition<'_>>, Vec<Skipped>) {
+    let mut definitions = Vec::new();
     let mut skipped = Vec::new();
-    for (path, item) in root.get("paths").fields().filter(|(path, _)| !path.starts_with("x-")) {
-        if !item.value.is_object() && !item.value.is_null() {
+    // Azure's generators put the paths that have a query apart.
+    let paths = ["paths", "x-ms-paths"].into_iter().flat_map(|section| root.get(section).written_fields());
+    for (path, own) in paths.filter(|(path, _)| !path.starts_with("x-")) {
+        let referent = own.followed();
+        if !referent.value.is_object() && !referent.value.is_null() {
             skipped.push(skip(path, &OperationError::NotAnObject));
         }
-        for (key, node) in item.fields() {
+        // A path's item can have fields of its own beside a reference.
+        let item = if own.value.get("parameters").is_some() { own } else { referent };
+        let inherited = referent.fields().filter(|(key, _)| own.value.get(key).is_none());
+        for (key, node) in own.fields().chain(inherited) {
             if let Some(method) = METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(key)) {
-                written.push(Written { method, path, item, node });
+                definitions.push(Definition { method, path, item, node });
             }
         }
     }
-    (written, skipped)
+    (definitions, skipped)
 }
 
 fn skip(name: &str, error: &OperationError) -> Skipped {

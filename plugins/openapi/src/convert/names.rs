@@ -34,12 +34,12 @@ impl Names {
 
     /// `suffix` tells it from an earlier one of the same name.
     pub fn argument(&mut self, name: &str, suffix: &str) -> String {
-        let name = plain(name);
+        let name = safe(name);
         self.numbered(if self.taken.contains(&name) { format!("{name}_{suffix}") } else { name })
     }
 
     pub fn secret(&mut self, name: &str) -> String {
-        self.numbered(plain(name).replace('.', "_").trim_start_matches('-').to_owned())
+        self.numbered(safe(name).replace('.', "_").trim_start_matches('-').to_owned())
     }
 
     fn numbered(&mut self, wanted: String) -> String {
@@ -55,7 +55,7 @@ impl Names {
 }
 
 /// Some models' APIs refuse a whole request for one property with any other character in its name.
-fn plain(name: &str) -> String {
-    let plain = |c: char| if c.is_ascii_alphanumeric() || "_.-".contains(c) { c } else { '_' };
-    name.chars().map(plain).take(MAX_ARGUMENT_NAME).collect()
+fn safe(name: &str) -> String {
+    let safe = |c: char| if c.is_ascii_alphanumeric() || "_.-".contains(c) { c } else { '_' };
+    name.chars().map(safe).take(MAX_ARGUMENT_NAME).collect()
 }

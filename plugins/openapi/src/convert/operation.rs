@@ -3,6 +3,7 @@
 use super::documents::Node;
 use super::error::OperationError;
 use super::names::Names;
+use super::schema::Schemas;
 use super::{body, parameters, reply, security, servers};
 use crate::api::{Heading, Operation, Secret};
 use crate::template::{self, Piece};
@@ -17,7 +18,7 @@ const MAX_TAGS: usize = 10;
 const MAX_ARGUMENTS_BYTES: usize = 100_000;
 
 /// An operation as the document has it.
-pub struct Written<'a> {
+pub struct Definition<'a> {
     pub method: &'static str,
     pub path: &'a str,
     /// Its path's.
@@ -29,25 +30,27 @@ pub struct Converter<'a> {
     pub root: Node<'a>,
     pub is_swagger: bool,
     pub secrets: &'a [Secret],
+    pub schemas: Schemas,
 }
 
 impl Converter<'_> {
-    pub fn convert(&self, written: &Written, names: &mut Names) -> Result<Operation, OperationError> {
-        let Written { method, item, node, .. } = *written;
+    pub fn convert(&self, definition: &Definition, names: &mut Names) -> Result<Operation, OperationError> {
+        let Definition { method, item, node, .. } = *definition;
         if !node.value.is_object() {
             return Err(OperationError::NotAnObject);
         }
         if method == "TRACE" {
             return Err(OperationError::Method);
         }
-        let (path, fixed_query) = split_path(written.path)?;
+        let (path, fixed_query) = split_path(definition.path)?;
         let mut arguments = Names::default();
-        let declared = parameters::declared(written)?;
-        let (path, mut parameters) = parameters::convert(self, &declared, &path, &mut arguments)?;
+        let declared = parameters::declared(definition)?;
+        let (path, mut parameters) = parameters::convert(self, node, &declared, &path, &mut arguments)?;
         let body = if self.is_swagger {
-            body::of_swagger(&self.media_types(node, "consumes"), &declared, &mut parameters, &mut arguments)?
+            let consumes = self.media_types(node, "consumes");
+            body::of_swagger(&self.schemas, &consumes, &declared, &mut parameters, &mut arguments)
         } else {
-            body::of_openapi(node.get("requestBody"), &mut arguments)?
+            body::of_openapi(&self.schemas, node.get("requestBody"), &mut arguments)?
         };
 
         let inherited =
@@ -65,7 +68,7 @@ impl Converter<'_> {
             id,
             method: method.into(),
             path,
-            variant: written.path.find(['?', '#']).map_or("", |start| &written.path[start..]).into(),
+            variant: definition.path.find(['?', '#']).map_or("", |start| &definition.path[start..]).into(),
             summary: text::one_line(inherited("summary").unwrap_or(first_line), MAX_SUMMARY_BYTES),
             tags: tags.map(|tag| text::one_line(&tag, 80)).collect(),
             is_deprecated: node.is_true("deprecated"),

@@ -5,16 +5,15 @@ use serde_json::{Value, json};
 use super::documents::Node;
 use super::error::OperationError;
 use super::names::Names;
-use super::operation::{Converter, Written};
+use super::operation::{Converter, Definition};
 use super::schema;
-use crate::api::{Argument, Encoding, Location, Parameter, SecretKind, Style};
+use crate::api::{Argument, Encoding, Location, Parameter, Secret, SecretKind, Style};
 use crate::template::{self, Piece};
 use crate::text;
 
 const MAX_PARAMETERS: usize = 1000;
-/// OpenAPI says to ignore the first three, and the others are the connection's own.
-const OWN_HEADERS: [&str; 9] = [
-    "accept",
+/// OpenAPI 3 says to ignore `Accept` and the first two, and the others are the connection's own.
+const OWN_HEADERS: [&str; 8] = [
     "content-type",
     "authorization",
     "host",
@@ -35,9 +34,9 @@ pub struct Declared<'a> {
 }
 
 /// The path's, less those that the operation declares again, and the operation's.
-pub fn declared<'a>(written: &Written<'a>) -> Result<Vec<Declared<'a>>, OperationError> {
+pub fn declared<'a>(definition: &Definition<'a>) -> Result<Vec<Declared<'a>>, OperationError> {
     let mut declared: Vec<Declared> = Vec::new();
-    for list in [written.item, written.node].map(|owner| owner.get("parameters")) {
+    for list in [definition.item, definition.node].map(|owner| owner.get("parameters")) {
         if !list.value.is_array() && !list.value.is_null() {
             return Err(OperationError::ParameterList);
         }
@@ -71,6 +70,7 @@ fn location(name: &str, written: &str) -> Result<Option<Location>, OperationErro
 /// Also gives the path, with each variable spelled as its parameter's name.
 pub fn convert(
     converter: &Converter,
+    operation: Node,
     declared: &[Declared],
     template: &str,
     names: &mut Names,
@@ -100,7 +100,7 @@ pub fn convert(
     }
     for Declared { name, location, node } in declared {
         if let Some(location) = location.filter(|location| *location != Location::Path)
-            && !is_supplied(converter, name, location)
+            && !is_supplied(converter, operation, name, location)
         {
             parameters.push(parameter(converter, name, location, *node, names)?);
         }
@@ -109,13 +109,18 @@ pub fn convert(
 }
 
 /// Whether Cubby sends it, so that a model is never asked for a key.
-fn is_supplied(converter: &Converter, name: &str, location: Location) -> bool {
-    let is_secret = converter.secrets.iter().any(|secret| match (&secret.kind, location) {
+fn is_supplied(converter: &Converter, operation: Node, name: &str, location: Location) -> bool {
+    let own = operation.get("security");
+    let applies =
+        |secret: &&Secret| !own.value.is_array() || own.items().any(|one| one.value.get(&secret.scheme).is_some());
+    let is_secret = converter.secrets.iter().filter(applies).any(|secret| match (&secret.kind, location) {
         (SecretKind::Header(header), Location::Header) => header.eq_ignore_ascii_case(name),
         (SecretKind::Query(key), Location::Query) | (SecretKind::Cookie(key), Location::Cookie) => key == name,
         _ => false,
     });
-    is_secret || (location == Location::Header && OWN_HEADERS.contains(&name.to_ascii_lowercase().as_str()))
+    let header = name.to_ascii_lowercase();
+    let is_own_header = OWN_HEADERS.contains(&header.as_str()) || (header == "accept" && !converter.is_swagger);
+    is_secret || (location == Location::Header && is_own_header)
 }
 
 fn parameter(
@@ -140,9 +145,9 @@ fn parameter(
         // In Swagger a parameter is its own schema.
         node
     };
-    let mut schema = schema::plain(written_schema)?;
+    let mut schema = converter.schemas.plain(written_schema);
     if schema.get("type").is_none() && schema.get("anyOf").is_none() && encoding.style != Style::Json {
-        schema["type"] = json!(["string", "number", "boolean"]);
+        schema["type"] = json!(["string", "number", "boolean", "array"]);
     }
     schema::describe(&mut schema, node.get("description").text());
 

@@ -40,7 +40,7 @@ pub fn is_swagger(document: &Value, file: &str) -> Result<bool, Refusal> {
         };
         return Err(Refusal::NotOpenApi { file, found });
     };
-    let version = text::one_line(&text::plain(version), 30);
+    let version = text::one_line(&text::of_value(version), 30);
     match version.split('.').next() {
         Some("2") => Ok(true),
         Some("3") => Ok(false),

@@ -11,7 +11,8 @@ use crate::text;
 
 /// Far above any real schema. One that recurs is not counted, since it is cut where it does.
 const MAX_EXPANDED_VALUES: u64 = 100_000_000;
-const SECTIONS: [&str; 6] = ["paths", "components", "definitions", "parameters", "responses", "securityDefinitions"];
+const SECTIONS: [&str; 7] =
+    ["paths", "x-ms-paths", "components", "definitions", "parameters", "responses", "securityDefinitions"];
 /// Their values are data, or play no part in a call.
 const IGNORED: [&str; 8] = ["example", "examples", "default", "enum", "const", "callbacks", "links", "externalDocs"];
 /// Their keys are the author's names, and not keywords.

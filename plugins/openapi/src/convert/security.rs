@@ -5,7 +5,7 @@ use url::Url;
 
 use super::documents::Node;
 use super::names::Names;
-use super::operation::Written;
+use super::operation::Definition;
 use super::parameters::is_header_name;
 use crate::api::{READING_METHODS, Secret, SecretKind, Server, Skipped};
 use crate::text;
@@ -24,7 +24,7 @@ enum Unusable {
     TooMany,
 }
 
-pub fn secrets(root: Node, operations: &[Written], servers: &[Server], skipped: &mut Vec<Skipped>) -> Vec<Secret> {
+pub fn secrets(root: Node, operations: &[Definition], servers: &[Server], skipped: &mut Vec<Skipped>) -> Vec<Secret> {
     let schemes =
         root.get("components").get("securitySchemes").fields().chain(root.get("securityDefinitions").fields());
     let mut names = Names::default();
@@ -135,7 +135,7 @@ fn requirements<'a>(root: Node<'a>, operation: Node<'a>) -> Node<'a> {
 }
 
 /// Few scopes that are enough for every operation that reads.
-fn reading_scopes(root: Node, operations: &[Written], scheme: &str) -> Vec<String> {
+fn reading_scopes(root: Node, operations: &[Definition], scheme: &str) -> Vec<String> {
     let mut scopes: Vec<String> = Vec::new();
     for operation in operations.iter().filter(|operation| READING_METHODS.contains(&operation.method)) {
         let requirements = requirements(root, operation.node);

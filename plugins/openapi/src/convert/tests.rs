@@ -133,6 +133,11 @@ fn schemas_become_plain() {
             json!({"allOf": [reference("Base"), {"required": ["id", "name"], "properties": {"name": {"maxLength": 3}}}]}),
             json!({"type": "object", "properties": {"name": {"type": "string", "maxLength": 3}}, "required": ["name"]}),
         ),
+        (json!({"$ref": "#/components/schemas/Id", "type": "object"}), json!({"type": "integer"})),
+        (
+            json!({"required": ["id"], "oneOf": [reference("Base"), {"type": "object"}]}),
+            json!({"anyOf": [{"type": "object", "properties": {"name": {"type": "string"}}}, {"type": "object"}]}),
+        ),
         (reference("Tree"), json!({"type": "object", "properties": {"child": recurring}})),
         (
             json!({"type": "string", "enum": ["a"], "nullable": true}),
@@ -236,4 +241,22 @@ fn a_replys_fields_are_outlined() {
         json!({"type": "array", "items": {"allOf": [{"properties": {"id": {}}}, {"properties": {"user": user}}]}});
     let Operation { reply, .. } = operation("2.0", "GET /a", json!({"responses": {"200": {"schema": schema}}}));
     assert_eq!(reply.outline, "[{id, user: {login, team}}]");
+}
+
+#[test]
+fn a_recursive_union_is_cut_and_its_operation_kept() {
+    let choices: Vec<_> = (0..7).map(|n| json!({"type": "array", "items": reference(format!("E{n}"))})).collect();
+    let schemas: serde_json::Map<_, _> = (0..7).map(|n| (format!("E{n}"), json!({"oneOf": choices}))).collect();
+    assert_eq!(body_schema(reference("E0"), schemas.into())["anyOf"][0]["type"], "array");
+}
+
+#[test]
+fn operations_beside_a_reference_or_under_azures_key_are_loaded() {
+    let document = json!({
+        "swagger": "2.0",
+        "paths": {"/a": {"get": {}}, "/b": {"$ref": "#/paths/~1a", "head": {}}},
+        "x-ms-paths": {"/c?op=x": {"put": {}}},
+    });
+    let index: Vec<IndexEntry> = stored(&convert(&[("api.json", &document.to_string())]).unwrap(), "index.json");
+    assert_eq!(Vec::from_iter(index.iter().map(|one| &one.heading.name)), ["get_a", "head_b", "get_b", "put_c"]);
 }

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 /// Each level reads all that is below it.
 pub const MAX_DEPTH: usize = 32;
 
-pub enum Node<'a> {
+pub enum Level<'a> {
     List(Vec<&'a str>),
     Object(Vec<(String, &'a str)>),
     Text(String),
@@ -19,16 +19,16 @@ pub enum Node<'a> {
 }
 
 /// `json` is valid, and has no white space around it.
-pub fn open(json: &str) -> Node<'_> {
+pub fn open(json: &str) -> Level<'_> {
     let opened = match json.as_bytes().first() {
         Some(b'[') => serde_json::from_str::<Vec<&RawValue>>(json)
-            .map(|items| Node::List(items.into_iter().map(RawValue::get).collect())),
-        Some(b'{') => serde_json::from_str(json).map(|Fields(fields)| Node::Object(fields)),
-        Some(b'"') => serde_json::from_str(json).map(Node::Text),
-        _ => Ok(Node::Other),
+            .map(|items| Level::List(items.into_iter().map(RawValue::get).collect())),
+        Some(b'{') => serde_json::from_str(json).map(|Fields(fields)| Level::Object(fields)),
+        Some(b'"') => serde_json::from_str(json).map(Level::Text),
+        _ => Ok(Level::Other),
     };
     // Half a surrogate pair is valid JSON, and no Rust string.
-    opened.unwrap_or(Node::Other)
+    opened.unwrap_or(Level::Other)
 }
 
 pub fn list(items: &[impl std::borrow::Borrow<str>]) -> String {

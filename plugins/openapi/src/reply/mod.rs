@@ -21,7 +21,8 @@ use crate::text;
 
 const MAX_ERROR_BYTES: usize = 2000;
 const MAX_HEADERS: usize = 30;
-const MAX_HEADER_BYTES: usize = 500;
+/// Room for a cursor.
+const MAX_HEADER_BYTES: usize = 4000;
 /// Passed on besides those that the document names.
 const USEFUL_HEADERS: [&str; 6] =
     ["location", "retry-after", "content-range", "x-total", "x-total-count", "x-next-page"];
@@ -50,7 +51,7 @@ struct Envelope {
     body: Option<Box<RawValue>>,
 }
 
-enum Payload {
+enum Received {
     Empty,
     /// With no white space. Any other text is a JSON string.
     Json(String),
@@ -60,9 +61,10 @@ enum Payload {
 /// The body is shortened to about `size` bytes.
 pub fn render(exchange: &Exchange, response: Response, size: usize) -> Result<Vec<Content>> {
     let media_type = response.header("content-type").and_then(|text| text.parse::<Mime>().ok());
-    let payload = payload(&response, media_type.as_ref());
+    let wants_fields = exchange.arguments.select.iter().any(|path| path.contains(char::is_alphabetic));
+    let received = receive(&response, media_type.as_ref(), wants_fields);
     if response.status >= 300 {
-        return Err(Error::failed(failure(exchange, &response, payload)));
+        return Err(Error::failed(failure(exchange, &response, received)));
     }
     let mut envelope = Envelope {
         status: response.status,
@@ -71,10 +73,10 @@ pub fn render(exchange: &Exchange, response: Response, size: usize) -> Result<Ve
         ..Envelope::default()
     };
     let mut attachment = None;
-    match payload {
-        Payload::Empty => {}
-        Payload::Json(body) => add_body(&mut envelope, exchange, body, size)?,
-        Payload::Bytes => {
+    match received {
+        Received::Empty => {}
+        Received::Json(body) => add_body(&mut envelope, exchange, body, size)?,
+        Received::Bytes => {
             let media_type = media_type.as_ref().map_or("application/octet-stream", Mime::essence_str);
             let what = format!("The body is {} bytes of {media_type}", response.body.len());
             // It travels as Base64.
@@ -109,8 +111,11 @@ fn add_body(envelope: &mut Envelope, exchange: &Exchange, mut body: String, size
                  ranges of a list or a text, such as [\"[10:20]\"] or [\"items[10:20].id\"]."
             );
         }
-        if envelope.next.is_some() {
-            note += " The next page starts after what was left out.";
+        if exchange.arguments.select.iter().any(|path| path.contains('[')) {
+            note += " Positions in `left_out` count from the start of the range that was selected, so add that start.";
+        }
+        if shortened.omissions.iter().any(|omission| omission.unit == "items") {
+            note += " Any next page starts after the items that were left out.";
         }
         envelope.notes.push(note);
     }
@@ -119,28 +124,29 @@ fn add_body(envelope: &mut Envelope, exchange: &Exchange, mut body: String, size
     Ok(())
 }
 
-fn payload(response: &Response, media_type: Option<&Mime>) -> Payload {
+/// A file's text stays as it is even if it is JSON, unless the caller `wants_fields` of it.
+fn receive(response: &Response, media_type: Option<&Mime>, wants_fields: bool) -> Received {
     if response.body.is_empty() {
-        return Payload::Empty;
+        return Received::Empty;
     }
     let is_media = media_type.is_some_and(|found| {
         let is_picture = found.type_() == mime::IMAGE && found.subtype() != mime::SVG;
         is_picture || [mime::AUDIO, mime::VIDEO].contains(&found.type_()) || found.subtype() == mime::PDF
     });
     if is_media {
-        return Payload::Bytes;
+        return Received::Bytes;
     }
     let charset = media_type.and_then(|found| Encoding::for_label(found.get_param(mime::CHARSET)?.as_str().as_bytes()));
     let (decoded, _, has_errors) = charset.unwrap_or(UTF_8).decode(&response.body);
     // Files are often served as `application/octet-stream` whatever they hold.
     if has_errors || decoded.bytes().min().is_some_and(|byte| byte < 8) {
-        return Payload::Bytes;
+        return Received::Bytes;
     }
-    let may_be_json = media_type.is_none_or(|found| text::is_json_type(found.as_ref()));
+    let may_be_json = wants_fields || media_type.is_none_or(|found| text::is_json_type(found.as_ref()));
     if may_be_json && serde_json::from_str::<&RawValue>(&decoded).is_ok() {
-        return Payload::Json(json::minify(&decoded));
+        return Received::Json(json::minify(&decoded));
     }
-    Payload::Json(Value::from(decoded).to_string())
+    Received::Json(Value::from(decoded).to_string())
 }
 
 fn binary(url: &str, media_type: &str, bytes: Vec<u8>) -> Content {
@@ -149,8 +155,12 @@ fn binary(url: &str, media_type: &str, bytes: Vec<u8>) -> Content {
     } else if media_type.starts_with("audio/") {
         Content::audio(bytes, media_type)
     } else {
-        Content::embedded(ResourceContents::blob(url.split('?').next().unwrap_or(url), media_type, bytes))
+        Content::embedded(ResourceContents::blob(without_query(url), media_type, bytes))
     }
+}
+
+fn without_query(url: &str) -> &str {
+    url.split('?').next().unwrap_or(url)
 }
 
 fn headers(operation: &Operation, response: &Response) -> Map<String, Value> {
@@ -161,24 +171,26 @@ fn headers(operation: &Operation, response: &Response) -> Map<String, Value> {
         let is_wanted = is_bodiless || USEFUL_HEADERS.contains(&&*name) || operation.reply.headers.contains(&name);
         // A cookie may be a login.
         if is_wanted && name != "set-cookie" && headers.len() < MAX_HEADERS {
-            let earlier = headers.get(&name).map(|earlier| format!("{}, ", text::plain(earlier))).unwrap_or_default();
+            let earlier =
+                headers.get(&name).map(|earlier| format!("{}, ", text::of_value(earlier))).unwrap_or_default();
             headers.insert(name, text::shorten(&(earlier + value), MAX_HEADER_BYTES).into());
         }
     }
     headers
 }
 
-fn failure(exchange: &Exchange, response: &Response, payload: Payload) -> String {
-    let heading = &exchange.operation.heading;
-    let mut lines = vec![format!("The API answered {} to {} {}.", response.status, heading.method, heading.path)];
+fn failure(exchange: &Exchange, response: &Response, received: Received) -> String {
+    let method = &exchange.operation.heading.method;
+    let url = text::shorten(without_query(exchange.url), 500);
+    let mut lines = vec![format!("The API answered {} to {method} {url}.", response.status)];
     for name in ["Retry-After", "Location"] {
         if let Some(value) = response.header(name) {
             lines.push(format!("{name}: {}", text::shorten(value, MAX_HEADER_BYTES)));
         }
     }
-    if let Payload::Json(body) = payload {
+    if let Received::Json(body) = received {
         lines.push(match serde_json::from_str::<String>(&body) {
-            Ok(message) => text::one_line(&message, MAX_ERROR_BYTES),
+            Ok(message) => text::one_line(page_title(&message).unwrap_or(&message), MAX_ERROR_BYTES),
             Err(_) => {
                 let shortened = shorten::fit(&body, MAX_ERROR_BYTES);
                 let note = if shortened.omissions.is_empty() { "" } else { " (shortened)" };
@@ -192,15 +204,23 @@ fn failure(exchange: &Exchange, response: &Response, payload: Payload) -> String
     lines.join("\n")
 }
 
+/// An error page is mostly markup and styles.
+fn page_title(text: &str) -> Option<&str> {
+    let (_, rest) = text.trim_start().strip_prefix('<')?.split_once("<title>")?;
+    Some(rest.split_once("</title>")?.0)
+}
+
 /// Cubby knows which secrets are granted, but not which of them an operation takes.
 fn login_advice(Exchange { api, operation, .. }: &Exchange) -> Option<String> {
     let first = api.secrets.iter().find(|secret| operation.secrets.contains(&secret.name))?;
     let verb = if matches!(first.kind, SecretKind::OAuth(_)) { "login" } else { "grant" };
     Some(format!(
-        "This operation signs in with these secrets: {}. If none is granted, the user can run: cubby {verb} {} --secret {}",
+        "The API's document says that this operation signs in with: {}. Of {name} it says: {:?} The user can give or \
+         replace it with: cubby {verb} {} --secret {name}",
         operation.secrets.join(", "),
+        first.reason,
         api.name,
-        first.name
+        name = first.name
     ))
 }
 

@@ -1,18 +1,20 @@
 //! Passes on a `Link` to the next page, as arguments, since a model cannot follow a link.
 
 use cubby_sdk::http::Response;
+use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use url::Url;
 
 use super::Exchange;
 use crate::api::{Location, SecretKind};
-use crate::request::NEXT_PAGE;
+use crate::request::{self, NEXT_PAGE};
+use crate::template;
 
 #[derive(Serialize)]
 pub struct NextPage {
     url: String,
-    /// All that the next call takes. A link that differs in its path alone cannot be put that way.
+    /// All that the next call takes. A link that pages by its path cannot be put that way.
     #[serde(skip_serializing_if = "Option::is_none")]
     arguments: Option<Map<String, Value>>,
 }
@@ -23,8 +25,22 @@ pub fn find(exchange: &Exchange, response: &Response) -> Option<NextPage> {
     let current = Url::parse(exchange.url).ok()?;
     let url = current.join(target).ok()?;
     let has_new_query = url.query().is_some() && url.query() != current.query();
-    let is_usable = has_new_query && exchange.operation.heading.is_reading();
+    let is_usable = has_new_query && exchange.operation.heading.is_reading() && is_same_thing(exchange, &current, &url);
     Some(NextPage { arguments: is_usable.then(|| arguments(exchange, &url)), url: url.into() })
+}
+
+/// Whether the link's path names what the request's did. APIs spell that in other ways, such as by an id for a name.
+fn is_same_thing(exchange: &Exchange, current: &Url, link: &Url) -> bool {
+    let own: Vec<&str> = template::segments(&exchange.operation.heading.path).collect();
+    let ending = |url: &Url, count: usize| {
+        let segments: Vec<&str> = template::segments(url.path()).collect();
+        let ending = &segments[segments.len().saturating_sub(count)..];
+        Vec::from_iter(ending.iter().map(|segment| percent_decode_str(segment).decode_utf8_lossy().into_owned()))
+    };
+    let linked = ending(link, own.len());
+    let fits = linked.len() == own.len() && own.iter().zip(&linked).all(|(own, text)| template::fits(own, text));
+    let compared = if fits { own.len() } else { 1 };
+    ending(link, compared) == ending(current, compared)
 }
 
 /// Each link is `<target>; name=value`, and a target can hold commas and semicolons.
@@ -40,17 +56,16 @@ fn next_target(header: &str) -> Option<&str> {
 
 fn arguments(exchange: &Exchange, link: &Url) -> Map<String, Value> {
     let mut arguments = exchange.arguments.values.clone();
-    match query_arguments(exchange, link) {
-        Some(query) => {
-            // What the link leaves out, such as an offset that a cursor replaces, must not be sent again.
-            for (parameter, _) in exchange.arguments.at(exchange.operation, Location::Query) {
-                if !parameter.argument.is_required {
-                    arguments.shift_remove(&parameter.argument.name);
-                }
-            }
-            arguments.extend(query);
-        }
-        None => _ = arguments.insert(NEXT_PAGE.into(), link.as_str().into()),
+    // What the link leaves out, such as an offset that a cursor replaces, must not be sent again.
+    for name in exchange.arguments.optional_in_query(exchange.operation) {
+        arguments.shift_remove(name);
+    }
+    let whole_link = || Map::from_iter([(NEXT_PAGE.to_owned(), link.as_str().into())]);
+    arguments.extend(query_arguments(exchange, link).unwrap_or_else(whole_link));
+    // A range was for this page alone.
+    let select = &exchange.arguments.select;
+    if !select.is_empty() && !select.iter().any(|path| path.contains(':')) {
+        arguments.insert(request::select_name(exchange.operation), select.clone().into());
     }
     arguments
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::json::{self, MAX_DEPTH, Node};
+use super::json::{self, Level, MAX_DEPTH};
 use crate::text;
 
 const MAX_LISTED: usize = 10;
@@ -39,9 +39,9 @@ impl Shortened {
             return json.to_owned();
         }
         match json::open(json) {
-            Node::List(items) if depth < MAX_DEPTH => self.list(&items, size, at, depth),
-            Node::Object(fields) if depth < MAX_DEPTH => self.object(&fields, size, at, depth),
-            Node::Text(text) => self.text(&text, size, at),
+            Level::List(items) if depth < MAX_DEPTH => self.list(&items, size, at, depth),
+            Level::Object(fields) if depth < MAX_DEPTH => self.object(&fields, size, at, depth),
+            Level::Text(text) => self.text(&text, size, at),
             _ => {
                 self.omit(at, 0, json.len(), "bytes");
                 "null".into()

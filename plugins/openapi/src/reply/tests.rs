@@ -54,6 +54,8 @@ fn select_keeps_the_shape() {
     assert!(result["notes"][0].as_str().unwrap().contains("nothing at item, so"), "{result}");
     let result = envelope(json!({"select": ["items.id", "items.name"]}), &[], body.to_string());
     assert!(result["notes"][0].as_str().unwrap().contains("nothing at items.name."), "{result}");
+    let result = envelope(json!({"select": ["items.id", "items.u.m", "items[-9]"]}), &[], body.to_string());
+    assert_eq!(result["notes"][0], "The body has nothing at items.u.m, items[-9]. The fields there are: n, x.");
 }
 
 #[test]
@@ -113,11 +115,15 @@ fn a_body_of_any_depth_is_answered() {
 #[test]
 fn the_next_page_comes_as_arguments() {
     let next = |link: &str| envelope(json!({"page": 1}), &[("Link", link)], "[]")["next"].take();
-    let link = r#"<https://a.example/x?page=9>; rel="last", <https://a.example/x?page=2&key=REDACTED>; rel="next""#;
+    let link =
+        r#"<https://a.example/x?page=9>; rel="last", <https://a.example/by-id/7?page=2&key=REDACTED>; rel="next""#;
     assert_eq!(next(link)["arguments"], json!({"id": "7", "page": 2}));
     assert_eq!(next("<?after=a,b%20c>; REL=next")["arguments"], json!({"id": "7", "after": "a,b c"}));
     assert_eq!(next("<?cursor=1>; rel=next")["arguments"]["_next_page"], "https://a.example/a/7?cursor=1");
     assert_eq!(next("</a/8>; rel=next"), json!({"url": "https://a.example/a/8"}));
+    assert_eq!(next("</a/8?page=2>; rel=next")["arguments"], Value::Null);
+    let selected = envelope(json!({"select": ["id"]}), &[("link", "<?page=2>; rel=next")], "[]");
+    assert_eq!(selected["next"]["arguments"], json!({"id": "7", "page": 2, "select": ["id"]}));
     assert_eq!(next("<?page=0>; rel=prev"), Value::Null);
 }
 
@@ -136,6 +142,9 @@ fn text_is_decoded_and_bytes_are_attached() {
 #[test]
 fn an_error_has_the_status_and_the_apis_words() {
     let error = reply(json!({}), 429, &[("retry-after", "30")], r#"{"message": "Slow down"}"#).unwrap_err();
-    assert_eq!(error.message(), "The API answered 429 to GET /a/{id}.\nRetry-After: 30\n{\"message\":\"Slow down\"}");
+    assert_eq!(
+        error.message(),
+        "The API answered 429 to GET https://a.example/a/7.\nRetry-After: 30\n{\"message\":\"Slow down\"}"
+    );
     assert!(reply(json!({}), 401, &[], "").unwrap_err().message().ends_with("cubby grant shop --secret key"));
 }

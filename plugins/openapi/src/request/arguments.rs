@@ -46,7 +46,8 @@ impl Arguments {
 
     fn try_check(operation: &Operation, mut given: Map<String, Value>) -> Result<Self, ArgumentError> {
         let select = paths(given.shift_remove(&select_name(operation)).unwrap_or_default())?;
-        let next_page = given.shift_remove(NEXT_PAGE).as_ref().map(query_of).transpose()?;
+        let link = if operation.heading.is_reading() { given.shift_remove(NEXT_PAGE) } else { None };
+        let next_page = link.as_ref().map(query_of).transpose()?;
         let known = || {
             let names: Vec<_> = operation.arguments().map(|argument| &argument.name).collect();
             if names.is_empty() { "no arguments".to_owned() } else { text::list(&names, 2000) }
@@ -73,7 +74,17 @@ impl Arguments {
             let missing = missing.join(", ");
             return Err(ArgumentError::Missing { operation: operation.heading.name.clone(), missing, known: known() });
         }
-        Ok(Self { values, select, next_page })
+        let arguments = Self { values, select, next_page };
+        if let Some(name) = arguments.optional_in_query(operation).next().filter(|_| link.is_some()) {
+            return Err(ArgumentError::BesideNextPage(name.to_owned()));
+        }
+        Ok(arguments)
+    }
+
+    /// The names of those that were given.
+    pub fn optional_in_query<'a>(&'a self, operation: &'a Operation) -> impl Iterator<Item = &'a str> {
+        let given = self.at(operation, Location::Query).map(|(parameter, _)| &parameter.argument);
+        given.filter(|argument| !argument.is_required && argument.fallback.is_none()).map(|argument| &*argument.name)
     }
 
     /// The parameters there that have a value.

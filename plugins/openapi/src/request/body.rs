@@ -9,7 +9,7 @@ use super::arguments::Arguments;
 use super::error::ArgumentError;
 use super::style::{self, Escape};
 use crate::api::{Body, BodyFormat, Field, Location, Operation};
-use crate::text::{self, plain};
+use crate::text;
 
 const BYTES_TYPE: &str = "application/octet-stream";
 
@@ -20,7 +20,7 @@ pub struct Payload {
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct WrittenFile {
+struct FileArgument {
     text: Option<String>,
     base64: Option<String>,
     filename: Option<String>,
@@ -66,7 +66,7 @@ fn url_encoded(body: &Body, fields: &Map<String, Value>) -> Result<String, Argum
             continue;
         }
         for item in items(value, &field) {
-            pairs.push((Escape::All.apply(name), Escape::All.apply(&plain(item))));
+            pairs.push((Escape::All.apply(name), Escape::All.apply(&text::of_value(item))));
         }
     }
     Ok(style::join(&pairs, "&"))
@@ -84,12 +84,12 @@ fn multipart(body: &Body, fields: &Map<String, Value>) -> Result<Payload, Argume
         let field = body.fields.get(name).cloned().unwrap_or_default();
         if let Some(encoding) = field.encoding.filter(|_| !field.is_file) {
             for (name, text) in style::pairs(name, value, encoding, Escape::None)? {
-                parts.push(written(&name, Part { bytes: text.into_bytes(), ..Part::default() }));
+                parts.push(encode_part(&name, Part { bytes: text.into_bytes(), ..Part::default() }));
             }
             continue;
         }
         for item in items(value, &field) {
-            parts.push(written(name, part(name, item, &field)?));
+            parts.push(encode_part(name, part(name, item, &field)?));
         }
     }
     // No content can hold its own checksum.
@@ -115,11 +115,11 @@ fn part(name: &str, value: &Value, field: &Field) -> Result<Part, ArgumentError>
     }
     let is_nested = value.is_object() || value.is_array();
     let content_type = field.content_type.clone().or(is_nested.then(|| "application/json".into()));
-    Ok(Part { bytes: plain(value).into_owned().into_bytes(), filename: None, content_type })
+    Ok(Part { bytes: text::of_value(value).into_owned().into_bytes(), filename: None, content_type })
 }
 
 /// With its headers. Names are escaped as browsers do it.
-fn written(name: &str, part: Part) -> Vec<u8> {
+fn encode_part(name: &str, part: Part) -> Vec<u8> {
     let quoted = |text: &str| {
         let text = text.replace('\\', "\\\\").replace('"', "%22");
         format!("\"{}\"", text.replace('\r', "%0D").replace('\n', "%0A"))
@@ -137,8 +137,8 @@ fn written(name: &str, part: Part) -> Vec<u8> {
 fn file(name: &str, value: &Value) -> Result<Part, ArgumentError> {
     let not_file = || ArgumentError::NotFile(name.into());
     let file = match value {
-        Value::String(text) => WrittenFile { text: Some(text.clone()), ..WrittenFile::default() },
-        _ => WrittenFile::deserialize(value).map_err(|_| not_file())?,
+        Value::String(text) => FileArgument { text: Some(text.clone()), ..FileArgument::default() },
+        _ => FileArgument::deserialize(value).map_err(|_| not_file())?,
     };
     let bytes = match (file.text, file.base64) {
         (Some(text), None) => text.into_bytes(),

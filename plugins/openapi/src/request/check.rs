@@ -7,15 +7,19 @@ use serde_json::Value;
 use super::error::ArgumentError;
 use crate::text;
 
+const MAX_EXACT_FLOAT: f64 = (1_u64 << 53) as f64;
+
+type Comparison = fn(&f64, &f64) -> bool;
+
 /// Corrects what models get wrong inside a free-form object: JSON as text, a number for a string, and an item for a list.
 pub fn check(schema: &Value, value: &mut Value, name: &str) -> Result<(), ArgumentError> {
-    if let Err(fault) = fits(schema, value, name) {
-        *value = readings(value).into_iter().find(|reading| has_type(schema, reading)).ok_or(fault)?;
+    if let Err(fault) = check_type(schema, value, name) {
+        *value = coercions(value).into_iter().find(|coerced| has_type(schema, coerced)).ok_or(fault)?;
     }
     check_parts(schema, value, name)
 }
 
-fn readings(value: &Value) -> Vec<Value> {
+fn coercions(value: &Value) -> Vec<Value> {
     let respelled = match value {
         Value::String(text) => serde_json::from_str(text).ok().filter(|parsed: &Value| !parsed.is_null()),
         Value::Number(_) | Value::Bool(_) => Some(value.to_string().into()),
@@ -24,7 +28,7 @@ fn readings(value: &Value) -> Vec<Value> {
     respelled.into_iter().chain([vec![value.clone()].into()]).collect()
 }
 
-fn fits(schema: &Value, value: &Value, name: &str) -> Result<(), ArgumentError> {
+fn check_type(schema: &Value, value: &Value, name: &str) -> Result<(), ArgumentError> {
     // Documents often forget to say that a field can be cleared.
     if value.is_null() || has_type(schema, value) {
         return Ok(());
@@ -43,6 +47,7 @@ fn check_parts(schema: &Value, value: &mut Value, name: &str) -> Result<(), Argu
         return Err(invalid(name, format!("one of {}", text::list(&choices, 1000))));
     }
     check_choices(schema, value, name)?;
+    make_whole(schema, value, name)?;
     match value {
         Value::Object(fields) => {
             let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
@@ -54,7 +59,9 @@ fn check_parts(schema: &Value, value: &mut Value, name: &str) -> Result<(), Argu
                 check(own, field, &format!("{name}.{key}"))?;
             }
         }
+        Value::String(text) => check_size(schema, text.chars().count(), "Length", "characters", name)?,
         Value::Array(items) => {
+            check_size(schema, items.len(), "Items", "items", name)?;
             for (index, item) in items.iter_mut().enumerate() {
                 check(&schema["items"], item, &format!("{name}[{index}]"))?;
             }
@@ -81,8 +88,32 @@ fn check_choices(schema: &Value, value: &mut Value, name: &str) -> Result<(), Ar
     Ok(())
 }
 
+/// An integer that was parsed as a float would be sent as `7.0`, or has lost digits already.
+fn make_whole(schema: &Value, value: &mut Value, name: &str) -> Result<(), ArgumentError> {
+    let types = types(schema);
+    let wants_integer = types.contains(&"integer") && !types.contains(&"number");
+    let Some(number) = value.as_f64().filter(|_| value.is_f64() && wants_integer) else { return Ok(()) };
+    if number.abs() >= MAX_EXACT_FLOAT {
+        return Err(invalid(name, "an integer of up to 64 bits, written in full, so that it is sent exactly".into()));
+    }
+    *value = (number as i64).into();
+    Ok(())
+}
+
+/// `keyword` follows `min` and `max`.
+fn check_size(schema: &Value, size: usize, keyword: &str, unit: &str, name: &str) -> Result<(), ArgumentError> {
+    let bound = |side: &str| schema[format!("{side}{keyword}")].as_u64();
+    if let Some(least) = bound("min").filter(|least| (size as u64) < *least) {
+        return Err(invalid(name, format!("of at least {least} {unit}")));
+    }
+    if let Some(most) = bound("max").filter(|most| size as u64 > *most) {
+        return Err(invalid(name, format!("of at most {most} {unit}")));
+    }
+    Ok(())
+}
+
 fn check_bounds(schema: &Value, number: f64, name: &str) -> Result<(), ArgumentError> {
-    let bounds: [(&str, &str, fn(&f64, &f64) -> bool); 4] = [
+    let bounds: [(&str, &str, Comparison); 4] = [
         ("minimum", "at least", f64::ge),
         ("maximum", "at most", f64::le),
         ("exclusiveMinimum", "more than", f64::gt),

@@ -16,6 +16,12 @@ pub enum ArgumentError {
         "With those arguments the path is that of another operation, {0}. Nothing was sent. Call that one instead."
     )]
     OtherOperation(String),
+    #[error("The query's {0} says which operation this is, so no argument can set it. Nothing was sent.")]
+    FixedQuery(String),
+    #[error("{0} is empty, and the API would not see it at all, which may mean everything. Nothing was sent.")]
+    Vanishes(String),
+    #[error("The link in _next_page sets the whole query, so leave out either that or {0}.")]
+    BesideNextPage(String),
     #[error("{0} goes in a header, which holds only printable ASCII on one line. Nothing was sent.")]
     NotHeaderText(String),
     #[error("The API separates the items of {name} with {delimiter:?}, so an item cannot hold that. Nothing was sent.")]

@@ -5,6 +5,7 @@ mod body;
 mod check;
 mod error;
 mod path;
+mod query;
 mod style;
 
 use cubby_sdk::http::Request;
@@ -32,16 +33,17 @@ fn try_build(
     routes: &[Route],
 ) -> Result<Request, ArgumentError> {
     let mut url = format!("{base}{}", path::build(operation, arguments, routes)?);
-    let query = query(operation, arguments)?;
+    let query = query::build(operation, arguments)?;
     if !query.is_empty() {
         url = format!("{url}?{query}");
     }
     let mut request = Request::new(&operation.heading.method, url);
-    if let Some(media_type) = &operation.reply.media_type {
-        request = request.header("accept", format!("{media_type}, */*;q=0.5"));
-    }
     for (parameter, value) in arguments.at(operation, Location::Header) {
         request = request.header(&parameter.name, header(parameter, value)?);
+    }
+    let has_accept = request.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("accept"));
+    if let Some(media_type) = operation.reply.media_type.as_ref().filter(|_| !has_accept) {
+        request = request.header("accept", format!("{media_type}, */*;q=0.5"));
     }
     let mut cookies = Vec::new();
     for (parameter, value) in arguments.at(operation, Location::Cookie) {
@@ -54,21 +56,6 @@ fn try_build(
         request = request.header("content-type", payload.content_type).body(payload.bytes);
     }
     Ok(request)
-}
-
-fn query(operation: &Operation, arguments: &Arguments) -> Result<String, ArgumentError> {
-    if let Some(query) = &arguments.next_page {
-        return Ok(query.clone());
-    }
-    let mut parts = Vec::from_iter(operation.fixed_query.clone());
-    for (parameter, value) in arguments.at(operation, Location::Query) {
-        let escape = if parameter.encoding.allow_reserved { Escape::ReservedQuery } else { Escape::All };
-        let pairs = style::pairs(&parameter.name, value, parameter.encoding, escape)?;
-        if !pairs.is_empty() {
-            parts.push(style::join(&pairs, "&"));
-        }
-    }
-    Ok(parts.join("&"))
 }
 
 /// A header has no escapes, and servers disagree on what bytes beyond ASCII mean.

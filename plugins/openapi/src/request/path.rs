@@ -23,7 +23,13 @@ pub fn build(operation: &Operation, arguments: &Arguments, routes: &[Route]) -> 
     let decoded = percent_decode_str(&path).decode_utf8_lossy();
     let segments: Vec<&str> = template::segments(&decoded).collect();
     let own = specificity(template);
-    let is_rival = |(_, other): &&Route| matches(other, &segments) && specificity(other) > own;
+    let has_long_parameter = arguments.at(operation, Location::Path).any(|(one, _)| one.encoding.allow_reserved);
+    let is_still_own = has_long_parameter || matches(template, &segments);
+    let is_rival = |(_, other): &&Route| {
+        let is_match =
+            matches(other, &segments) || (decoded.contains(';') && matches(other, &without_matrix(&segments)));
+        is_match && other != template && (!is_still_own || specificity(other) > own)
+    };
     match routes.iter().find(is_rival) {
         Some((name, _)) => Err(ArgumentError::OtherOperation(name.clone())),
         None => Ok(path),
@@ -44,6 +50,10 @@ fn fill(operation: &Operation, arguments: &Arguments, name: &str) -> Result<Stri
         return Err(ArgumentError::LeavesPath(parameter.argument.name.clone()));
     }
     Ok(text)
+}
+
+fn without_matrix<'a>(segments: &[&'a str]) -> Vec<&'a str> {
+    segments.iter().map(|segment| segment.split(';').next().unwrap_or(segment)).collect()
 }
 
 fn matches(template: &str, segments: &[&str]) -> bool {

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::error::ArgumentError;
 use crate::api::{Encoding, Style};
-use crate::text::plain;
+use crate::text;
 
 const ALL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const ALL_BUT_SLASH: &AsciiSet = &ALL.remove(b'/');
@@ -81,7 +81,7 @@ pub fn text(name: &str, value: &Value, encoding: Encoding, escape: Escape) -> Re
     let text = match value {
         Value::Object(_) if explode => join(&exploded(name, value, escape), separator),
         Value::Array(items) if explode && style == Style::Label => {
-            items.iter().map(|item| escape.apply(&plain(item))).collect::<Vec<_>>().join(separator)
+            items.iter().map(|item| escape.apply(&text::of_value(item))).collect::<Vec<_>>().join(separator)
         }
         _ => delimited(name, value, style, escape)?,
     };
@@ -107,7 +107,7 @@ fn exploded(name: &str, value: &Value, escape: Escape) -> Vec<Pair> {
     let repeated = |name: &str, value: &Value| -> Vec<Pair> {
         let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
         let items = items.iter().filter(|item| !item.is_null());
-        items.map(|item| (escape.name(name), escape.apply(&plain(item)))).collect()
+        items.map(|item| (escape.name(name), escape.apply(&text::of_value(item)))).collect()
     };
     match value {
         Value::Object(fields) => fields.iter().flat_map(|(name, value)| repeated(name, value)).collect(),
@@ -117,9 +117,9 @@ fn exploded(name: &str, value: &Value, escape: Escape) -> Vec<Pair> {
 
 fn delimited(name: &str, value: &Value, style: Style, escape: Escape) -> Result<String, ArgumentError> {
     let items: Vec<_> = match value {
-        Value::Array(items) => items.iter().map(plain).collect(),
-        Value::Object(fields) => fields.iter().flat_map(|(name, value)| [name.into(), plain(value)]).collect(),
-        scalar => return Ok(escape.apply(&plain(scalar))),
+        Value::Array(items) => items.iter().map(text::of_value).collect(),
+        Value::Object(fields) => fields.iter().flat_map(|(name, value)| [name.into(), text::of_value(value)]).collect(),
+        scalar => return Ok(escape.apply(&text::of_value(scalar))),
     };
     let delimiter = match style {
         Style::SpaceDelimited => " ",
@@ -148,6 +148,6 @@ fn deep(name: &str, value: &Value, escape: Escape) -> Vec<Pair> {
             fields.iter().flat_map(|(key, value)| deep(&format!("{name}[{key}]"), value, escape)).collect()
         }
         Value::Array(items) => items.iter().enumerate().flat_map(item).collect(),
-        scalar => vec![(escape.name(name), escape.apply(&plain(scalar)))],
+        scalar => vec![(escape.name(name), escape.apply(&text::of_value(scalar)))],
     }
 }

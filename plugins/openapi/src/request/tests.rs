@@ -108,12 +108,17 @@ fn an_argument_cannot_spell_another_operations_path() {
     let routes =
         ["/users/{id}", "/users/me", "/users/{id}/keys", "/users/{id}:stop", "/users/{id}.{kind}", "/{a}/{b}/{c}"];
     let sent = |id: &str| request_among(&operation, json!({"id": id}), &routes);
-    for (id, other) in
-        [("me", "/users/me"), ("me/", "/users/me"), ("7/keys", "/users/{id}/keys"), ("7:stop", "/users/{id}:stop")]
-    {
+    for (id, other) in [
+        ("me", "/users/me"),
+        ("me/", "/users/me"),
+        ("me;x", "/users/me"),
+        ("team/ann", "/{a}/{b}/{c}"),
+        ("7/keys", "/users/{id}/keys"),
+        ("7:stop", "/users/{id}:stop"),
+    ] {
         assert!(sent(id).unwrap_err().message().contains(&format!("<{other}>")), "{id}");
     }
-    for (id, path) in [("ann.lee", "/users/ann.lee"), ("team/ann", "/users/team%2Fann"), ("keys", "/users/keys")] {
+    for (id, path) in [("ann.lee", "/users/ann.lee"), ("a/b/c", "/users/a%2Fb%2Fc"), ("keys", "/users/keys")] {
         assert_eq!(sent(id).unwrap().url, path);
     }
 }
@@ -133,7 +138,7 @@ fn arguments_are_checked_by_name_and_shape() {
         "/a?fixed&ids%5B%5D=1&ids%5B%5D=2&select=x&v=2"
     );
     assert_eq!(url(json!({"ids__": 1, "select": "", "v": null})), "/a?fixed&ids%5B%5D=1&select=&v=2");
-    assert_eq!(url(json!({"select": "x", "_next_page": "https://other.example/b?after=1"})), "/a?after=1");
+    assert_eq!(url(json!({"select": "x", "_next_page": "https://other.example/b?after=1"})), "/a?fixed&after=1");
     assert_eq!(url(json!({})), "it needs select. It takes: ids__, select, v.");
     assert_eq!(url(json!({"id": 1})), "it has no argument \"id\". It takes: ids__, select, v.");
     assert_eq!(url(json!({"select": {}})), "select must be of the type string.");
@@ -215,4 +220,25 @@ fn swaggers_form_parameters_are_arguments_of_their_own() {
     };
     assert_eq!(form("string").body, b"a=1&b=2");
     assert!(String::from_utf8(form("file").body).unwrap().contains("name=\"b\"; filename=\"b\""));
+}
+
+#[test]
+fn a_query_keeps_what_names_the_operation_and_loses_no_argument() {
+    let query = |name: &str, kind: &str| json!({"name": name, "in": "query", "schema": {"type": kind}});
+    let parameters = json!({"parameters": [query("f", "object"), query("ids", "array"), query("n", "integer")]});
+    let url = |method: &str, arguments: Value| {
+        let operation = operation("3.0.0", &format!("{method} /?Action=Tag"), parameters.clone());
+        request(&operation, arguments).map(|request| request.url).unwrap_or_else(|error| error.to_string())
+    };
+    assert_eq!(url("GET", json!({"f": {"Action": "Tag"}, "ids": [], "n": 7.0})), "/?Action=Tag&n=7");
+    for (method, arguments, cause) in [
+        ("GET", json!({"f": {"action": "Purge"}}), "says which operation"),
+        ("GET", json!({"_next_page": "http://a/?%41ction=Purge"}), "says which operation"),
+        ("GET", json!({"_next_page": "http://a/?page=2", "n": 1}), "leave out either that or n"),
+        ("POST", json!({"_next_page": "http://a/?page=2"}), "has no argument"),
+        ("DELETE", json!({"ids": []}), "ids is empty"),
+        ("GET", json!({"n": "12345678901234567890123"}), "sent exactly"),
+    ] {
+        assert!(url(method, arguments.clone()).contains(cause), "{arguments}");
+    }
 }

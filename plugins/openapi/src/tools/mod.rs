@@ -94,10 +94,10 @@ fn search(scope: &Scope, arguments: SearchArguments) -> Result<Value> {
     let name = &scope.api.name;
     if ranked.is_empty() {
         result["note"] = "Nothing matches. Try other words, or give a tag and no query.".into();
-    } else if !arguments.query.trim().is_empty() && !scope.is_listed(ranked[0]) {
-        result["note"] = format!(
-            "An operation that writes matches best, and is not shown, since the user has not granted it. `cubby \
-             inspect {name}` lists such operations, and `cubby grant {name} --host HOST --allow 'METHOD PATH'` grants one."
+    } else if listed.len() < ranked.len() && !arguments.query.trim().is_empty() {
+        result["not_shown"] = format!(
+            "{} operations that write also match, and need a grant. The user can list them with `cubby inspect {name}`.",
+            ranked.len() - listed.len()
         )
         .into();
     }
@@ -130,7 +130,7 @@ fn describe(scope: &Scope, operation: &Operation) -> Value {
 
 fn not_granted(scope: &Scope, operation: &Heading) -> String {
     let command = scope.grant_command(operation);
-    format!("{} writes, and is not granted. The user can allow all its calls with: {command}", operation.name)
+    format!("{} writes, so it needs a grant. The user can allow all its calls with: {command}", operation.name)
 }
 
 fn call(scope: &Scope, operation: &Operation, given: Map<String, Value>) -> Result<Vec<Content>> {
@@ -142,7 +142,7 @@ fn call(scope: &Scope, operation: &Operation, given: Map<String, Value>) -> Resu
     let response = request.send().map_err(|error| {
         if heading.is_reading() {
             error
-        } else if scope.is_granted(heading) {
+        } else if scope.admits(heading, &url[base.len()..]) {
             Error::failed(format!("{error} It was not retried. If it was sent, the API may have carried it out."))
         } else {
             Error::failed(format!("{error} {}", not_granted(scope, heading)))

@@ -13,13 +13,12 @@ const MAX_CHOICES: usize = 300;
 const MAX_REQUIRED: usize = 1000;
 
 pub fn only_type(node: Node) -> Object {
-    let mut schema = Object::new();
-    match types(node)[..] {
-        [] => {}
-        [only] => _ = schema.insert("type".into(), only.into()),
-        ref several => _ = schema.insert("type".into(), several.into()),
-    }
-    schema
+    let name = match types(node)[..] {
+        [] => return Object::new(),
+        [only] => json!(only),
+        ref several => json!(several),
+    };
+    Object::from_iter([("type".to_owned(), name)])
 }
 
 pub fn own(node: Node, has_description: bool) -> Object {
@@ -33,7 +32,9 @@ pub fn own(node: Node, has_description: bool) -> Object {
     };
     set("description", description(node).filter(|_| has_description));
     set("format", format(node).map(Into::into));
-    set("enum", choices(written, &types));
+    // Azure's lists are open to further values.
+    let is_open = written["x-ms-enum"]["modelAsString"] == true;
+    set(if is_open { "examples" } else { "enum" }, choices(written, &types));
     set("default", written.get("default").filter(|value| is_small(value)).and_then(|value| fitted(value, &types)));
     for (bound, exclusive) in [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")] {
         let number = |keyword| written.get(keyword).filter(|value| value.is_number()).cloned();
@@ -61,12 +62,16 @@ fn types(node: Node) -> Vec<&'static str> {
     let names = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
     let is_named = |wanted: &str| names.iter().filter_map(Value::as_str).any(|name| name.eq_ignore_ascii_case(wanted));
     let types: Vec<_> = TYPES.into_iter().filter(|name| is_named(name)).collect();
-    match () {
-        () if !types.is_empty() => types,
-        () if is_named("file") => vec!["string"],
-        () if node.value["properties"].is_object() => vec!["object"],
-        () if node.value["items"].is_object() => vec!["array"],
-        () => types,
+    if !types.is_empty() {
+        types
+    } else if is_named("file") {
+        vec!["string"]
+    } else if node.value["properties"].is_object() {
+        vec!["object"]
+    } else if node.value["items"].is_object() {
+        vec!["array"]
+    } else {
+        Vec::new()
     }
 }
 

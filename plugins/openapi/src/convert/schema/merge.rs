@@ -8,13 +8,17 @@ use super::Object;
 pub fn absorb(whole: &mut Object, part: Object) {
     for (keyword, value) in part {
         match (keyword.as_str(), whole.get_mut(&keyword), value) {
-            (_, None, value) => _ = whole.insert(keyword, value),
+            (_, None, value) => {
+                whole.insert(keyword, value);
+            }
             ("items", Some(Value::Object(known)), Value::Object(more)) => absorb(known, more),
             ("properties", Some(Value::Object(known)), Value::Object(more)) => {
                 for (name, property) in more {
                     match (known.get_mut(&name), property) {
                         (Some(Value::Object(known)), Value::Object(more)) => absorb(known, more),
-                        (_, property) => _ = known.insert(name, property),
+                        (_, property) => {
+                            known.insert(name, property);
+                        }
                     }
                 }
             }
@@ -66,13 +70,14 @@ pub fn drop_read_only(schema: &mut Object) {
 /// `dropped` holds the names that an enclosing schema of the same value has dropped.
 fn drop_with(schema: &mut Object, mut dropped: Vec<String>) {
     schema.shift_remove("readOnly");
+    let choices = schema.get("anyOf").and_then(Value::as_array).into_iter().flatten();
+    let in_choices: Vec<String> = choices.flat_map(|choice| read_only_names(choice.get("properties"))).collect();
+    dropped.extend(read_only_names(schema.get("properties")));
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
-        let read_only = properties.iter().filter(|(_, property)| property["readOnly"] == true);
-        dropped.extend(read_only.map(|(name, _)| name.clone()));
         properties.retain(|_, property| property["readOnly"] != true);
     }
     if let Some(Value::Array(required)) = schema.get_mut("required") {
-        required.retain(|name| !dropped.iter().any(|dropped| name == dropped));
+        required.retain(|name| !dropped.iter().chain(&in_choices).any(|dropped| name == dropped));
         if required.is_empty() {
             schema.shift_remove("required");
         }
@@ -88,4 +93,9 @@ fn drop_with(schema: &mut Object, mut dropped: Vec<String>) {
             drop_with(inner, if keyword == "anyOf" { dropped.clone() } else { Vec::new() });
         }
     }
+}
+
+fn read_only_names(properties: Option<&Value>) -> impl Iterator<Item = String> {
+    let properties = properties.and_then(Value::as_object).into_iter().flatten();
+    properties.filter(|(_, property)| property["readOnly"] == true).map(|(name, _)| name.clone())
 }

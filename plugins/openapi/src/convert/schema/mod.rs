@@ -5,17 +5,19 @@
 mod keywords;
 mod merge;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use serde_json::{Map, Value, json};
 
 pub use self::keywords::BINARY;
 use super::documents::Node;
-use super::error::OperationError;
 use crate::text;
 
 /// How many objects deep fields are shown, if they fit.
 const MAX_DEPTH: usize = 6;
 const USUAL_BYTES: usize = 16_000;
-/// For an argument's own fields, which are never left out.
+/// For an argument's own fields, which are left out last.
 const MAX_BYTES: usize = 80_000;
 /// Schemas within each other, of any kind.
 const MAX_NESTING: usize = 24;
@@ -28,23 +30,47 @@ type Object = Map<String, Value>;
 struct TooLarge;
 
 struct Writer<'a> {
-    bytes_left: usize,
-    has_descriptions: bool,
+    /// Its bytes count down.
+    left: Extent,
     /// The schemas that are being written.
     open: Vec<&'a Value>,
 }
 
-/// As deep as fits. It is always an object.
-pub fn plain(node: Node) -> Result<Value, OperationError> {
-    let usual = (2..=MAX_DEPTH).rev().map(|depth| (depth, USUAL_BYTES, true));
-    let last = [(1, MAX_BYTES, true), (1, MAX_BYTES, false), (0, MAX_BYTES, false)];
-    for (depth, bytes_left, has_descriptions) in usual.chain(last) {
-        if let Ok(mut schema) = (Writer { bytes_left, has_descriptions, open: Vec::new() }).write(node, depth) {
+/// How much of a schema is written.
+#[derive(Clone, Copy)]
+struct Extent {
+    depth: usize,
+    nesting: usize,
+    bytes: usize,
+    has_descriptions: bool,
+}
+
+/// Remembers what it has written, since operations share schemas.
+#[derive(Default)]
+pub struct Schemas(RefCell<HashMap<*const Value, Value>>);
+
+impl Schemas {
+    /// It is always an object.
+    pub fn plain(&self, mut node: Node) -> Value {
+        // Other keywords beside a reference make it another schema.
+        if let Some(reference) = node.reference().filter(|_| node.written_fields().count() == 1) {
+            node = node.resolve(reference).unwrap_or(node);
+        }
+        self.0.borrow_mut().entry(node.value).or_insert_with(|| as_much_as_fits(node).into()).clone()
+    }
+}
+
+fn as_much_as_fits(node: Node) -> Object {
+    let usual = |depth| Extent { depth, nesting: MAX_NESTING, bytes: USUAL_BYTES, has_descriptions: true };
+    let own_fields = Extent { bytes: MAX_BYTES, ..usual(1) };
+    let bare = |nesting| Extent { nesting, has_descriptions: false, ..own_fields };
+    for extent in (2..=MAX_DEPTH).rev().map(usual).chain([own_fields, bare(MAX_NESTING), bare(8), bare(4)]) {
+        if let Ok(mut schema) = (Writer { left: extent, open: Vec::new() }).write(node, extent.depth) {
             merge::drop_read_only(&mut schema);
-            return Ok(schema.into());
+            return schema;
         }
     }
-    Err(OperationError::LargeSchema)
+    keywords::only_type(node.followed())
 }
 
 /// Puts this before the schema's own description.
@@ -66,24 +92,31 @@ impl<'a> Writer<'a> {
     fn write(&mut self, node: Node<'a>, depth: usize) -> Result<Object, TooLarge> {
         self.charge(SCHEMA_BYTES)?;
         let recurs = self.open.iter().any(|open| std::ptr::eq(*open, node.value));
-        if recurs || self.open.len() >= MAX_NESTING {
+        if recurs || self.open.len() >= self.left.nesting {
             let mut schema = keywords::only_type(node);
-            if recurs && self.has_descriptions {
+            if recurs && self.left.has_descriptions {
                 schema.insert("description".into(), "Of the same form as one that encloses it.".into());
+            }
+            if is_nullable(node) {
+                merge::allow_null(&mut schema);
             }
             return Ok(schema);
         }
         self.open.push(node.value);
-        let mut schema = keywords::own(node, self.has_descriptions);
+        let mut schema = keywords::own(node, self.left.has_descriptions);
         self.charge(serde_json::to_string(&schema).map_or(0, |text| text.len()))?;
         self.add_fields(&mut schema, node, depth)?;
         self.add_items(&mut schema, node, depth)?;
         self.add_choices(&mut schema, node, depth)?;
         let referent = node.reference().and_then(|reference| node.resolve(reference).ok());
+        // Before OpenAPI 3.1 a type beside a reference is ignored, and generators write a wrong one.
+        if referent.is_some_and(|referent| referent.value.get("type").is_some()) && node.value["type"].is_string() {
+            schema.shift_remove("type");
+        }
         for part in referent.into_iter().chain(written_items(node, "allOf")) {
             merge::absorb(&mut schema, self.write(part, depth)?);
         }
-        if node.is_true("nullable") || node.is_true("x-nullable") {
+        if is_nullable(node) {
             merge::allow_null(&mut schema);
         }
         self.open.pop();
@@ -95,7 +128,7 @@ impl<'a> Writer<'a> {
         let Some(depth) = depth.checked_sub(1) else {
             // Nothing says any longer which of those are read-only.
             schema.shift_remove("required");
-            if owner.value.is_object() && self.has_descriptions {
+            if owner.value.is_object() && self.left.has_descriptions {
                 let own = schema.get("description").and_then(Value::as_str).unwrap_or_default();
                 schema.insert("description".into(), format!("{own} Its fields are not shown.").trim_start().into());
             }
@@ -144,9 +177,13 @@ impl<'a> Writer<'a> {
     }
 
     fn charge(&mut self, bytes: usize) -> Result<(), TooLarge> {
-        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or(TooLarge)?;
+        self.left.bytes = self.left.bytes.checked_sub(bytes).ok_or(TooLarge)?;
         Ok(())
     }
+}
+
+fn is_nullable(node: Node) -> bool {
+    node.is_true("nullable") || node.is_true("x-nullable")
 }
 
 fn written_items<'a>(node: Node<'a>, keyword: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
