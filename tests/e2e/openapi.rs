@@ -36,7 +36,7 @@ impl Depot {
     /// Added, and with its host granted. The API answers with the request's first line, or the status in its path.
     fn new(document: &str) -> Self {
         let answer = |request: &Received, out: &mut dyn std::io::Write| {
-            let status = request.path().rsplit('/').next().unwrap().parse().unwrap_or(200);
+            let status = request.path().rsplit('/').next().unwrap().parse().unwrap_or(0).max(200);
             respond(out, status, json!({"line": request.line}).to_string())
         };
         let (api, port) = StandIn::on_port(answer);

@@ -146,7 +146,12 @@ impl<'a> Node<'a> {
         let mut document = self.document;
         if !address.is_empty() {
             let url = self.url().join(address).map_err(|_| Unresolved::Dangling)?;
+            let enters_files = url.scheme() == "file" && self.url().scheme() != "file";
             document = self.documents.by_url.get(&url).copied().ok_or(Unresolved::Elsewhere(url))?;
+            // Cubby gives a download no local file, but cannot see it refer to one that is here already.
+            if enters_files {
+                return Err(Unresolved::Dangling);
+            }
         }
         let mut node = Self { document, value: &self.documents.parsed[document].1, ..self };
         if !fragment.is_empty() && !fragment.starts_with('/') {

@@ -3,6 +3,7 @@
 use cubby_sdk::Result;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use url::Url;
 
 use super::{parse, run};
 use crate::api::Operation;
@@ -11,7 +12,7 @@ use crate::api::Operation;
 pub fn convert(files: &[(&str, &str)]) -> Result<Value> {
     let mut parsed = Vec::new();
     for (name, text) in files {
-        parsed.push((format!("file:///api/{name}").parse()?, parse::document(text.as_bytes(), name)?));
+        parsed.push((Url::parse("file:///api/")?.join(name)?, parse::document(text.as_bytes(), name)?));
     }
     Ok(serde_json::to_value(run("shop", &parsed)?)?)
 }

@@ -121,6 +121,14 @@ fn other_files_are_asked_for_and_then_read_from_their_own_folder() {
 }
 
 #[test]
+fn a_download_gets_nothing_from_a_local_file() {
+    let root = "openapi: 3.0.0\nx-own: {}\npaths:\n  /a: {$ref: 'https://a.example/a'}";
+    let download = "get: {$ref: 'file:///api/api.yaml#/x-own'}";
+    let refusal = convert(&[("api.yaml", root), ("https://a.example/a", download)]).unwrap_err();
+    assert!(refusal.message().contains("at a#/get leads nowhere"), "{refusal}");
+}
+
+#[test]
 fn schemas_become_plain() {
     let schemas = json!({
         "Id": {"type": "integer", "readOnly": true},
