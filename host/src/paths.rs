@@ -54,6 +54,11 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+/// On Linux this still names the running binary after an upgrade has replaced its file.
+pub fn this_binary() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -67,9 +72,4 @@ mod tests {
         let endless = PathBuf::from("/a".repeat(500_000));
         assert!(real(&endless) == endless);
     }
-}
-
-/// On Linux this still names the running binary after an upgrade has replaced its file.
-pub fn this_binary() -> std::io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }

@@ -53,7 +53,7 @@ fn server() -> (StandIn, String) {
         match request.path() {
             "/api" | "/v2/api" => respond(out, 200, document(query).to_string()),
             "/aisle" | "/v2/row" => respond(out, 200, parameter("remote").to_string()),
-            "/onward" => respond(out, 200, json!({"$ref": query}).to_string()),
+            "/onward" | "/v2/onward" => respond(out, 200, json!({"$ref": query}).to_string()),
             "/moved" => {
                 write!(out, "HTTP/1.1 302 -\r\nlocation: {query}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n")
             }
@@ -186,6 +186,7 @@ fn nothing_is_fetched_from_an_origin_before_the_user_agrees() {
 fn references_start_from_where_a_redirect_led() {
     let (scratch, (_server, origin)) = (Scratch::new(), server());
     add(&scratch, &format!("{origin}/moved?/v2/api?row"), &["--yes"]).success();
+    add(&Scratch::new(), &format!("{origin}/api?/moved?/v2/onward?row"), &["--yes"]).success();
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::attached_files::with_files;
-use crate::support::{Scratch, assert_has, fixture};
+use crate::support::{Scratch, Site, assert_has, fixture};
 
 #[test]
 fn it_sees_each_grant_as_an_origin_in_calls_and_when_it_is_described() {
@@ -70,4 +70,13 @@ fn only_the_approved_file_sees_them() {
     fs::write(scratch.plugins().join("depot.wasm"), other).unwrap();
     assert_has(&scratch.run(&["inspect", "depot"]).success(), &["  Sees []\n"]);
     assert!(scratch.run(&["call", "--no-bundled", "hosts"]).success().starts_with("[]"));
+}
+
+#[test]
+fn it_cannot_ask_for_more_once_it_has_a_host() {
+    let (scratch, site) = (Scratch::new(), Site::start());
+    scratch.install("depot").run(&["grant", "depot", "--host", &site.origin()]).success();
+    let request = json!({"method": "PUT", "url": site.url("/")});
+    assert_has(&scratch.serve(&["--no-bundled"]).call_error("send", request), &["may not send a PUT request"]);
+    assert!(site.requests().is_empty());
 }

@@ -102,7 +102,11 @@ impl Network {
         if (grants.is_empty() && is_narrow) || (must_be_listed && !is_listed) {
             return Err(path_denial(origin, method, url, request));
         }
-        // A grant of the whole host lends its `+private` to a request that had to be listed.
+        // A grant of the whole host lends its `+private` to a request that is listed for that host by name.
+        let is_named = grants.iter().any(|grant| grant.allow.is_limited() && grant.host.origin().is_some());
+        if must_be_listed && !is_named {
+            grants.retain(|grant| grant.allow.is_limited());
+        }
         let reach = reach(origin, &grants)?;
 
         let secrets = self.secrets_for(origin).filter(|(_, grant)| grant.allow.admits(request.as_ref()));

@@ -182,13 +182,24 @@ impl Sandbox {
             let context = limits.context_with_settings(&source.digests.file);
             let describer = self.describer(&source, context);
             described_with = Some(describer.profile.context.clone());
-            match describer.configure(&manifest).await {
+            match self.configure(&describer, &manifest).await {
                 Ok(configured) => manifest = configured,
                 Err(error) if limits.must_start => return Err(error),
                 Err(error) => start_fault = Some(error),
             }
         }
         Ok(Arc::new(Code::new(self.linker.clone(), self.states.clone(), source, manifest, start_fault, described_with)))
+    }
+
+    /// A plugin that sees its hosts must not ask for more once one is granted, since the user agreed to less.
+    async fn configure(&self, describer: &Describer<'_>, plain: &Manifest) -> Result<Manifest, LoadError> {
+        let mut manifest = describer.configure(plain).await?;
+        let context = &*describer.profile.context;
+        if plain.depends_on_hosts && !context.granted_hosts.is_empty() {
+            let without_hosts = PluginContext { granted_hosts: Default::default(), ..context.clone() };
+            manifest.access = self.describer(describer.source, without_hosts).configure(plain).await?.access;
+        }
+        Ok(manifest)
     }
 
     fn describer<'a>(&'a self, source: &'a ComponentSource, context: PluginContext) -> Describer<'a> {

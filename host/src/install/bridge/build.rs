@@ -22,7 +22,7 @@ pub async fn build(source: &BridgeSource, converter: &Converter<'_>, agreement: 
     let mut documents = Documents::default();
     let root = documents.add_root(&source.document).await?;
     let own_place = Place::of(&root);
-    let mut are_all_files = root.is_file();
+    let mut may_read_files = root.is_file();
     for _ in 0..MAX_ROUNDS {
         let needs = match converter.convert(source.bridge, &documents.all).await? {
             Conversion::Files(files) => return assemble(source.bridge, files, &documents.all),
@@ -33,10 +33,14 @@ pub async fn build(source: &BridgeSource, converter: &Converter<'_>, agreement: 
         // Every file is read before the first download, so a file that is wanted later is wanted by a download.
         let (files, downloads): (Vec<_>, Vec<_>) = references.into_iter().partition(|found| found.target.is_file());
         if let Some(file) = files.first() {
-            ensure!(are_all_files, "{}, and a document from a URL never gets a local file", file.describe());
+            ensure!(may_read_files, "{}, and a document from a URL never gets a local file", file.describe());
         }
-        are_all_files = !files.is_empty();
-        let references = if are_all_files { files } else { downloads };
+        let references = if files.is_empty() {
+            may_read_files = false;
+            downloads
+        } else {
+            files
+        };
         agreement.obtain(&references, &own_place)?;
         for reference in references {
             documents.add(reference, agreement).await?;

@@ -57,8 +57,10 @@ impl Converter<'_> {
         let code = self.sandbox.load_undescribed(file.path(), &bytes, &LoadOptions::new(self.name, self.config));
         drop(bytes);
 
-        let listed =
-            documents.iter().enumerate().map(|(index, source)| json!({"url": source.url, "file": file_name(index)}));
+        let listed = documents
+            .iter()
+            .enumerate()
+            .map(|(index, source)| json!({"url": source.url, "base": source.base, "file": file_name(index)}));
         let arguments = Object::from_iter([("name".into(), self.name.into()), ("documents".into(), listed.collect())]);
         let profile =
             self.sandbox.profile(PluginContext::new(self.name, self.limits(), self.config.path.clone()), None);

@@ -24,6 +24,8 @@ const MAX_REDIRECTS: usize = 10;
 pub struct Document {
     /// What the bridge knows it by.
     pub url: String,
+    /// Where a redirect led, which is where its references start.
+    pub base: Option<String>,
     pub bytes: Vec<u8>,
 }
 
@@ -42,7 +44,7 @@ impl Documents {
     /// Gives where it came from in the end, which is what its references start from.
     pub async fn add_root(&mut self, root: &Location) -> Result<Location> {
         let (found, bytes) = self.fetch(root.clone().with_links_resolved(), None).await?;
-        self.push(found.url()?.into(), bytes);
+        self.push(Document { url: found.url()?.into(), base: None, bytes });
         Ok(found)
     }
 
@@ -53,14 +55,15 @@ impl Documents {
 
     pub async fn add(&mut self, reference: Reference, agreement: &Agreement) -> Result<()> {
         let fetched = self.fetch(reference.target.clone(), Some(agreement)).await;
-        let (_, bytes) = fetched.with_context(|| reference.describe())?;
-        self.push(reference.url, bytes);
+        let (found, bytes) = fetched.with_context(|| reference.describe())?;
+        let base = (found != reference.target).then(|| found.to_string());
+        self.push(Document { url: reference.url, base, bytes });
         Ok(())
     }
 
-    fn push(&mut self, url: String, bytes: Vec<u8>) {
-        self.total_bytes += bytes.len() as u64;
-        self.all.push(Document { url, bytes });
+    fn push(&mut self, document: Document) {
+        self.total_bytes += document.bytes.len() as u64;
+        self.all.push(document);
     }
 
     /// With an `agreement`, redirects stay within it.

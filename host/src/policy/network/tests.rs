@@ -106,3 +106,11 @@ fn only_the_user_can_allow_a_private_address() {
         );
     }
 }
+
+#[test]
+fn a_wildcards_write_borrows_no_private_address_from_a_grant_to_read() {
+    let asked = [json!({"methods": ["GET"]}), json!({"methods": ["POST"], "by_path": true})];
+    let (network, _) = network(&asked, "hosts = ['10.0.0.1', { host = '*', allow = ['POST /a'] }]");
+    assert!(post(&network, "https://10.0.0.1/a").is_none());
+    assert!(post(&network, "https://a.example/a").is_some());
+}

@@ -11,8 +11,16 @@ use crate::text;
 /// For references that lead straight to references.
 const MAX_HOPS: usize = 64;
 
+pub struct Parsed {
+    /// What references call it.
+    pub url: Url,
+    /// Where its own references start.
+    pub base: Url,
+    pub value: Value,
+}
+
 pub struct Documents<'a> {
-    parsed: &'a [(Url, Value)],
+    parsed: &'a [Parsed],
     by_url: HashMap<&'a Url, usize>,
     /// By document and `$anchor`.
     anchors: HashMap<(usize, &'a str), &'a Value>,
@@ -34,9 +42,9 @@ pub enum Unresolved {
 }
 
 impl<'a> Documents<'a> {
-    pub fn new(parsed: &'a [(Url, Value)]) -> Self {
+    pub fn new(parsed: &'a [Parsed]) -> Self {
         let mut documents = Self { parsed, by_url: HashMap::new(), anchors: HashMap::new() };
-        for (document, (url, value)) in parsed.iter().enumerate() {
+        for (document, Parsed { url, value, .. }) in parsed.iter().enumerate() {
             documents.by_url.entry(url).or_insert(document);
             documents.find_anchors(document, value);
         }
@@ -44,7 +52,7 @@ impl<'a> Documents<'a> {
     }
 
     pub fn root(&'a self) -> Option<Node<'a>> {
-        Some(Node { documents: self, document: 0, value: &self.parsed.first()?.1 })
+        Some(Node { documents: self, document: 0, value: &self.parsed.first()?.value })
     }
 
     fn find_anchors(&mut self, document: usize, value: &'a Value) {
@@ -110,7 +118,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn url(self) -> &'a Url {
-        &self.documents.parsed[self.document].0
+        &self.documents.parsed[self.document].base
     }
 
     pub fn file_name(self) -> &'a str {
@@ -153,7 +161,7 @@ impl<'a> Node<'a> {
                 return Err(Unresolved::Dangling);
             }
         }
-        let mut node = Self { document, value: &self.documents.parsed[document].1, ..self };
+        let mut node = Self { document, value: &self.documents.parsed[document].value, ..self };
         if !fragment.is_empty() && !fragment.starts_with('/') {
             let anchored = self.documents.anchors.get(&(document, fragment));
             return anchored.map(|value| node.at(value)).ok_or(Unresolved::Dangling);

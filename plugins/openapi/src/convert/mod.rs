@@ -16,10 +16,9 @@ mod yaml;
 
 use cubby_sdk::{Error, Result, arguments};
 use serde::Serialize;
-use serde_json::Value;
 use url::Url;
 
-use self::documents::{Documents, Node};
+use self::documents::{Documents, Node, Parsed};
 use self::error::{OperationError, Refusal};
 use self::names::Names;
 use self::operation::{Converter, Definition, METHODS};
@@ -45,6 +44,8 @@ pub struct Sources {
 struct Source {
     /// Where it came from.
     url: String,
+    /// Where a redirect led.
+    base: Option<String>,
     /// Its name among the attached files.
     file: String,
 }
@@ -59,15 +60,16 @@ enum Outcome {
 /// Gives the files for the attached document's plugin, or the further documents that it needs, as JSON.
 pub fn convert(sources: Sources) -> Result<String> {
     let mut parsed = Vec::new();
-    for Source { url, file } in &sources.documents {
+    for Source { url, base, file } in &sources.documents {
+        let base = Url::parse(base.as_ref().unwrap_or(url))?;
         let url = Url::parse(url)?;
         let value = parse::document(&storage::bytes(file)?, documents::file_name(&url))?;
-        parsed.push((url, value));
+        parsed.push(Parsed { url, base, value });
     }
     Ok(serde_json::to_string(&run(&sources.name, &parsed)?)?)
 }
 
-fn run(name: &str, parsed: &[(Url, Value)]) -> Result<Outcome> {
+fn run(name: &str, parsed: &[Parsed]) -> Result<Outcome> {
     if name.len() > MAX_PLUGIN_NAME {
         return Err(Refusal::LongName(MAX_PLUGIN_NAME).into());
     }

@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
+use super::documents::Parsed;
 use super::{parse, run};
 use crate::api::Operation;
 
@@ -12,7 +13,8 @@ use crate::api::Operation;
 pub fn convert(files: &[(&str, &str)]) -> Result<Value> {
     let mut parsed = Vec::new();
     for (name, text) in files {
-        parsed.push((Url::parse("file:///api/")?.join(name)?, parse::document(text.as_bytes(), name)?));
+        let url = Url::parse("file:///api/")?.join(name)?;
+        parsed.push(Parsed { base: url.clone(), url, value: parse::document(text.as_bytes(), name)? });
     }
     Ok(serde_json::to_value(run("shop", &parsed)?)?)
 }
