@@ -16,6 +16,7 @@ fn the_code_flow_gives_a_plugin_the_use_of_a_token() {
     let user = User::new();
     let origin = &user.provider.origin;
     assert_has(&user.get(), &["401", &format!("cubby login account --secret oauth --host {origin}")]);
+    assert_has(&user.get(), &["could be the one: key, token, oauth", "For key, token,", "grant account --secret NAME"]);
 
     let pending = user.begin(&["--yes", "--parameter", "audience=the api"]);
     let asked = ["client_id", "scope", "audience"].map(|name| pending.parameter(name));
@@ -83,7 +84,7 @@ fn nothing_is_sent_until_the_user_agrees() {
     assert_has(&user.login(&[]).failure(), &[&document, "add --yes"]);
     assert_eq!(elsewhere.take_lines(), [""; 0]);
 
-    let warning = format!("provider {}, which is on another site than {}", elsewhere.origin, user.provider.origin);
+    let warning = format!("provider {}, which is another host than {}", elsewhere.origin, user.provider.origin);
     assert_has(&user.sign_in(&["--yes"]).success(), &[&document, &elsewhere.url("/token"), &warning]);
 
     let user = User::new();
@@ -193,6 +194,10 @@ fn a_token_address_is_read_tolerantly_and_its_faults_are_named() {
         (200, r#"{"error": "bad_verification_code"}"#, "answered bad_verification_code"),
         (200, r#"{"access_token": {"value": "access-5d1e8b"}}"#, "did not answer as an OAuth provider"),
         (200, r#"{"access_token": "access-5d1e8b\r\nx: y"}"#, "not one line"),
+        (200, r#"{"errorCode": "E0000011", "errorSummary": "No such app"}"#, "E0000011: No such app"),
+        (404, r#"{"errorCode": "invalid_scope", "errorSummary": "Too wide"}"#, "answered invalid_scope: Too wide"),
+        (404, r#"{"error": {"message": "No such app", "code": 101}}"#, "answered 404: No such app"),
+        (200, r#"{"access_token": "x", "expires_in": 60, "errorCode": "0"}"#, "Logged in."),
         (200, "<html>", "did not answer as an OAuth provider"),
         (200, &oversized, "more than 256 KiB"),
         (503, "", "unavailable for now"),
@@ -215,6 +220,7 @@ fn a_mistake_on_the_command_line_names_its_remedy() {
         (&["--token-url", "http://id.example/token"], "neither https:// nor on this machine"),
         (&["--secret", "other"], "no secret of that name"),
         (&["--host", "*.example"], "no wildcard"),
+        (&["--redirect-uri", "https://id.example/back"], "must be on http://localhost"),
         (&["--parameter", "state=1"], "cannot set state"),
         (&["--token-url", &token, "--client-id", "a", "--yes", "--client-secret-env", CLIENT_SECRET], "not its value"),
     ] {
@@ -226,4 +232,55 @@ fn a_mistake_on_the_command_line_names_its_remedy() {
     user.scratch.install("fetch").install("echo");
     assert_has(&user.run(&["login", "fetch"]).failure(), &["--secret NAME", "have the secret *"]);
     assert_has(&user.run(&["login", "echo"]).failure(), &["asks for no secret"]);
+}
+
+#[test]
+fn the_device_flow_tells_of_a_failing_token_address() {
+    let user = User::plain();
+    let flags = ["--issuer", &user.provider.origin, "--flow", "device", "--client-id", "mine", "--yes"];
+    let expired = json!({"error": "expired_token"}).to_string();
+    user.provider.state().scripted = [(502, String::new()), (503, String::new()), (400, expired)].into();
+    let shown = user.login(&[&flags[..], &["--client-secret-env", "SECRET"]].concat()).failure();
+    assert_has(
+        &shown,
+        &["502 Bad Gateway). Cubby keeps trying", "The last failure of the token address", "status 503"],
+    );
+    assert_eq!(shown.matches("keeps trying").count(), 1);
+}
+
+#[test]
+fn both_answers_are_shown_when_neither_way_of_sending_the_secret_works() {
+    let user = User::plain();
+    user.provider.state().secret_in = Some("basic");
+    let first = json!({"error": "invalid_request", "error_description": "audience is required"});
+    user.provider.state().scripted = [(400, first.to_string())].into();
+    let token = user.provider.url("/token");
+    let shown = user.login(&["--token-url", &token, "--client-id", "robot", "--client-secret-env", "SECRET", "--yes"]);
+    assert_has(&shown.failure(), &["invalid_request: audience is required", "invalid_client"]);
+}
+
+#[test]
+fn remembered_flags_can_be_cleared_and_do_not_follow_to_another_provider() {
+    let (user, other) = (User::new(), Provider::start());
+    let (authorize, token) = (other.url("/authorize"), other.url("/token"));
+    user.sign_in(&["--scope", "admin", "--parameter", "audience=first", "--client-id", "mine", "--yes"]).success();
+    for (flags, client) in [
+        (["--scope", "", "--parameter", ""], "Client id: mine"),
+        (["--authorization-url", &authorize, "--token-url", &token], "Client id: the-plugins-client"),
+    ] {
+        let shown = user.login(&flags).failure();
+        assert_has(&shown, &["Scopes: read profile", client]);
+        assert!(!shown.contains("audience"), "{shown}");
+    }
+}
+
+#[test]
+fn a_redirect_uri_may_name_localhost_and_another_path() {
+    let user = User::new();
+    for flags in [&["--redirect-uri", "http://localhost/oauth/back", "--yes"][..], &[]] {
+        let pending = user.begin(flags);
+        let redirect = Url::parse(&pending.parameter("redirect_uri")).unwrap();
+        assert_eq!((redirect.host_str(), redirect.path()), (Some("localhost"), "/oauth/back"));
+        pending.finish().success();
+    }
 }

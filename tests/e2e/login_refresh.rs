@@ -175,3 +175,35 @@ fn a_refresh_does_not_bring_back_what_was_revoked() {
     assert_eq!(user.stored_files().len(), 0);
     assert_eq!(user.provider.take_lines(), ["POST /token"]);
 }
+
+#[test]
+fn a_hanging_provider_does_not_use_up_a_calls_time() {
+    let user = User::logged_in();
+    user.provider.state().scripted = vec![(503, String::new()); 2].into();
+    user.provider.state().holds_refresh = true;
+    user.age_token(55);
+    assert_has(&user.get(), &["200 welcome"]);
+
+    user.scratch.config(&user.config().replace("[plugins.account]\n", "[plugins.account]\ntimeout = '4s'\n"));
+    user.age_token(-1);
+    assert_has(&user.get(), &[&format!("the provider {} did not refresh the token in time", user.provider.origin)]);
+    user.provider.state().holds_refresh = false;
+    eventually("both refreshes have been tried", || user.provider.state().refreshes() == 2);
+}
+
+#[test]
+fn a_refused_refresh_token_is_not_sent_again() {
+    let user = User::new();
+    user.provider.state().expires_in = json!(null);
+    user.sign_in(&["--yes"]).success();
+    user.provider.state().access_token = None;
+    user.provider.state().scripted = [(200, json!({"error": "bad_refresh_token"}).to_string())].into();
+    assert_has(&user.get(), &["bad_refresh_token", REMEDY]);
+    assert_has(&user.get(), &["the host refused the token, and there is no refresh token", REMEDY]);
+    assert_eq!(user.provider.state().refreshes(), 1);
+
+    user.age_token(3000);
+    assert_has(&user.run(&["inspect", "account"]).success(), &["offline_access", "access_type=offline"]);
+    user.age_token(-1);
+    assert_has(&user.get(), &["Cubby did not allow it", "the login has expired"]);
+}

@@ -161,10 +161,14 @@ fn answer(shared: &Mutex<State>, request: &Received, out: &mut dyn Write) -> io:
             respond(out, 200, Url::parse_with_params(&state.authorization["redirect_uri"], back).unwrap().as_str())
         }
         "/device" => {
+            if form_urlencoded::parse(&request.body).filter(|(key, _)| key == "client_id").count() != 1 {
+                return respond(out, 400, json!({"error": "missing_client_id"}).to_string());
+            }
             let started = json!({
                 "device_code": "the-device-code",
                 "user_code": "WDJB-MJHT",
                 "verification_uri": format!("{origin}/activate"),
+                "verification_url": format!("{origin}/activate"),
                 "expires_in": "900",
                 "interval": 1,
             });

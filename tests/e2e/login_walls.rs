@@ -2,11 +2,12 @@
 #![cfg(unix)]
 
 use std::fs;
+use std::io::Write;
 
 use serde_json::json;
 
 use crate::login_support::{ACCESS, CLIENT_SECRET, Provider, REFRESH, User, assert_no_secret, printed};
-use crate::support::{Client, Ran, Site, assert_has, text_of};
+use crate::support::{Client, Ran, Received, Site, StandIn, assert_has, respond, text_of};
 
 #[test]
 fn no_token_is_in_a_result_a_log_the_audit_log_or_the_guests_memory() {
@@ -51,18 +52,66 @@ fn no_token_is_in_a_result_a_log_the_audit_log_or_the_guests_memory() {
 fn a_token_of_any_kind_is_masked_in_a_body() {
     let user = User::plain();
     let config = user.config();
-    let long = "ann:a-long-password";
+    let long = "ann:9f86d081884c7d65";
     for (scheme, value, expected, is_in_memory) in [
         ("bearer", long, format!("Bearer {}\n", "*".repeat(long.len())), false),
         ("basic", long, format!("Basic {}\n", "*".repeat(28)), false),
+        ("bearer", "administrator", format!("{}\n", "*".repeat("Bearer administrator".len())), false),
         ("bearer", "too-short", "Bearer too-short\n".into(), true),
     ] {
         let secret = format!("{{ host = '{}', scheme = '{scheme}', env = 'TOKEN' }}", user.provider.origin);
         user.scratch.config(&format!("{config}secrets.token = {secret}\n"));
         let request = json!({"url": user.provider.url("/api"), "search": [String::from_iter(value.chars().rev())]});
-        let result = Ran::of(user.request(request).env("TOKEN", value)).success();
+        let result = printed(Ran::of(user.request(request).env("TOKEN", value)));
         assert_has(&result, &[&format!("401 bad credentials: {expected}"), &format!("in memory: [{is_in_memory}]")]);
+        assert_eq!(result.contains("put asterisks"), !is_in_memory, "{result}");
+        assert_has(&result, &["sent the secret token", "\"Signs in\"", "cubby grant account --secret token"]);
     }
+}
+
+#[test]
+fn a_secret_that_is_a_word_is_left_in_ordinary_data() {
+    let user = User::plain();
+    let (_server, port) =
+        StandIn::on_port(|_: &Received, out: &mut dyn Write| respond(out, 200, "org.elasticsearch.Node"));
+    let origin = format!("http://127.0.0.1:{port}");
+    for (scheme, value) in
+        [("basic", "elastic:elasticsearch"), ("basic", "elasticsearch:"), ("bearer", "elasticsearch")]
+    {
+        let flags = ["--secret", "token", "--host", &origin, "--scheme", scheme, "--from-env", "TOKEN"];
+        Ran::of(user.command(&["grant", "account"]).args(flags)).success();
+        let result = printed(Ran::of(user.request(json!({"url": origin})).env("TOKEN", value)));
+        assert_has(&result, &["200 org.elasticsearch.Node"]);
+        assert!(!result.contains("asterisks"), "{result}");
+    }
+}
+
+#[test]
+fn a_waiting_login_does_not_undo_a_revocation() {
+    for command in ["revoke account --secret oauth", "revoke account --host HOST", "revoke account --all"] {
+        let user = User::logged_in();
+        let pending = user.begin(&[]);
+        let command = command.replace("HOST", &user.provider.origin);
+        user.run(&command.split(' ').collect::<Vec<_>>()).success();
+        let revoked = user.config();
+        assert_has(&pending.finish().failure(), &["was revoked", "while this command waited"]);
+        assert_eq!(user.config(), revoked);
+        assert_eq!(user.stored_files().len(), 0);
+    }
+}
+
+#[test]
+fn a_waiting_login_is_kept_if_its_host_is_only_narrowed() {
+    let user = User::new();
+    let origin = &user.provider.origin;
+    let hosts = format!("[{{ host = '{origin}', allow = ['GET /api', 'POST /api'] }}]");
+    user.scratch.config(&user.config().replace(&format!("[\"{origin}\"]"), &hosts));
+    let pending = user.begin(&["--yes"]);
+    user.run(&["revoke", "account", "--host", origin, "--allow", "POST /api"]).success();
+    assert_has(&pending.finish().success(), &["that change stands"]);
+    assert_has(&user.get(), &["200 welcome"]);
+    let write = printed(Ran::of(&mut user.request(json!({"url": user.provider.url("/api"), "method": "POST"}))));
+    assert_has(&write, &["may not send POST /api"]);
 }
 
 #[test]
@@ -75,7 +124,7 @@ fn new_addresses_get_no_token_and_no_client_secret() {
     for told in [user.get(), user.run(&["inspect", "account"]).success()] {
         assert_has(&told, &["now names other addresses", "cubby login account --secret oauth"]);
     }
-    assert_has(&user.login(&[]).failure(), &[&elsewhere.url("/token"), "another site", "add --yes"]);
+    assert_has(&user.login(&[]).failure(), &[&elsewhere.url("/token"), "another host", "add --yes"]);
     assert_has(&user.login(&["--yes"]).failure(), &["client secret is not sent to new addresses"]);
     assert_eq!([user.provider.take_lines(), elsewhere.take_lines()].concat(), [""; 0]);
 

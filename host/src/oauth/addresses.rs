@@ -108,13 +108,17 @@ pub fn parse_address(text: &str) -> Result<Url> {
     Ok(url)
 }
 
-/// Whether both are under one registered domain. Addresses and local names must match whole, with their ports.
-pub fn is_same_site(address: &Url, host: &Origin) -> bool {
-    let site = |origin: &Origin| match origin.host() {
-        Host::Domain(name) if !origin.is_loopback() => Some(psl::domain_str(name).unwrap_or(name).to_owned()),
-        _ => None,
-    };
-    Origin::of(address).is_some_and(|origin| origin == *host || site(&origin).is_some_and(|it| Some(it) == site(host)))
+/// Whether the names are the same, or one is below the other. Addresses and local names must match whole, with their ports.
+pub fn is_related(address: &Url, host: &Origin) -> bool {
+    let Some(provider) = Origin::of(address) else { return false };
+    let is_local = provider.is_loopback() || host.is_loopback();
+    let is_below = |child: &str, parent: &str| child.strip_suffix(parent).is_some_and(|rest| rest.ends_with('.'));
+    match (provider.host(), host.host()) {
+        (Host::Domain(one), Host::Domain(other)) if !is_local => {
+            one == other || is_below(one, other) || is_below(other, one)
+        }
+        _ => provider == *host,
+    }
 }
 
 #[cfg(test)]
@@ -126,16 +130,18 @@ mod tests {
     }
 
     #[test]
-    fn a_site_is_a_registered_domain() {
+    fn only_a_parent_or_a_child_is_related() {
         for (address, host, expected) in [
-            ("https://accounts.example.com/token", "https://api.example.com", true),
+            ("https://accounts.example.com/token", "https://api.example.com", false),
+            ("https://id.example.com/token", "https://example.com", true),
+            ("https://notexample.com/token", "https://example.com", false),
             ("https://example.co.uk/token", "https://api.example.co.uk", true),
             ("https://one.co.uk/token", "https://other.co.uk", false),
             ("https://one.github.io/token", "https://other.github.io", false),
             ("http://localhost:1/token", "http://localhost:2", false),
             ("http://127.0.0.1:1/token", "http://127.0.0.1:1", true),
         ] {
-            assert_eq!(is_same_site(&address.parse().unwrap(), &origin(host)), expected, "{address}");
+            assert_eq!(is_related(&address.parse().unwrap(), &origin(host)), expected, "{address}");
         }
     }
 

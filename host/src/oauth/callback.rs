@@ -17,9 +17,10 @@ use subtle::ConstantTimeEq;
 use tokio::net::{TcpListener, TcpStream};
 use url::{Url, form_urlencoded};
 
+use super::Choices;
 use crate::text::{one_line, shorten};
 
-const PATH: &str = "/callback";
+const USUAL_URI: &str = "http://127.0.0.1/callback";
 const MAX_CONNECTIONS: usize = 64;
 /// A browser opens connections that it may never use.
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(30);
@@ -30,11 +31,18 @@ pub struct Callback {
 }
 
 impl Callback {
-    pub async fn listen(port: Option<u16>) -> Result<Self> {
-        let port = port.unwrap_or_default();
+    /// The redirect URI, with this port.
+    pub fn uri(choices: &Choices, port: Option<u16>) -> Result<Url> {
+        let mut uri = choices.redirect_uri.clone().map_or_else(|| USUAL_URI.parse(), Ok)?;
+        uri.set_port(port).map_err(|()| anyhow!("the redirect URI cannot have a port"))?;
+        Ok(uri)
+    }
+
+    pub async fn listen(choices: &Choices) -> Result<Self> {
+        let port = choices.port.unwrap_or_default();
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
         let listener = listener.with_context(|| format!("cannot listen on port {port}; choose another with --port"))?;
-        let redirect_uri = format!("http://{}{PATH}", listener.local_addr()?).parse()?;
+        let redirect_uri = Self::uri(choices, Some(listener.local_addr()?.port()))?;
         Ok(Self { listener, redirect_uri })
     }
 
@@ -44,7 +52,7 @@ impl Callback {
         loop {
             tokio::select! {
                 accepted = self.listener.accept(), if connections.len() < MAX_CONNECTIONS => match accepted {
-                    Ok((stream, _)) => connections.push(serve(stream, state)),
+                    Ok((stream, _)) => connections.push(serve(stream, self.redirect_uri.path(), state)),
                     Err(error) if error.kind() == std::io::ErrorKind::ConnectionAborted => {}
                     Err(error) => return Err(error).context("cannot accept the browser's connection"),
                 },
@@ -59,14 +67,14 @@ impl Callback {
 }
 
 /// Gives nothing for a stray request.
-async fn serve(stream: TcpStream, state: &str) -> Option<Result<String>> {
+async fn serve(stream: TcpStream, path: &str, state: &str) -> Option<Result<String>> {
     let found = Mutex::new(None);
     let service = service_fn(|request| {
-        let outcome = outcome(request.uri(), state);
+        let outcome = outcome(request.uri(), path, state);
         let (status, text) = match &outcome {
             Some(Ok(_)) => (StatusCode::OK, "Cubby has the provider's answer. You can close this page."),
             Some(Err(_)) => (StatusCode::OK, "The login failed. The terminal says why."),
-            None if request.uri().path() == PATH => {
+            None if request.uri().path() == path => {
                 (StatusCode::BAD_REQUEST, "This is not the login that Cubby awaits.")
             }
             None => (StatusCode::NOT_FOUND, "There is nothing here."),
@@ -81,9 +89,9 @@ async fn serve(stream: TcpStream, state: &str) -> Option<Result<String>> {
     found.into_inner()
 }
 
-fn outcome(uri: &Uri, state: &str) -> Option<Result<String>> {
+fn outcome(uri: &Uri, path: &str, state: &str) -> Option<Result<String>> {
     let mut query: HashMap<_, _> = form_urlencoded::parse(uri.query()?.as_bytes()).collect();
-    if uri.path() != PATH || !bool::from(query.get("state")?.as_bytes().ct_eq(state.as_bytes())) {
+    if uri.path() != path || !bool::from(query.get("state")?.as_bytes().ct_eq(state.as_bytes())) {
         return None;
     }
     if let Some(error) = query.get("error") {

@@ -17,6 +17,8 @@ pub enum LoginError {
     Unavailable(String),
     #[error("the login has expired")]
     Expired,
+    #[error("the host refused the token, and there is no refresh token")]
+    Rejected,
     #[error("the login was revoked, or its files are missing")]
     Missing,
     #[error("the login's file is damaged")]
@@ -36,6 +38,18 @@ impl LoginError {
 
     pub fn needs_new_login(&self) -> bool {
         !matches!(self, Self::Unavailable(_) | Self::LaterFormat(_))
+    }
+
+    /// For a client's secret that failed as Basic, and then in the body. Either answer may hold the cause.
+    pub(super) fn of_both_ways(basic: Self, body: Self) -> Self {
+        let Self::Refused { text: first, .. } = &basic else { return body };
+        let both =
+            |second: &str| format!("{second} (with the client secret in the body), and {first} (with it as Basic)");
+        match body {
+            Self::Refused { server, code, text } if text != *first => Self::Refused { server, code, text: both(&text) },
+            Self::Unavailable(text) => Self::Unavailable(format!("{text}. With the client secret as Basic, {basic}")),
+            body => body,
+        }
     }
 
     /// The provider's error code.

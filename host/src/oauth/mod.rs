@@ -11,7 +11,7 @@ mod session;
 mod stored;
 mod transport;
 
-pub use addresses::{Addresses, Proposal, is_same_site, parse_address};
+pub use addresses::{Addresses, Proposal, is_related, parse_address};
 pub use callback::Callback;
 pub use discovery::Discovery;
 pub use error::LoginError;

@@ -34,6 +34,8 @@ pub struct Provider<'a> {
     /// Each secret that the provider has been sent, or has issued.
     hidden: RefCell<Vec<String>>,
     last_request: Cell<Timestamp>,
+    /// The last failure that the device flow went on after.
+    poll_failure: RefCell<Option<LoginError>>,
 }
 
 impl<'a> Provider<'a> {
@@ -43,12 +45,17 @@ impl<'a> Provider<'a> {
             client_auth: Cell::new(registration.client_auth),
             hidden: RefCell::new(registration.client_secret.iter().cloned().collect()),
             last_request: Cell::new(Timestamp::now()),
+            poll_failure: RefCell::default(),
         }
     }
 
     /// The way of sending the client's secret that has worked.
     pub fn client_auth(&self) -> Option<ClientAuth> {
         self.client_auth.get()
+    }
+
+    pub fn poll_failure(&self) -> Option<LoginError> {
+        self.poll_failure.borrow().clone()
     }
 
     /// `show` gets the page that the user must open.
@@ -75,8 +82,8 @@ impl<'a> Provider<'a> {
         Ok(self.tokens(&self.authenticated(token_url, exchange).await?)?)
     }
 
-    /// `show` gets the page that the user must open, and the code to enter there.
-    pub async fn device(&self, show: impl FnOnce(&Url, &str)) -> Result<Tokens> {
+    /// `show` gets the page that the user must open, and the code to enter there. `warn` gets the first failed poll.
+    pub async fn device(&self, show: impl FnOnce(&Url, &str), warn: impl Fn(&LoginError)) -> Result<Tokens> {
         let device_url = self.start_url()?;
         let start = async |client: Client| {
             let client = client.set_device_authorization_url(DeviceAuthorizationUrl::from_url(device_url.clone()));
@@ -84,7 +91,7 @@ impl<'a> Provider<'a> {
             for (key, value) in &self.registration.parameters {
                 request = request.add_extra_param(key, value);
             }
-            request.request_async(&|request| self.send(request)).await
+            request.request_async(&|request| self.send(self.with_client_id(request))).await
         };
         let started: StandardDeviceAuthorizationResponse = self.authenticated(&device_url, start).await?;
         // Some providers check the client's secret only at the token address.
@@ -93,9 +100,18 @@ impl<'a> Provider<'a> {
         let page = parse_address(complete.unwrap_or(started.verification_uri().as_str()));
         show(&page.context("cannot use the page that the provider named")?, started.user_code().secret());
 
+        // The crate polls on after a failed request, and says nothing.
+        let warn = &warn;
+        let send = |request: HttpRequest| async move {
+            self.send(request).await.inspect_err(|error| {
+                if self.poll_failure.replace(Some(error.clone())).is_none() {
+                    warn(error);
+                }
+            })
+        };
         let poll = async |client: Client| {
             let request = client.exchange_device_access_token(&started);
-            request.request_async(&|request| self.send(request), tokio::time::sleep, None).await
+            request.request_async(&send, tokio::time::sleep, None).await
         };
         Ok(self.tokens(&self.authenticated(&self.registration.token_url, poll).await?)?)
     }
@@ -139,7 +155,9 @@ impl<'a> Provider<'a> {
         let refuses_client = |error: &LoginError| error.code().is_some_and(|code| CLIENT_REFUSALS.contains(&code));
         let has_other_way = self.client_auth.get().is_none() && self.registration.client_secret.is_some();
         match attempt(self.client_auth.get().unwrap_or(ClientAuth::Basic)).await {
-            Err(error) if has_other_way && refuses_client(&error) => attempt(ClientAuth::Body).await,
+            Err(error) if has_other_way && refuses_client(&error) => {
+                attempt(ClientAuth::Body).await.map_err(|second| LoginError::of_both_ways(error, second))
+            }
             outcome => outcome,
         }
     }
@@ -151,6 +169,16 @@ impl<'a> Provider<'a> {
         }
         let auth_type = if way == ClientAuth::Basic { AuthType::BasicAuth } else { AuthType::RequestBody };
         client.set_auth_type(auth_type).set_token_uri(TokenUrl::from_url(token_url.clone()))
+    }
+
+    /// Many device addresses look for the id in the body, even beside a Basic login.
+    fn with_client_id(&self, mut request: HttpRequest) -> HttpRequest {
+        if form_urlencoded::parse(request.body()).all(|(key, _)| key != "client_id") {
+            let mut form = form_urlencoded::Serializer::new(String::new());
+            form.extend_pairs(form_urlencoded::parse(request.body()));
+            *request.body_mut() = form.append_pair("client_id", &self.registration.client_id).finish().into_bytes();
+        }
+        request
     }
 
     fn start_url(&self) -> Result<Url> {

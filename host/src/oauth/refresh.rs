@@ -16,6 +16,9 @@ use crate::paths;
 /// Whoever holds the lock for longer than a request may take is suspended.
 const LOCK_TIMEOUT: Duration = REQUEST_TIMEOUT.saturating_add(Duration::from_secs(5));
 
+/// RFC 6749's code for a refresh token that has expired or been revoked, and GitHub's.
+const FINAL_CODES: [&str; 2] = ["invalid_grant", "bad_refresh_token"];
+
 /// The arguments of the hidden command `__refresh`.
 #[derive(clap::Args)]
 pub struct RefreshArgs {
@@ -57,8 +60,7 @@ pub async fn refresh_in_this_process(arguments: &RefreshArgs) -> Result<(), Logi
             login.generation = login.generation.wrapping_add(1);
             file.replace(&login)
         }
-        // RFC 6749 gives this code for a refresh token that has expired or been revoked.
-        Err(error) if error.code() == Some("invalid_grant") => {
+        Err(error) if error.code().is_some_and(|code| FINAL_CODES.contains(&code)) => {
             login.tokens.refresh_token = None;
             file.replace(&login).and(Err(error))
         }

@@ -3,12 +3,18 @@
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
 
 use super::refresh::refresh;
 use super::{Binding, LoginError, LoginFile, Proposal, StoredLogin};
 use crate::model::AccessRequest;
 use crate::paths;
 use crate::policy::SecretGrant;
+
+/// How long a request waits for a refresh while its token is still valid.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A grant that names a login.
 pub struct Holder<'a> {
@@ -82,6 +88,8 @@ pub struct Session {
     /// Why a refresh failed. The call tries no other.
     failure: OnceLock<LoginError>,
     has_renewed: AtomicBool,
+    /// The call has waited for an early refresh, and does not wait for another.
+    has_waited: AtomicBool,
 }
 
 /// Shared by a plugin's calls, so that they start one process between them.
@@ -89,16 +97,21 @@ type Turn = tokio::sync::Mutex<()>;
 
 impl Session {
     /// The file is read for each request, since another process may have refreshed the login.
-    pub async fn token(&self, holder: &Holder<'_>, turn: &Turn) -> Result<AccessToken, LoginError> {
-        let login = holder.read()?;
-        if !login.tokens.is_due() {
+    /// A refresh that outlasts `deadline` goes on in its own process.
+    pub async fn token(&self, holder: &Holder<'_>, turn: &Turn, deadline: Instant) -> Result<AccessToken, LoginError> {
+        let mut login = holder.read()?;
+        if login.tokens.is_due() && !login.tokens.has_expired() && !self.has_waited.load(Ordering::Relaxed) {
+            let until = deadline.min(Instant::now() + PATIENCE);
+            // A failure is on record, and matters only once the token has expired.
+            if timeout_at(until, self.refresh_in_turn(holder, &login, turn)).await.is_err() {
+                self.has_waited.store(true, Ordering::Relaxed);
+            }
+            login = holder.read()?;
+        }
+        if !login.tokens.has_expired() {
             return Ok(login.into());
         }
-        let _turn = turn.lock().await;
-        let mut outcome = Ok(());
-        if holder.read()?.generation == login.generation {
-            outcome = self.refresh(holder, &login).await;
-        }
+        let outcome = by_deadline(deadline, &login, self.refresh_in_turn(holder, &login, turn)).await;
         let login = holder.read()?;
         match outcome {
             Err(failure) if login.tokens.has_expired() => Err(failure),
@@ -107,18 +120,35 @@ impl Session {
     }
 
     /// Gets a successor to a token that the host refused. Gives false if this call has refreshed for that reason before.
-    pub async fn renew(&self, holder: &Holder<'_>, refused: &AccessToken, turn: &Turn) -> Result<bool, LoginError> {
+    pub async fn renew(
+        &self,
+        holder: &Holder<'_>,
+        refused: &AccessToken,
+        turn: &Turn,
+        deadline: Instant,
+    ) -> Result<bool, LoginError> {
+        let renewal = async {
+            let _turn = turn.lock().await;
+            let login = holder.read()?;
+            if login.generation != refused.generation {
+                return Ok(true);
+            }
+            if self.has_renewed.load(Ordering::Relaxed) {
+                return Ok(false);
+            }
+            self.refresh(holder, &login).await?;
+            self.has_renewed.store(true, Ordering::Relaxed);
+            Ok(true)
+        };
+        by_deadline(deadline, &holder.read()?, renewal).await
+    }
+
+    async fn refresh_in_turn(&self, holder: &Holder<'_>, login: &StoredLogin, turn: &Turn) -> Result<(), LoginError> {
         let _turn = turn.lock().await;
-        let login = holder.read()?;
-        if login.generation != refused.generation {
-            return Ok(true);
+        if holder.read()?.generation != login.generation {
+            return Ok(());
         }
-        if self.has_renewed.load(Ordering::Relaxed) {
-            return Ok(false);
-        }
-        self.refresh(holder, &login).await?;
-        self.has_renewed.store(true, Ordering::Relaxed);
-        Ok(true)
+        self.refresh(holder, login).await
     }
 
     async fn refresh(&self, holder: &Holder<'_>, login: &StoredLogin) -> Result<(), LoginError> {
@@ -126,8 +156,20 @@ impl Session {
             return Err(failure.clone());
         }
         if !login.can_refresh() {
-            return Err(LoginError::Expired);
+            return Err(if login.tokens.has_expired() { LoginError::Expired } else { LoginError::Rejected });
         }
         refresh(holder.file, login.generation).await.map_err(|failure| self.failure.get_or_init(|| failure).clone())
     }
+}
+
+async fn by_deadline<T>(
+    deadline: Instant,
+    login: &StoredLogin,
+    refresh: impl Future<Output = Result<T, LoginError>>,
+) -> Result<T, LoginError> {
+    timeout_at(deadline, refresh).await.unwrap_or_else(|_| {
+        let url = login.registration.refresh_url.as_ref().unwrap_or(&login.registration.token_url);
+        let provider = url.origin().ascii_serialization();
+        Err(LoginError::Unavailable(format!("the provider {provider} did not refresh the token in time")))
+    })
 }

@@ -54,6 +54,8 @@ pub struct Choices {
     pub scopes: Vec<String>,
     pub parameters: Vec<(String, String)>,
     pub port: Option<u16>,
+    /// Its port is in `port`.
+    pub redirect_uri: Option<Url>,
 }
 
 /// Cubby as a client of one provider.

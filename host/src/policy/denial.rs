@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::text::shell_word;
+use crate::text::{one_line, shell_word, shorten};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Denial {
@@ -17,6 +17,10 @@ enum Remedy {
     Grant(Vec<String>),
     /// These arguments of `cubby login PLUGIN` allow it.
     Login { cause: Option<String>, arguments: Vec<String> },
+    /// One of these secrets, for this host, allows it. `logins` are those of them that name a provider.
+    OneOf { secrets: Vec<String>, logins: Vec<String>, host: String },
+    /// The host refused this secret's value. `purpose` is the plugin's reason for asking.
+    Replace { secret: String, host: String, purpose: String },
     /// No grant allows it, for this reason.
     Nothing(String),
 }
@@ -31,6 +35,17 @@ impl Denial {
     pub fn needs_login(action: String, cause: Option<String>, arguments: &[&str]) -> Self {
         let arguments = arguments.iter().map(|word| (*word).to_owned()).collect();
         Self { action, remedy: Remedy::Login { cause, arguments } }
+    }
+
+    /// Any of these secrets could be the one that is missing.
+    pub fn needs_one_of(action: String, secrets: Vec<String>, logins: Vec<String>, host: String) -> Self {
+        Self { action, remedy: Remedy::OneOf { secrets, logins, host } }
+    }
+
+    /// The host answered 401 to a request that carried the secret.
+    pub fn refused_secret(secret: &str, host: String, purpose: String) -> Self {
+        let action = format!("sign in to {host} with the secret {secret}");
+        Self { action, remedy: Remedy::Replace { secret: secret.into(), host, purpose } }
     }
 
     /// No grant would allow it. The reason follows a colon.
@@ -55,6 +70,26 @@ impl Denial {
             Remedy::Grant(arguments) => {
                 format!("{refusal}. The user can allow it with: {}", command("grant", arguments))
             }
+            Remedy::OneOf { secrets, logins, host } => {
+                let for_one = |verb: &str, names: &[String]| {
+                    let name = if let [only] = names { only.as_str() } else { "NAME" };
+                    command(verb, &["--secret", name, "--host", host.as_str()].map(String::from))
+                };
+                let mut text = format!("{refusal}. Any of these secrets could be the one: {}.", listed(secrets));
+                if !logins.is_empty() {
+                    text += &format!("\nFor {}, the user can run: {}", listed(logins), for_one("login", logins));
+                }
+                let others: Vec<_> = secrets.iter().filter(|name| !logins.contains(name)).cloned().collect();
+                if !others.is_empty() {
+                    text += &format!("\nFor {}, the user can run: {}", listed(&others), for_one("grant", &others));
+                }
+                text
+            }
+            Remedy::Replace { secret, host, purpose } => format!(
+                "Cubby sent the secret {secret} to {host}, which answered 401. The plugin {plugin} says of that secret: \
+                 \"{purpose}\". If its value is wrong, the user can replace it with: {}",
+                command("grant", &["--secret".into(), secret.clone()])
+            ),
             Remedy::Login { cause, arguments } => {
                 let cause =
                     cause.as_ref().map(|cause| format!(": {}", cause.trim_end_matches('.'))).unwrap_or_default();
@@ -62,6 +97,11 @@ impl Denial {
             }
         }
     }
+}
+
+/// A plugin chooses the names, and how many there are.
+fn listed(names: &[String]) -> String {
+    shorten(&one_line(&names.join(", ")), 200).into_owned()
 }
 
 #[cfg(all(test, unix))]

@@ -8,9 +8,9 @@ use url::{Host, Url};
 
 use super::placeholders::Outgoing;
 use super::{AskedHosts, Denial, Grants, HostGrant, HostPattern, Origin, RequestPattern, Scope, SecretGrant};
-use super::{addresses, requests};
-use crate::model::{AccessKind, AccessRequest, Methods};
-use crate::text::shorten;
+use super::{SecretSource, addresses, requests};
+use crate::model::{AccessKind, AccessRequest, Methods, Placement};
+use crate::text::{one_line, shorten};
 
 /// A longer request is not offered as a grant.
 const MAX_SHOWN: usize = 300;
@@ -185,7 +185,9 @@ impl Network {
 
     /// The grant that was probably missing, when a server answers a request that carried no secret with `status`.
     pub fn missing_secret(&self, origin: &Origin, status: u16) -> Option<Denial> {
-        if let Some((name, _)) = self.secrets_for(origin).next() {
+        let held: Vec<_> = self.secrets_for(origin).map(|(name, _)| name.as_str()).collect();
+        if !held.is_empty() {
+            let name = held.join(" or ");
             let action = format!("use the secret {name} for this request to {origin}, which answered {status}");
             let reason = "the secret's `allow` does not list the request. The user can add it there, in config.toml";
             return (status == 401).then(|| Denial::absolute(action, reason));
@@ -194,18 +196,35 @@ impl Network {
         let asked = self.asked_secrets.iter().filter(|(request, _)| request.placeholder_secret().is_none());
         let asked = asked.filter(|(_, scope)| scope.includes(origin));
         let unused = asked.filter_map(|(request, _)| Some((request, self.unused_name(request)?)));
-        let (request, name) = unused.min_by_key(|(request, _)| request.oauth().is_none())?;
-        let wants_login = status == 401 || (status == 403 && !request.is_optional());
-        if !wants_login {
-            return None;
-        }
+        let is_wanted = |request: &AccessRequest| status == 401 || (status == 403 && !request.is_optional());
+        let mut wanted: Vec<_> = unused.filter(|(request, _)| is_wanted(request)).collect();
+        wanted.dedup_by(|(_, one), (_, other)| one == other);
+        let (request, name) = wanted.first()?;
         let host = origin.to_string();
         let action = format!("use a secret to sign in to {host}, which answered {status}");
-        let arguments = ["--secret", &name, "--host", &host];
+        if wanted.len() > 1 {
+            let logins = wanted.iter().filter(|(request, _)| request.oauth().is_some());
+            let logins = logins.map(|(_, name)| name.clone()).collect();
+            let secrets = wanted.into_iter().map(|(_, name)| name).collect();
+            return Some(Denial::needs_one_of(action, secrets, logins, host));
+        }
+        let arguments = ["--secret", name.as_str(), "--host", &host];
         if request.oauth().is_some() {
             return Some(Denial::needs_login(action, None, &arguments));
         }
         Some(Denial::grantable(action, &arguments))
+    }
+
+    /// For a secret that a server answered with 401, if the user gave its value.
+    pub fn refused_secret(&self, name: &str, grant: &SecretGrant) -> Option<Denial> {
+        let is_given = matches!(grant.source, SecretSource::Env(_) | SecretSource::File(_));
+        // The plugin may have left the placeholder out.
+        if !is_given || matches!(grant.placement, Placement::Placeholder(_)) {
+            return None;
+        }
+        let (request, _) = self.asked_secrets.iter().find(|(request, _)| request.names(name))?;
+        let purpose = shorten(&one_line(&request.reason), MAX_SHOWN).into_owned();
+        Some(Denial::refused_secret(name, grant.host.to_string(), purpose))
     }
 
     fn unused_name(&self, request: &AccessRequest) -> Option<String> {

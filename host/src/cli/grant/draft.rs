@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use serde_json::{Map, Value};
 
+use super::meanwhile;
 use crate::catalog::protected_paths;
 use crate::cli::installed::Installed;
 use crate::cli::{offer, taken_names};
@@ -249,6 +250,11 @@ impl<'a> Draft<'a> {
         kept.read.retain(|path| !self.replaced.read.contains(path));
         let asked = self.asked_hosts();
         let mut added = self.new.clone();
+        let seen = self.installed.config();
+        // What it held when the command began is not new, so it is not written again.
+        let seen_hosts = || seen.hosts.iter().filter(|grant| !self.replaced.hosts.contains(grant));
+        added.hosts.retain(|new| !seen_hosts().any(|held| asked.is_redundant(new, held)));
+        meanwhile::check(seen, &before, &added)?;
         added.hosts.retain(|new| !kept.hosts.iter().any(|held| asked.is_redundant(new, held)));
         grants::add(&mut edit.document, name, &kept, &added)?;
         grants::qualify(&mut edit.document, name, &before, &taken)?;
@@ -264,7 +270,7 @@ impl<'a> Draft<'a> {
         let after = saved?;
         options.delete_unused_secrets(&before.grants(), &after);
 
-        let mut report = String::new();
+        let mut report = meanwhile::describe(seen, &before);
         if is_newly_pinned {
             report += &format!("Pinned {name} to SHA-256 {}.\n", self.installed.plugin.digest());
         }

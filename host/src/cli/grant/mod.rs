@@ -2,6 +2,7 @@
 
 mod draft;
 mod host_url;
+mod meanwhile;
 mod prompt;
 mod secret;
 mod walk;

@@ -6,16 +6,16 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::flags::ProviderFlags;
 use crate::cli::terminal;
-use crate::oauth::{Flow, Registration};
+use crate::oauth::{Callback, Choices, Flow, Registration};
 use crate::policy::SecretSource;
 
 const MAX_SECRET_BYTES: u64 = 16 << 10;
 const HOW_TO_GIVE: &str = "Give it with --client-secret-env VARIABLE or --client-secret-stdin";
 
-pub fn ask_id(flow: Flow, port: Option<u16>) -> Result<String> {
-    let port = port.filter(|port| *port != 0).map(|port| format!(":{port}")).unwrap_or_default();
+pub fn ask_id(flow: Flow, choices: &Choices) -> Result<String> {
+    let uri = Callback::uri(choices, choices.port.filter(|port| *port != 0))?;
     let redirect = match flow {
-        Flow::Code => format!(", with the redirect URI http://127.0.0.1{port}/callback"),
+        Flow::Code => format!(", with the redirect URI {uri}"),
         _ => String::new(),
     };
     let advice = format!("Register an application with the provider{redirect}");

@@ -1,6 +1,7 @@
 //! The flags that describe a provider and a client. Those of the last login stand in for any that are left out.
 
 use anyhow::{Context, Result, ensure};
+use url::Url;
 
 use crate::oauth::{Addresses, Choices, ClientAuth, Flow, parse_address};
 
@@ -60,17 +61,22 @@ pub struct ProviderFlags {
     #[arg(long, value_name = "WAY")]
     client_auth: Option<ClientAuth>,
 
-    /// Ask for this scope, in place of the plugin's (repeatable)
+    /// Ask for this scope, in place of the plugin's (repeatable). An empty one clears those of the last login
     #[arg(long, value_name = "SCOPE")]
     scope: Vec<String>,
 
-    /// Add this to the flow's first request, as in audience=https://api.example.com (repeatable)
+    /// Add this to the flow's first request, as in audience=https://api.example.com (repeatable). An empty one clears
+    /// those of the last login
     #[arg(long, value_name = "KEY=VALUE")]
     parameter: Vec<String>,
 
     /// The port of the redirect URI, http://127.0.0.1:PORT/callback. By default, or with 0, any free one
     #[arg(long)]
     port: Option<u16>,
+
+    /// Another redirect URI, on localhost or 127.0.0.1. An empty one clears that of the last login
+    #[arg(long, value_name = "URL")]
+    redirect_uri: Option<String>,
 }
 
 impl ProviderFlags {
@@ -79,16 +85,30 @@ impl ProviderFlags {
         // A whole new provider leaves nothing of the old one's addresses.
         let is_whole = given.issuer.is_some() || given.names_a_sign_in();
         let scopes: Vec<_> = self.scope.iter().flat_map(|scope| scope.split_whitespace()).map(String::from).collect();
-        let parameters = self.parameter.iter().map(|text| parameter(text)).collect::<Result<Vec<_>>>()?;
+        let parameters = self.parameter.iter().filter(|text| !text.is_empty());
+        let parameters = parameters.map(|text| parameter(text)).collect::<Result<Vec<_>>>()?;
+        let redirect_uri = match self.redirect_uri.as_deref() {
+            None => earlier.redirect_uri,
+            Some("") => None,
+            Some(text) => Some(redirect_uri(text)?),
+        };
+        let port = if self.redirect_uri.is_some() { redirect_uri.as_ref().and_then(Url::port) } else { earlier.port };
         Ok(Choices {
             flow: self.flow.or(earlier.flow.filter(|_| !is_whole)),
             addresses: if is_whole { given } else { given.or(earlier.addresses) },
             client_id: self.client_id.clone().or(earlier.client_id),
             client_auth: self.client_auth.or(earlier.client_auth),
-            scopes: if scopes.is_empty() { earlier.scopes } else { scopes },
-            parameters: if parameters.is_empty() { earlier.parameters } else { parameters },
-            port: self.port.or(earlier.port),
+            scopes: if self.scope.is_empty() { earlier.scopes } else { scopes },
+            parameters: if self.parameter.is_empty() { earlier.parameters } else { parameters },
+            port: self.port.or(port),
+            redirect_uri,
         })
+    }
+
+    /// The choices, without what was remembered of the client and its request. That was meant for another provider.
+    pub fn for_new_provider(&self, choices: Choices) -> Result<Choices> {
+        let Choices { client_id, client_auth, scopes, parameters, .. } = self.over(Choices::default())?;
+        Ok(Choices { client_id, client_auth, scopes, parameters, ..choices })
     }
 
     fn addresses(&self) -> Result<Addresses> {
@@ -111,4 +131,11 @@ fn parameter(text: &str) -> Result<(String, String)> {
     let (key, value) = pair.context("write --parameter as KEY=VALUE")?;
     ensure!(!OWN_PARAMETERS.contains(&key), "--parameter cannot set {key}, which Cubby sets itself");
     Ok((key.into(), value.into()))
+}
+
+fn redirect_uri(text: &str) -> Result<Url> {
+    let uri = parse_address(text).context("cannot use --redirect-uri")?;
+    let is_local = uri.scheme() == "http" && matches!(uri.host_str(), Some("localhost" | "127.0.0.1"));
+    ensure!(is_local, "--redirect-uri must be on http://localhost or http://127.0.0.1");
+    Ok(uri)
 }

@@ -6,13 +6,13 @@ use anyhow::{Result, anyhow};
 use url::Url;
 
 use crate::cli::terminal;
-use crate::oauth::{Callback, Flow, Provider, Registration, Tokens};
+use crate::oauth::{Callback, Choices, Flow, Provider, Registration, Tokens};
 use crate::text::{one_line, shorten};
 
 /// Notes in `registration` how the provider took the client's secret.
 pub async fn run(
     registration: &mut Registration,
-    port: Option<u16>,
+    choices: &Choices,
     timeout: humantime::Duration,
     wants_browser: bool,
 ) -> Result<Tokens> {
@@ -20,7 +20,7 @@ pub async fn run(
     let flow = async {
         match registration.flow {
             Flow::Code => {
-                let callback = Callback::listen(port).await?;
+                let callback = Callback::listen(choices).await?;
                 terminal::warn(&format!("The provider must allow the redirect URI {}", callback.redirect_uri));
                 provider
                     .authorization_code(&callback, |page| show("Open this page to sign in", page, wants_browser))
@@ -31,14 +31,22 @@ pub async fn run(
                     let code = one_line(code);
                     show(&format!("Open this page, and enter the code {}", shorten(&code, 100)), page, wants_browser);
                 };
-                provider.device(show_code).await
+                provider
+                    .device(show_code, |error| terminal::warn(&format!("Warning: {error}. Cubby keeps trying.")))
+                    .await
             }
             Flow::ClientCredentials => Ok(provider.client_credentials().await?),
         }
     };
     let late = || Err(anyhow!("it was not finished within {timeout}. To wait longer, give --timeout"));
     let outcome = tokio::time::timeout(*timeout, flow).await.unwrap_or_else(|_| late());
-    let tokens = outcome.map_err(|error| error.context("the login failed, and nothing was changed"))?;
+    let with_poll_failure = |error: anyhow::Error| match provider.poll_failure() {
+        Some(failure) => anyhow!("{error:#}. The last failure of the token address was: {failure}"),
+        None => error,
+    };
+    let tokens = outcome
+        .map_err(with_poll_failure)
+        .map_err(|error| error.context("the login failed, and nothing was changed"))?;
     registration.client_auth = provider.client_auth();
     Ok(tokens)
 }

@@ -9,7 +9,7 @@ mod target;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use self::flags::ProviderFlags;
 use self::plan::Plan;
@@ -80,13 +80,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (mut hosts, setting) = resolve_hosts(args.host.as_slice(), &mut draft)?;
     let target = Target::grant(&mut draft, args.secret.as_deref(), hosts.pop())?;
     let Plan { choices, named, mut registration } = Plan::agree(&draft, &target, &args.provider, args.yes)?;
-    let tokens = block_on(flow::run(&mut registration, choices.port, args.timeout, !args.no_browser))?;
+    let tokens = block_on(flow::run(&mut registration, &choices, args.timeout, !args.no_browser))?;
 
     let login = StoredLogin::new(target.holder().binding(), choices, named, registration, tokens);
     draft.keep_in_file(LoginFile(&target.file).lock_path(), String::new());
     draft.keep_in_file(target.file.clone(), login.to_json()?);
     let granted = offer::section(&format!("{} may now", args.plugin), draft.describe_new());
-    let saved = draft.save()?;
+    let saved = draft.save().context("the login was not kept")?;
     terminal::report(&format!("Logged in. {}\n{granted}{setting}{saved}", status::lifetime(&login)));
     Ok(ExitCode::SUCCESS)
 }

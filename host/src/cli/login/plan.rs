@@ -11,7 +11,7 @@ use super::target::Target;
 use super::{client, status};
 use crate::cli::grant::Draft;
 use crate::cli::{block_on, offer, terminal};
-use crate::oauth::{Addresses, Choices, Discovery, Flow, Proposal, Registration, Transport, is_same_site};
+use crate::oauth::{Addresses, Choices, Discovery, Flow, Proposal, Registration, Transport, is_related};
 use crate::policy::Origin;
 
 pub struct Plan {
@@ -28,25 +28,28 @@ impl Plan {
         let named = choices.addresses.with_proposed(&proposal, &target.grant.host)?;
 
         let mut known = named.clone();
-        let mut client_auth = choices.client_auth;
+        let mut only_way = None;
         if let Some(discovery) = Discovery::of(&named).filter(|_| needs_discovery(&named, choices.flow)) {
             let documents = discovery.documents.iter().map(Url::to_string);
             terminal::warn(offer::section("The provider's addresses will be read from", documents).trim());
             terminal::approve("Fetch that?", yes || earlier.is_some_and(|login| login.named == named))?;
             let ca_files = ca_files(draft, &discovery.documents);
-            let (found, only_way) = block_on(discovery.fetch(&Transport { ca_files: &ca_files }))?;
+            let (found, way) = block_on(discovery.fetch(&Transport { ca_files: &ca_files }))?;
             known = known.or(found);
-            client_auth = client_auth.or(only_way);
+            only_way = way;
         }
 
         let flow = choices.flow.unwrap_or_else(|| usual_flow(&known));
         let token_url = known.token.clone().context(
             "the provider's token address is not known. Give --issuer, or --token-url and --authorization-url",
         )?;
+        if earlier.is_some_and(|login| login.registration.token_url.origin() != token_url.origin()) {
+            choices = flags.for_new_provider(choices)?;
+        }
         let start_url = start_url(&known, flow)?;
         let client_id = match choices.client_id.as_ref().or(proposal.client_id.as_ref()) {
             Some(id) => id.clone(),
-            None => choices.client_id.insert(client::ask_id(flow, choices.port)?).clone(),
+            None => choices.client_id.insert(client::ask_id(flow, &choices)?).clone(),
         };
         let refresh_url = known.refresh.filter(|url| *url != token_url && flow != Flow::ClientCredentials);
         let mut registration = Registration {
@@ -59,7 +62,7 @@ impl Plan {
             token_url,
             refresh_url,
             client_id,
-            client_auth,
+            client_auth: choices.client_auth.or(only_way),
         };
 
         terminal::warn(&describe(draft, target, &choices, &registration));
@@ -132,11 +135,11 @@ fn describe(draft: &Draft, target: &Target, choices: &Choices, registration: &Re
     let Registration { start_url, token_url, refresh_url, .. } = registration;
     let proposed = start_url.iter().chain([token_url]).chain(refresh_url).filter(is_proposed);
     let mut strangers: Vec<_> =
-        proposed.filter(|url| !is_same_site(url, host)).map(|url| url.origin().ascii_serialization()).collect();
+        proposed.filter(|url| !is_related(url, host)).map(|url| url.origin().ascii_serialization()).collect();
     strangers.dedup();
     let warnings = strangers.into_iter().map(|provider| {
         format!(
-            "The plugin chose the provider {provider}, which is on another site than {host}. That host will get a token \
+            "The plugin chose the provider {provider}, which is another host than {host}. The latter will get a token \
              for your account with the provider. Go on only if you know that the two belong together."
         )
     });

@@ -5,6 +5,9 @@ use crate::cli::installed::Installed;
 use crate::oauth::{Flow, Holder, Registration, StoredLogin};
 use crate::text::one_line;
 
+const HOW_TO_LAST: &str = "Many providers give one only for the scope offline_access (add it to your others with \
+    --scope), or with --parameter access_type=offline.";
+
 /// One paragraph for each of the plugin's logins.
 pub fn describe_logins(installed: &Installed) -> Vec<String> {
     let secrets = installed.plugin.permissions().network().secrets();
@@ -27,7 +30,7 @@ pub fn describe_logins(installed: &Installed) -> Vec<String> {
 pub fn lifetime(login: &StoredLogin) -> String {
     match (login.can_refresh(), login.tokens.expires_at) {
         (true, _) => "Cubby refreshes the token when it needs to.".into(),
-        (false, Some(end)) => format!("There is no refresh token, so it ends at {end:.0}."),
+        (false, Some(end)) => format!("There is no refresh token, so it ends at {end:.0}. {HOW_TO_LAST}"),
         (false, None) => "There is no refresh token, so it lasts for as long as the host accepts it.".into(),
     }
 }

@@ -73,7 +73,7 @@ pub fn outcome(error: &Error) -> &'static str {
         Error::ConnectionTimeout | Error::ConnectionReadTimeout => "timed out",
         Error::ConnectionRefused => "refused",
         Error::DnsError { .. } => "not found",
-        Error::DestinationIpProhibited | Error::ConfigurationError => "not sent",
+        Error::DestinationIpProhibited | Error::ConfigurationError | Error::HttpRequestDenied => "not sent",
         Error::TlsCertificateError => "not trusted",
         _ => "failed",
     }

@@ -84,12 +84,15 @@ impl Exchange {
         };
         let (response, mask) = sent.await.inspect_err(|error| permit.answered(errors::outcome(error).into()))?;
         permit.answered(response.status().as_str().into());
+        let network = permit.call().plugin.permissions.network();
         if response.status() == StatusCode::UNAUTHORIZED {
-            for (name, _) in &admission.secrets {
+            for (name, grant) in &admission.secrets {
                 permit.traffic.clients.command_outputs.forget(name);
+                if let Some(denial) = network.refused_secret(name, grant) {
+                    permit.call().deny(denial);
+                }
             }
         }
-        let network = permit.call().plugin.permissions.network();
         if admission.secrets.is_empty()
             && admission.unswapped.is_empty()
             && let Some(denial) = network.missing_secret(&permit.origin, response.status().as_u16())
@@ -180,7 +183,7 @@ async fn add_secrets<'a>(
         let login = if let Some(file) = grant.source.login_file() {
             let carried = Carried::get(permit, name, grant, file).await.map_err(|denial| {
                 permit.call().deny(denial);
-                Error::ConfigurationError
+                Error::HttpRequestDenied
             })?;
             let login = Login::with_value(name, grant, carried.token.value.clone());
             tokens.push(carried);
@@ -265,6 +268,8 @@ fn upload(call: Arc<CallContext>, body: WasiBody) -> reqwest::Body {
 }
 
 fn download(permit: RequestPermit, body: reqwest::Body, mask: Mask, wait: Option<Duration>) -> WasiBody {
+    let call = permit.traffic.call.clone();
+    let note = format!("A response from {} held a secret of its request, so Cubby put asterisks there.", permit.origin);
     let chunks =
         stream::try_unfold((permit, body.into_data_stream(), 0), move |(permit, mut body, received)| async move {
             let next = async { body.try_next().await.map_err(|_| Error::HttpResponseIncomplete) };
@@ -273,7 +278,7 @@ fn download(permit: RequestPermit, body: reqwest::Body, mask: Mask, wait: Option
             check_received(&permit, received)?;
             Ok(Some((chunk, (permit, body, received))))
         });
-    StreamBody::new(mask.apply(chunks).map_ok(Frame::data)).boxed_unsync()
+    StreamBody::new(mask.apply(chunks, move || call.warn(note.clone())).map_ok(Frame::data)).boxed_unsync()
 }
 
 async fn within<T>(limit: Option<Duration>, work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {

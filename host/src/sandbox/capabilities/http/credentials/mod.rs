@@ -1,6 +1,7 @@
 //! Puts secrets into a request, and keeps them out of what comes back to the guest.
 
 mod aws;
+mod echoes;
 mod escape;
 mod headers;
 mod login;
@@ -14,11 +15,11 @@ use http::{HeaderMap, HeaderValue};
 use url::form_urlencoded;
 
 use self::aws::Signer;
+use self::echoes::Echoes;
 use self::escape::escape;
 use self::headers::set_header;
 use self::login::Part;
 pub use self::login::{CommandOutputs, Login};
-use self::mask::MIN_MASKED_BYTES;
 pub use self::mask::Mask;
 
 const REDACTED: &str = "REDACTED";
@@ -26,8 +27,7 @@ const REDACTED: &str = "REDACTED";
 /// What one request carries.
 #[derive(Default)]
 pub struct Credentials {
-    /// Each spelling of its secrets.
-    spellings: Vec<String>,
+    echoes: Echoes,
     /// The client's certificate and key, as PEM.
     pub identity: Option<Vec<u8>>,
     /// The CAs to trust in place of all others, as PEM.
@@ -43,37 +43,33 @@ impl Credentials {
             match part {
                 Part::Bearer(token) => {
                     set_header(request, AUTHORIZATION, &format!("Bearer {token}"))?;
-                    self.hide(token);
+                    self.echoes.add_token("Bearer ", token);
                 }
                 Part::Basic(login) => {
                     let encoded = BASE64_STANDARD.encode(login);
                     set_header(request, AUTHORIZATION, &format!("Basic {encoded}"))?;
-                    self.spellings.push(encoded);
-                    self.hide(login);
-                    // A user's name is ordinary data, unless it is a key that needs no password.
-                    let (user, password) = login.split_once(':').unwrap_or_default();
-                    let secret = if password.is_empty() { user } else { password };
-                    if secret.len() >= MIN_MASKED_BYTES {
-                        self.hide(secret);
-                    }
+                    self.echoes.add_encoded(encoded);
+                    self.echoes.add_login(login);
                 }
                 Part::Header(name, secret) => {
                     set_header(request, name.clone(), secret)?;
-                    self.hide(secret);
+                    self.echoes.add_token("", secret);
                 }
                 Part::Query(key, secret) => {
                     set_parameter(request, key, secret);
-                    self.hide(secret);
+                    self.echoes.add_token(&format!("{}=", escape(key)), secret);
                 }
                 Part::Swap(swap) => {
-                    self.spellings.extend(swap.apply(request)?);
-                    self.hide(&swap.secret);
+                    for login in swap.apply(request)? {
+                        self.echoes.add_encoded(login);
+                    }
+                    self.echoes.add_token("", &swap.secret);
                 }
                 Part::Identity(pem) => self.identity = Some(pem.clone()),
                 Part::Ca(pem) => self.ca = Some(pem.clone()),
                 Part::Signature(signer) => {
                     if let Some(token) = signer.session_token() {
-                        self.hide(token);
+                        self.echoes.add_token("", token);
                     }
                     self.signer = Some(signer.clone());
                 }
@@ -82,29 +78,20 @@ impl Credentials {
         Ok(())
     }
 
-    fn hide(&mut self, secret: &str) {
-        self.spellings.push(escape(secret));
-        self.spellings.push(form_urlencoded::byte_serialize(secret.as_bytes()).collect());
-        self.spellings.push(secret.into());
-        let in_json = secret.replace('\\', r"\\").replace('"', r#"\""#);
-        self.spellings.push(in_json.replace('/', r"\/"));
-        self.spellings.push(in_json);
-    }
-
     /// Honest servers repeat a token in error messages.
     pub fn mask(&self) -> Mask {
-        Mask::new(&self.spellings)
+        self.echoes.mask()
     }
 
     pub fn scrub(&self, text: &str) -> String {
-        self.spellings.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, REDACTED))
+        self.echoes.all.iter().fold(text.to_owned(), |text, spelling| text.replace(spelling, REDACTED))
     }
 
     /// Honest servers repeat a request's query in `Location` and `Link`.
     pub fn scrub_headers(&self, headers: &mut HeaderMap) {
         for (_, value) in headers.iter_mut().filter(|(name, _)| **name != CONTENT_LENGTH) {
             let text = String::from_utf8_lossy(value.as_bytes());
-            if self.spellings.iter().any(|spelling| text.contains(spelling)) {
+            if self.echoes.all.iter().any(|spelling| text.contains(spelling)) {
                 *value = self.scrub(&text).try_into().unwrap_or(HeaderValue::from_static(REDACTED));
             }
         }
