@@ -56,7 +56,7 @@ fn a_token_of_any_kind_is_masked_in_a_body() {
     for (scheme, value, expected, is_in_memory) in [
         ("bearer", long, format!("Bearer {}\n", "*".repeat(long.len())), false),
         ("basic", long, format!("Basic {}\n", "*".repeat(28)), false),
-        ("bearer", "administrator", format!("{}\n", "*".repeat("Bearer administrator".len())), false),
+        ("bearer", "administrator", format!("Bearer {}\n", "*".repeat(13)), false),
         ("bearer", "too-short", "Bearer too-short\n".into(), true),
     ] {
         let secret = format!("{{ host = '{}', scheme = '{scheme}', env = 'TOKEN' }}", user.provider.origin);

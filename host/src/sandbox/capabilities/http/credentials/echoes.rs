@@ -3,7 +3,7 @@
 use url::form_urlencoded;
 
 use super::escape::escape;
-use super::mask::Mask;
+use super::mask::{Mask, Spelling};
 
 /// A shorter text could well occur in ordinary data.
 const MIN_MASKED_BYTES: usize = 12;
@@ -15,15 +15,16 @@ pub struct Echoes {
     /// Each spelling of the secrets.
     pub all: Vec<String>,
     /// Those that no ordinary data holds, which are masked in a body.
-    distinctive: Vec<String>,
+    distinctive: Vec<Spelling>,
 }
 
 impl Echoes {
-    /// `prefix` came before it in the request. A token that could be a word is masked only together with that.
+    /// `prefix` came before it in the request. A token that could be a word is masked only after that.
     pub fn add_token(&mut self, prefix: &str, token: &str) {
         self.add(token, looks_random(token));
         if !looks_random(token) && !prefix.is_empty() && token.len() >= MIN_MASKED_BYTES {
-            self.distinctive.extend(spellings(token).map(|text| format!("{prefix}{text}")));
+            let after_prefix = |text| Spelling { text: format!("{prefix}{text}"), prefix: prefix.len() };
+            self.distinctive.extend(spellings(token).map(after_prefix));
         }
         // A header's value may have a prefix of its own, as in `Token KEY`.
         if let Some((_, key)) = token.rsplit_once(' ').filter(|(_, key)| looks_random(key)) {
@@ -33,7 +34,7 @@ impl Echoes {
 
     pub fn add_encoded(&mut self, login: String) {
         if login.len() >= MIN_MASKED_BYTES {
-            self.distinctive.push(login.clone());
+            self.distinctive.push(login.clone().into());
         }
         self.all.push(login);
     }
@@ -53,12 +54,13 @@ impl Echoes {
     fn add(&mut self, secret: &str, is_distinctive: bool) {
         self.all.extend(spellings(secret));
         if is_distinctive {
-            self.distinctive.extend(spellings(secret));
+            self.distinctive.extend(spellings(secret).map(Spelling::from));
         }
     }
 
     pub fn mask(&self) -> Mask {
-        let longest = self.all.iter().chain(&self.distinctive).map(String::len).max();
+        let longest =
+            self.all.iter().chain(self.distinctive.iter().map(|spelling| &spelling.text)).map(String::len).max();
         Mask::new(self.distinctive.clone(), longest.unwrap_or_default())
     }
 }
@@ -107,7 +109,7 @@ mod tests {
         ] {
             let mut echoes = Echoes::default();
             echoes.add_login(login);
-            let is_masked = |text: &&str| echoes.distinctive.iter().any(|masked| masked == text);
+            let is_masked = |text: &&str| echoes.distinctive.iter().any(|masked| masked.text == *text);
             assert!(is_masked(&login));
             assert_eq!(login.split(':').find(is_masked), alone);
         }

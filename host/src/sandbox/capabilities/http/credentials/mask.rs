@@ -3,6 +3,8 @@
 //! A guest sees where chunks end, and can have a host send text that it chose. So what is held back never depends on
 //! whether it resembles a secret, or the guest could guess one a byte at a time.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt, stream};
 use memchr::memmem;
@@ -12,25 +14,39 @@ const WINDOW_STEP: usize = 256;
 /// It needs no escape in JSON, XML or a URL.
 const FILLER: u8 = b'*';
 
+/// A text to mask.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spelling {
+    pub text: String,
+    /// How many of its first bytes only say where the secret is, and stay.
+    pub prefix: usize,
+}
+
+impl From<String> for Spelling {
+    fn from(text: String) -> Self {
+        Self { text, prefix: 0 }
+    }
+}
+
 /// The body keeps its length, so that `Content-Length` and any framing inside it still hold.
 pub struct Mask {
-    spellings: Vec<String>,
+    spellings: Vec<Spelling>,
     /// The most that is held back.
     window: usize,
     /// The end of what has come. It is not masked yet.
     held: Vec<u8>,
-    /// How many of those bytes end a secret that began before them.
-    covered: usize,
+    /// The parts of those bytes that belong to a spelling that began before them.
+    covered: Vec<Range<usize>>,
     has_masked: bool,
 }
 
 impl Mask {
     /// `longest` is that of any spelling of the request's secrets, masked or not.
-    pub fn new(mut spellings: Vec<String>, longest: usize) -> Self {
+    pub fn new(mut spellings: Vec<Spelling>, longest: usize) -> Self {
         spellings.sort();
         spellings.dedup();
         let window = longest.next_multiple_of(WINDOW_STEP);
-        Self { spellings, window, held: Vec::new(), covered: 0, has_masked: false }
+        Self { spellings, window, held: Vec::new(), covered: Vec::new(), has_masked: false }
     }
 
     /// A body that breaks off loses what was held back, which may be most of a secret.
@@ -69,16 +85,15 @@ impl Mask {
 
     /// Gives the data up to `end`, and holds the rest.
     fn release(&mut self, data: &Bytes, end: usize) -> Bytes {
-        let mut secrets = Vec::new();
-        if self.covered > 0 {
-            secrets.push(0..self.covered);
-        }
-        for text in &self.spellings {
+        let mut secrets = std::mem::take(&mut self.covered);
+        for Spelling { text, prefix } in &self.spellings {
             let starts = memmem::find_iter(data, text).take_while(|start| *start < end);
-            secrets.extend(starts.map(|start| start..start + text.len()));
+            secrets.extend(starts.map(|start| start + prefix..start + text.len()));
         }
         self.held = data[end..].to_vec();
-        self.covered = secrets.iter().map(|secret| secret.end.saturating_sub(end)).max().unwrap_or_default();
+        let unfinished = secrets.iter().filter(|secret| secret.end > end);
+        self.covered = unfinished.map(|secret| secret.start.saturating_sub(end)..secret.end - end).collect();
+        secrets.retain(|secret| secret.start < end);
         if secrets.is_empty() {
             return data.slice(..end);
         }
@@ -105,14 +120,15 @@ mod tests {
     const SECRET: &str = "token-0123-token";
 
     fn mask() -> Mask {
-        Mask::new(vec![SECRET.into(), "0123-token-and-more".into()], 19)
+        let word = Spelling { text: "key=word".into(), prefix: 4 };
+        Mask::new(vec![SECRET.to_owned().into(), "0123-token-and-more".to_owned().into(), word], 19)
     }
 
     #[test]
     fn a_body_is_masked_alike_wherever_it_is_split() {
         let padding = ".".repeat(WINDOW_STEP);
-        let body = format!("a\ntoken-0123-token-and-more, token-0123-tok {padding}token-0123-token");
-        let expected = format!("a\n*************************, token-0123-tok {padding}****************");
+        let body = format!("a\ntoken-0123-token-and-more, token-0123-tok word key=word {padding}token-0123-token");
+        let expected = format!("a\n*************************, token-0123-tok word key=**** {padding}****************");
         for first in 0..=body.len() {
             for second in first..=body.len() {
                 let mut mask = mask();
