@@ -24,7 +24,7 @@ fn only_inspect_lists_them_all() {
     let summary = "In all, 300 are left out. `cubby inspect depot` shows all.";
 
     let added = scratch.run(&["add", "depot.wasm"]).success();
-    assert_has(&added, &["Contents: 20000,", summary]);
+    assert_has(&added, &["It lists 20,000 entries; see `cubby inspect depot`.", summary]);
     assert_eq!((added.matches("is left out").count(), added.matches("shelf").count()), (10, 0));
     let listed = scratch.run(&["list", "--no-bundled"]).success();
     assert_has(&listed, &[summary]);

@@ -3,6 +3,7 @@
 mod support;
 
 mod add;
+mod advice;
 mod attached_files;
 mod audit;
 mod authoring;

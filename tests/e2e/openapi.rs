@@ -187,7 +187,7 @@ fn a_long_name_is_cut_and_still_called() {
 #[test]
 fn a_grant_that_no_operation_would_use_is_pointed_out() {
     let depot = Depot::new(DEPOT);
-    for slip in ["DELETE /shelves/*", "DELETE /v1/shelves/{id}", "POST /v1/shelves/"] {
+    for slip in ["DELETE /shelves/*", "DELETE /v1/shelves/%7Bid%7D", "POST /v1/shelves/"] {
         depot.allow(slip);
     }
     let mut client = depot.serve();

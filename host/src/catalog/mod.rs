@@ -43,7 +43,7 @@ use crate::audit::Audit;
 use crate::config::Options;
 use crate::model::{CallError, Change, ClientId, CompletionRequest, CompletionTarget, Listing};
 use crate::sandbox::Sandbox;
-use crate::text::shorten;
+use crate::text::{shell_word, shorten};
 use discovery::Stamp;
 use hub::Hub;
 use loader::Loader;
@@ -116,13 +116,16 @@ impl Catalog {
             snapshot = self.once_described(snapshot).await;
         }
         let known = snapshot.tools().map(|tool| tool.info.name.as_str());
-        snapshot.tool(name).cloned().ok_or_else(|| unknown("tool", name, known, &snapshot))
+        snapshot.tool(name).cloned().ok_or_else(|| {
+            let hint = grant_hint(name, &snapshot).unwrap_or_default();
+            CallError::NotFound(unknown("tool", name, known, &snapshot) + &hint)
+        })
     }
 
     pub async fn prompt(&self, name: &str) -> Result<Arc<Prompt>, CallError> {
         let snapshot = self.snapshot().await;
         let known = snapshot.prompts().map(|prompt| prompt.info.name.as_str());
-        snapshot.prompt(name).cloned().ok_or_else(|| unknown("prompt", name, known, &snapshot))
+        snapshot.prompt(name).cloned().ok_or_else(|| CallError::NotFound(unknown("prompt", name, known, &snapshot)))
     }
 
     pub async fn resource(&self, uri: &str, client: Option<&ClientId>) -> Result<Resource, CallError> {
@@ -196,7 +199,7 @@ impl Catalog {
     }
 }
 
-fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>, snapshot: &Snapshot) -> CallError {
+fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>, snapshot: &Snapshot) -> String {
     let name = shorten(name, 100);
     let scored = known.map(|other| (strsim::jaro_winkler(&name, other), other)).filter(|(score, _)| *score > 0.85);
     let hint = match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -204,5 +207,22 @@ fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>, sna
         None if !snapshot.loading.is_empty() => format!("Still loading: {}.", snapshot.loading.join(", ")),
         None => "`cubby list` and the tool cubby_status show what is loaded, and why anything is not.".into(),
     };
-    CallError::NotFound(format!("Unknown {noun}: {name}. {hint}"))
+    format!("Unknown {noun}: {name}. {hint}")
+}
+
+/// A plugin that is granted its requests one by one may have a tool that it does not list yet.
+fn grant_hint(tool: &str, snapshot: &Snapshot) -> Option<String> {
+    let has_prefix = |plugin: &&Arc<Plugin>| {
+        let own = tool.strip_prefix(snapshot.config.plugin(plugin.name()).prefix.as_str()).unwrap_or(tool);
+        own.replace('-', "_").starts_with(&format!("{}_", plugin.name().replace('-', "_")))
+    };
+    let plugin = snapshot.plugins.iter().filter(has_prefix).max_by_key(|plugin| plugin.name().len())?;
+    if !plugin.manifest().access.iter().any(|request| request.is_by_path()) {
+        return None;
+    }
+    let name = shell_word(plugin.name());
+    Some(format!(
+        " A tool that makes changes is listed only once its request is granted. `cubby inspect {name}` shows what it \
+         offers, and the user can grant a request with: cubby grant {name} --host HOST --allow 'METHOD /PATH'"
+    ))
 }

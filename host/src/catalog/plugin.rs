@@ -159,8 +159,12 @@ impl Plugin {
         let unknown = self.descriptions.keys().filter(is_unknown);
         let unknown =
             unknown.map(|name| format!("`descriptions` in the config names {name}, and it has no such tool."));
-        let texts = self.fault().into_iter().chain(self.warnings.clone()).chain(skipped).chain(unknown);
-        texts.map(|text| Problem::of(self.name(), &text))
+        let problem = |text: String| Problem::of(self.name(), &text);
+        let faults = self.skipped().iter().filter(|item| !item.by_plugin).count();
+        // The faults come first. The rest is what the plugin chose to leave out.
+        let skipped = skipped.into_iter().enumerate();
+        let skipped = skipped.map(move |(index, text)| Problem { is_warning: index >= faults, ..problem(text) });
+        self.fault().into_iter().chain(self.warnings.clone()).map(problem).chain(skipped).chain(unknown.map(problem))
     }
 
     /// Why it cannot be called.

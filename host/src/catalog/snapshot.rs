@@ -17,15 +17,17 @@ pub struct Problem {
     pub plugin: Option<String>,
     /// Whole sentences.
     pub text: String,
+    /// Nothing is broken, and the user may be unable to change it.
+    pub is_warning: bool,
 }
 
 impl Problem {
     pub(super) fn general(text: String) -> Self {
-        Self { plugin: None, text }
+        Self { plugin: None, text, is_warning: false }
     }
 
     pub(super) fn of(plugin: &str, text: &str) -> Self {
-        Self { plugin: Some(plugin.to_owned()), text: format!("{plugin}: {text}") }
+        Self { plugin: Some(plugin.to_owned()), text: format!("{plugin}: {text}"), is_warning: false }
     }
 
     pub(super) fn not_loaded(plugin: &str, origin: &Location, reason: &str) -> Self {

@@ -72,7 +72,11 @@ fn plugin_status(plugin: &Plugin, tools: Vec<String>) -> PluginStatus {
 }
 
 fn problem_status(problem: &Problem) -> StatusProblem {
-    StatusProblem { plugin: problem.plugin.as_ref().map(shown), message: shown(&problem.text) }
+    StatusProblem {
+        plugin: problem.plugin.as_ref().map(shown),
+        message: shown(&problem.text),
+        warning: problem.is_warning,
+    }
 }
 
 /// Much of the report is text that a third party chose.

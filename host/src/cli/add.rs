@@ -134,7 +134,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 &plugin.manifest,
             ))?;
         }
-        terminal::print(&format!("The name {name} already has: {}", inherited.join(", ")))?;
+        terminal::print(&offer::section(&format!("The name {name} already has"), inherited.clone()))?;
         check_not_another_servers(&state, &plugin.source, &installer)?;
         terminal::approve("Hand that to this plugin?", args.yes)?;
     }

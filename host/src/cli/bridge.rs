@@ -1,5 +1,6 @@
 //! What `add` and `update` ask and say when a bridge builds the plugin from documents.
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, stdin};
 use std::sync::Arc;
 
@@ -84,21 +85,39 @@ pub fn report_next_steps(name: &str, manifest: &Manifest, installer: &Installer)
         };
         steps.push(format!("To let it {what}:\n{}", command(&["grant", name, "--host", &host_word])));
     }
-    for request in of_kind(AccessKind::Secret) {
-        let Some(secret) = request.detail("name").filter(|secret| !table.secrets.contains_key(*secret)) else {
+    steps.extend(secret_steps(name, manifest, installer));
+    if let Some(request) = of_kind(AccessKind::Http).find(|request| request.is_by_path()) {
+        let line = command(&["grant", name, "--host", &host_word, "--allow", "METHOD /PATH"]);
+        steps.push(format!("It sends {} only to the paths that you allow. To allow one:\n{line}", request.methods()));
+    }
+    terminal::report(&offer::section("This granted nothing. Next", steps));
+}
+
+/// A command for the first secret to type and the first to sign in for. The others are only named.
+fn secret_steps(name: &str, manifest: &Manifest, installer: &Installer) -> Vec<String> {
+    let held = &installer.config.plugin(name).secrets;
+    let command = |words: &[&str]| installer.options.command(words, None);
+    let requests = || manifest.access.iter().filter(|request| request.kind == AccessKind::Secret);
+    let login_count = requests().filter(|request| request.oauth().is_some()).count();
+    let mut steps = Vec::new();
+    let mut others = Vec::new();
+    let mut kinds_shown = BTreeSet::new();
+    for request in requests() {
+        let Some(secret) = request.detail("name").filter(|secret| !held.contains_key(*secret)) else { continue };
+        let has_login = request.oauth().is_some();
+        if !kinds_shown.insert(has_login) {
+            others.push(one_line(secret));
             continue;
-        };
-        let has_login = |request: &AccessRequest| request.details.contains_key("oauth");
-        let line = match of_kind(AccessKind::Secret).filter(|other| has_login(other)).count() {
-            _ if !has_login(request) => command(&["grant", name, "--secret", secret]),
+        }
+        let line = match login_count {
+            _ if !has_login => command(&["grant", name, "--secret", secret]),
             1 => command(&["login", name]),
             _ => command(&["login", name, "--secret", secret]),
         };
         steps.push(format!("If it needs the secret {}:\n{line}", one_line(secret)));
     }
-    if let Some(request) = of_kind(AccessKind::Http).find(|request| request.is_by_path()) {
-        let line = command(&["grant", name, "--host", &host_word, "--allow", "METHOD /PATH"]);
-        steps.push(format!("To allow one more request, of {}:\n{line}", request.methods()));
+    if !others.is_empty() {
+        steps.push(format!("It can also use {}; see `{}`.", others.join(", "), command(&["inspect", name])));
     }
-    terminal::report(&offer::section("This granted nothing. Next", steps));
+    steps
 }

@@ -102,7 +102,7 @@ fn approve_takeover(installer: &Installer, state: &NameState, plugin: &FetchedPl
         terminal::warn(&format!("{} is installed as {name}, and is not a build of this project.", file.display()));
     }
     if !inherited.is_empty() {
-        terminal::warn(&format!("The name {name} already has: {}", inherited.join(", ")));
+        terminal::warn(&super::offer::section(&format!("The name {name} already has"), inherited.clone()));
     }
     if state.file().is_some() || !inherited.is_empty() {
         terminal::approve(&format!("Let this project take over {name}?"), yes)?;

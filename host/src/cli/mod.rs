@@ -28,6 +28,7 @@ mod plugin_command;
 mod questions;
 mod read;
 mod record;
+mod redescribed;
 mod remove;
 mod revoke;
 mod serve;

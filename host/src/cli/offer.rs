@@ -78,7 +78,7 @@ pub fn changes_of(part: &str, old: Option<&Manifest>, new: &Manifest) -> String 
 }
 
 /// A line for each. Only changes to the contents are ever left out, and then they are counted.
-pub fn differences(old: &Manifest, new: &Manifest) -> Vec<String> {
+fn differences(old: &Manifest, new: &Manifest) -> Vec<String> {
     let mut lines: Vec<String> = diff::apart_from_contents(old, new).iter().map(ToString::to_string).collect();
     let in_contents = diff::in_contents(old, new);
     let room = MAX_DIFFERENCES.saturating_sub(lines.len());

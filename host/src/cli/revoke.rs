@@ -6,11 +6,12 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 
 use super::flags::LocationFlags;
-use super::{offer, terminal};
-use crate::config::{ConfigEdit, PluginConfig, grants};
-use crate::install::pinned_manifest;
+use super::grant::host_without_path;
+use super::{offer, redescribed, terminal};
+use crate::config::{ConfigEdit, Options, PluginConfig, grants};
+use crate::install::{Installer, pinned_manifest};
 use crate::paths;
-use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, HostPattern, Origin, RequestPattern};
+use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, Origin, RequestPattern};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -85,9 +86,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let Some(held) = edit.before.plugins.get(name) else {
         bail!("{} grants nothing to a plugin named {name}", options.config_file.display());
     };
-    let access = pinned_manifest(name, &edit.before, &options.home).unwrap_or_default().access;
-    let asked = AskedHosts::new(&access, &held.settings);
+    let manifest = pinned_manifest(name, &edit.before, &options.home).unwrap_or_default();
+    let asked = AskedHosts::new(&manifest.access, &held.settings);
     let mut gone = args.grants.among(held, &asked)?;
+    // It reads the config now and runs the plugin later, so that no plugin can delay the loss of a grant.
+    let may_lose_tools = manifest.depends_on_hosts && !gone.hosts.is_empty();
+    let before = if may_lose_tools { Installer::open(options.clone()).ok() } else { None };
     grants::remove(&mut edit.document, name, held, &gone)?;
     let hosts = split_off_others(&mut gone.hosts, &args.grants.allow);
     grants::add(&mut edit.document, name, &PluginConfig::default(), &Grants { hosts, ..Grants::default() })?;
@@ -101,8 +105,29 @@ pub fn run(args: Args) -> Result<ExitCode> {
     options.delete_unused_secrets(&gone, &after);
 
     let revoked = offer::section(&format!("Revoked from {name} the grants to"), gone.describe_for(&asked));
-    terminal::report((revoked + &holdings(after.plugin(name), &asked)).trim_start());
+    let mut left = after.plugin(name).clone();
+    let unsent = split_off_unsent_secrets(&mut left, name, &options);
+    let held =
+        if left.grants().describe().is_empty() && !unsent.is_empty() { String::new() } else { holdings(&left, &asked) };
+    terminal::report((revoked + &held + &unsent).trim_start());
+    if let Some(Ok(old)) = before.map(|installer| redescribed::manifest(&installer, name)) {
+        redescribed::report_tools(&options, name, &old);
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Takes out the secrets whose hosts it cannot reach, and says how to delete them.
+fn split_off_unsent_secrets(left: &mut PluginConfig, name: &str, options: &Options) -> String {
+    let mut lines = Vec::new();
+    for (secret, grant) in std::mem::take(&mut left.secrets) {
+        if left.hosts.iter().any(|held| held.host.matches(&grant.host)) {
+            left.secrets.insert(secret, grant);
+            continue;
+        }
+        let command = options.command(&["revoke", name, "--secret", &secret], None);
+        lines.push(format!("the secret {secret}, for {}. To delete it:\n{command}", grant.host));
+    }
+    offer::section("Kept, but no longer sent unless you grant the host again", lines)
 }
 
 /// A wider grant may still cover what was revoked, so the rest is always shown.
@@ -135,7 +160,7 @@ impl GrantFlags {
             }
         }
         for host in &self.host {
-            let host: HostPattern = host.parse()?;
+            let host = host_without_path(host)?;
             let is_host = |held: &HostGrant| held.host.covers(&host) && host.covers(&held.host);
             for request in &self.allow {
                 let lists_it = |held: &HostGrant| is_host(held) && held.allow.patterns().contains(request);

@@ -1,9 +1,11 @@
 //! What a person needs to know before trusting a plugin, or a new version of it.
 
+use indicatif::HumanCount;
+
 use super::{offer, terminal};
 use crate::install::{FetchedPlugin, Installer};
 use crate::model::{Manifest, Skipped};
-use crate::text::{one_line, shorten};
+use crate::text::{one_line, shell_word, shorten};
 
 const MAX_SKIPPED_SHOWN: usize = 10;
 
@@ -27,7 +29,9 @@ pub fn overview(name: &str, plugin: &FetchedPlugin) -> String {
         lines.push("It serves resources.".to_owned());
     }
     if !manifest.contents.is_empty() {
-        lines.push(format!("Contents: {}, which `cubby inspect` lists", manifest.contents.len()));
+        let count = HumanCount(manifest.contents.len() as u64);
+        let noun = if count.0 == 1 { "entry" } else { "entries" };
+        lines.push(format!("It lists {count} {noun}; see `cubby inspect {}`.", shell_word(name)));
     }
     lines.extend(Skipped::summarize(&manifest.skipped, MAX_SKIPPED_SHOWN, name).iter().map(|line| one_line(line)));
     lines.push(if manifest.access.is_empty() { "It asks for no access." } else { "It asks to:" }.to_owned());

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::bridge::{self, FollowFlag};
 use super::flags::ConfigFlag;
-use super::{block_on, npm_server, summary, taken_names, terminal};
+use super::{block_on, npm_server, offer, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::{Installer, Pinning, Setup, Trust, is_bundled, parse_digest, pinned_manifest};
 use crate::model::diff::{self, Difference};
@@ -122,7 +122,7 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     terminal::print(&summary::changes(name, changed_part, old.as_ref(), &plugin))?;
     let inherited = installer.inheritance(&state, &plugin);
     if !inherited.is_empty() {
-        terminal::print(&format!("It would keep: {}", inherited.join(", ")))?;
+        terminal::print(&offer::section("It would keep", inherited))?;
     }
     if let Some(default) = &installer.default_config
         && default.plugins.contains_key(name)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::bridge::Converter;
+use super::bridge::{self, Converter};
 use super::fetch::{SizeLimit, Source};
 use super::folder::wasm_files;
 use super::name::is_bundled;
@@ -21,6 +21,7 @@ use crate::config::{Config, ConfigEdit, LOCK_TIMEOUT, Limits, Options, PluginCon
 use crate::files::{FileLock, StagedFile, create_private, temporary_file};
 use crate::model::Manifest;
 use crate::paths;
+use crate::policy::AskedHosts;
 use crate::sandbox::{Code, LoadError, LoadOptions, Sandbox, StoreFile, digest};
 
 /// A plugin that was fetched and has described itself in the sandbox. It is not installed yet.
@@ -144,11 +145,23 @@ impl Installer {
             limits = limits.even_if_it_cannot_start();
         }
         let code = self.load(copy.path(), &limits).await.map_err(|error| {
-            let advice = server.as_ref().map(Server::start_advice).unwrap_or_default();
+            let advice = server.as_ref().map_or_else(|| self.bridge_advice(&source, &bytes), Server::start_advice);
             anyhow!("{source} was not installed: {error}{advice}")
         })?;
         let code_digest = code.code_digest().to_owned();
         Ok(FetchedPlugin { source, digest, code_digest, manifest: code.manifest.clone(), setup, server, bytes })
+    }
+
+    /// What is not WebAssembly may be a document that was given without its scheme.
+    fn bridge_advice(&self, source: &Source, bytes: &[u8]) -> String {
+        if bytes.is_empty() || bytes.starts_with(b"\0asm") || !matches!(source, Source::File(_) | Source::Web(_)) {
+            return String::new();
+        }
+        let advice = |scheme| {
+            let command = self.options.command(&["add", &format!("{scheme}:{source}"), "--name", "NAME"], None);
+            format!(".\nIf it is a document in the {scheme} format, run: {command}")
+        };
+        bridge::schemes().map(advice).collect()
     }
 
     /// Refuses a name that another plugin has. The same file may be added again.
@@ -187,7 +200,7 @@ impl Installer {
         let trust = |table| Trust::of(state.name, &plugin.digest, table);
         let mut held = Vec::new();
         if trust(state.table) != Trust::Pinned {
-            held.extend(holdings(state.table));
+            held.extend(holdings(state.table, &plugin.manifest));
             if StoreFile::new(&self.options.home.data(), state.name).exists() {
                 held.push("stored data".into());
             }
@@ -195,7 +208,7 @@ impl Installer {
         if let Some(config) = &self.default_config
             && trust(config.plugin(state.name)) == Trust::Unpinned
         {
-            for holding in holdings(config.plugin(state.name)) {
+            for holding in holdings(config.plugin(state.name), &plugin.manifest) {
                 held.push(format!("{holding} (in {})", config.path.display()));
             }
         }
@@ -288,7 +301,8 @@ impl Installer {
     }
 }
 
-fn holdings(table: &PluginConfig) -> Vec<String> {
+fn holdings(table: &PluginConfig, manifest: &Manifest) -> Vec<String> {
+    let asked = AskedHosts::new(&manifest.access, &table.settings);
     let settings = table.settings.keys().map(|name| format!("setting {name}"));
-    table.grants().describe().into_iter().chain(settings).collect()
+    table.grants().describe_for(&asked).into_iter().chain(settings).collect()
 }

@@ -39,6 +39,12 @@ pub fn between(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     found
 }
 
+pub fn in_requests(old: &Manifest, new: &Manifest) -> Vec<Difference> {
+    let mut found = Vec::new();
+    compare_requests(&mut found, &old.access, &new.access);
+    found
+}
+
 /// In what a plugin says that it holds and leaves out. There may be thousands.
 pub fn in_contents(old: &Manifest, new: &Manifest) -> Vec<Difference> {
     let entries = |manifest: &Manifest| {
@@ -66,8 +72,7 @@ fn fold_into_description(fields: &mut Object) {
 }
 
 pub fn apart_from_contents(old: &Manifest, new: &Manifest) -> Vec<Difference> {
-    let mut found = Vec::new();
-    compare_requests(&mut found, &old.access, &new.access);
+    let mut found = in_requests(old, new);
     compare_items(&mut found, items("tool", &old.tools), items("tool", &new.tools));
     compare_items(&mut found, items("prompt", &old.prompts), items("prompt", &new.prompts));
     compare_items(&mut found, items("command", &old.commands), items("command", &new.commands));
@@ -194,6 +199,14 @@ impl fmt::Display for Difference {
 }
 
 impl Difference {
+    /// What it is in, such as `tool add`. A request that comes or goes is in nothing.
+    pub fn item(&self) -> Option<&str> {
+        match self {
+            Self::NewRequest(_) | Self::DroppedRequest(_) => None,
+            Self::NewItem { item, .. } | Self::DroppedItem(item) | Self::Field { owner: item, .. } => Some(item),
+        }
+    }
+
     /// Short enough for a log.
     pub fn brief(&self) -> String {
         let line = match self {

@@ -103,6 +103,8 @@ impl Skipped {
 
 impl fmt::Display for Skipped {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} is left out: {}.", self.name, self.reason.trim_end_matches('.'))
+        let reason = self.reason.trim_end_matches('.');
+        let stop = if reason.ends_with(['?', '!']) { "" } else { "." };
+        write!(f, "{} is left out: {reason}{stop}", self.name)
     }
 }

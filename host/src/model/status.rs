@@ -35,6 +35,9 @@ pub struct StatusProblem {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plugin: Option<String>,
     pub message: String,
+    /// Nothing is broken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub warning: bool,
 }
 
 impl Status {
@@ -63,6 +66,7 @@ impl Status {
             "properties": {
                 "plugin": text("The plugin that it concerns, if any."),
                 "message": text("What is wrong, and how to fix it."),
+                "warning": { "type": "boolean" },
             },
             "required": ["message"],
         });

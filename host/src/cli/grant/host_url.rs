@@ -28,6 +28,14 @@ pub fn resolve(words: &[String], draft: &mut Draft) -> Result<(Vec<HostPattern>,
     Ok((hosts, report))
 }
 
+/// The host that [`resolve`] would grant.
+pub fn without_path(word: &str) -> Result<HostPattern> {
+    match split(word) {
+        Some((host, _)) => Ok(host),
+        None => Ok(word.parse()?),
+    }
+}
+
 /// Gives nothing unless it is one host and a path. `+private` may follow either.
 fn split(word: &str) -> Option<(HostPattern, String)> {
     let (scheme, rest) = word.trim().split_once("://").unwrap_or(("https", word.trim()));

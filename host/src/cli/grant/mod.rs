@@ -14,11 +14,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::draft::Draft;
-pub use self::host_url::resolve as resolve_hosts;
+pub use self::host_url::{resolve as resolve_hosts, without_path as host_without_path};
 pub use self::secret::{LoginFlags, secret_host};
 use super::flags::LocationFlags;
 use super::installed::Installed;
-use super::{offer, terminal};
+use super::{offer, redescribed, terminal};
 use crate::install::Trust;
 use crate::policy::{Allowed, HostGrant, RequestPattern};
 use crate::text::shell_word;
@@ -60,7 +60,7 @@ pub struct Args {
     host: Vec<String>,
 
     /// Limit those hosts, and the secret, to this request. Some plugins write only where this allows. A * is one segment of the path (repeatable)
-    #[arg(long, value_name = "'METHOD PATH'", requires = "host")]
+    #[arg(long, value_name = "'METHOD PATH'", requires = "host", value_parser = parse_request)]
     allow: Vec<RequestPattern>,
 
     /// Trust the CA in this PEM file for those hosts, and no other
@@ -166,7 +166,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     let warning = draft.describe_wider();
     terminal::report(&(granted + &setting + &draft.save()? + &warning));
+    if installed.plugin.manifest().depends_on_hosts {
+        redescribed::report_tools(&installed.options, &args.plugin, installed.plugin.manifest());
+    }
     Ok(ExitCode::SUCCESS)
+}
+
+/// A `{name}` copied from an API's manual would match only itself. The config still takes one, and so does `revoke`.
+fn parse_request(text: &str) -> Result<RequestPattern> {
+    let is_template = |segment: &&str| segment.split_once('{').is_some_and(|(_, rest)| rest.contains('}'));
+    if let Some(segment) = text.split('/').find(is_template) {
+        bail!("write * in place of {segment:?}, or the one value to allow. For braces themselves, write %7B and %7D");
+    }
+    Ok(text.parse()?)
 }
 
 /// The full path of a file that holds a CA.

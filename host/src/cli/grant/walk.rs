@@ -166,7 +166,7 @@ fn ask_requests(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
     );
     for host in hosts {
         prompt::each(&format!("A request to {host}, as METHOD /PATH with * for a segment"), |answer| {
-            draft.add_host(HostGrant { allow: Allowed::new([answer.parse()?]), ..host.clone().into() })
+            draft.add_host(HostGrant { allow: Allowed::new([super::parse_request(answer)?]), ..host.clone().into() })
         })?;
     }
     Ok(())

@@ -11,7 +11,7 @@ use serde_json::Value;
 use self::change::{KeyPath, leaves, typed};
 use super::flags::LocationFlags;
 use super::start_paths::StartPaths;
-use super::{block_on, npm_server, offer, taken_names, terminal};
+use super::{block_on, npm_server, offer, redescribed, taken_names, terminal};
 use crate::catalog::schema::Schema;
 use crate::config::{Options, grants};
 use crate::install::npm::{ARGUMENTS, looks_secret};
@@ -95,7 +95,7 @@ fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest)
     if let Some(fault) = &new.start_fault {
         bail!("nothing was changed, since {name} cannot start with those settings: {fault}");
     }
-    let differences = offer::differences(old, &new.manifest);
+    let differences = redescribed::changes(name, old, &new.manifest);
     let taken =
         if differences.is_empty() { Vec::new() } else { taken_names::by_installed(installer, name, &new.manifest)? };
 

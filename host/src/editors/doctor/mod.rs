@@ -150,7 +150,11 @@ fn check_status(status: &Status, report: &mut Report) {
         ));
     }
     for problem in &status.problems {
-        report.problem(&problem.message);
+        if problem.warning {
+            report.warning(problem.message.clone());
+        } else {
+            report.problem(&problem.message);
+        }
     }
     for plugin in &status.loading {
         report.warning(format!("{plugin} is still compiling. Try again soon."));

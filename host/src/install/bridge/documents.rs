@@ -13,7 +13,7 @@ use super::location::Location;
 use super::place::Place;
 use super::references::{Agreement, Reference, follow_flag};
 use crate::install::fetch::receive;
-use crate::install::http::{SILENCE_TIMEOUT, USER_AGENT, is_loopback};
+use crate::install::http::{SILENCE_TIMEOUT, USER_AGENT, explain, is_loopback};
 use crate::text::size;
 
 const MAX_DOCUMENT_BYTES: u64 = 128 << 20;
@@ -114,7 +114,7 @@ impl Documents {
             Some(client) => client,
             empty => empty.insert(new_client(is_local)?),
         };
-        Ok(client.get(url.clone()).send().await.map_err(reqwest::Error::without_url)?)
+        client.get(url.clone()).send().await.map_err(explain)
     }
 
     fn check_size(&self, bytes: u64) -> Result<()> {

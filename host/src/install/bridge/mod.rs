@@ -12,4 +12,4 @@ pub use build::build;
 pub use convert::Converter;
 pub use place::Place;
 pub use references::{Agreement, Question};
-pub use source::BridgeSource;
+pub use source::{BridgeSource, schemes};

@@ -1,9 +1,10 @@
 //! `SCHEME:LOCATION`, and the bridge that serves each scheme.
 
 use std::fmt;
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::location::Location;
 
@@ -14,6 +15,10 @@ pub struct Bridge {
 }
 
 static BRIDGES: &[Bridge] = include!(concat!(env!("OUT_DIR"), "/bridges.rs"));
+
+pub fn schemes() -> impl Iterator<Item = &'static str> {
+    BRIDGES.iter().map(|bridge| bridge.scheme)
+}
 
 #[derive(Clone)]
 pub struct BridgeSource {
@@ -32,10 +37,25 @@ impl BridgeSource {
         let document = if location.contains("://") {
             Location::from_url(location)?
         } else {
-            Location::File(absolute(Path::new(location))?)
+            let path = absolute(Path::new(location))?;
+            if let Some(protocol) = likely_protocol(location).filter(|_| !path.exists()) {
+                bail!("there is no such file. If it is on a server, write {scheme}:{protocol}://{location}");
+            }
+            Location::File(path)
         };
         Ok(Some(Self { bridge, document }))
     }
+}
+
+/// Gives nothing unless the text starts as a URL would after its `://`.
+fn likely_protocol(location: &str) -> Option<&'static str> {
+    let (authority, path) = location.split_once('/').unwrap_or((location, ""));
+    let has_port = authority.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    if has_port || authority == "localhost" || authority.parse::<Ipv4Addr>().is_ok() {
+        return Some("http");
+    }
+    let is_domain = authority.contains('.') && !authority.starts_with('.');
+    (is_domain && !path.is_empty()).then_some("https")
 }
 
 impl fmt::Display for BridgeSource {

@@ -5,6 +5,7 @@ use reqwest::redirect::{Action, Attempt, Policy};
 use url::Url;
 
 use super::{SILENCE_TIMEOUT, SizeLimit, USER_AGENT, is_loopback, receive};
+use crate::install::http::explain;
 
 pub fn parse(text: &str) -> Result<Url> {
     let url = Url::parse(text)?;
@@ -24,7 +25,7 @@ pub async fn download(url: &Url, limit: &SizeLimit) -> Result<Vec<u8>> {
         .read_timeout(SILENCE_TIMEOUT)
         .redirect(Policy::custom(follow))
         .build()?;
-    let response = client.get(url.clone()).send().await.map_err(reqwest::Error::without_url)?;
+    let response = client.get(url.clone()).send().await.map_err(explain)?;
     let status = response.status();
     ensure!(status.is_success(), "the server answered {status}; check the URL, and that it needs no login");
     let size = response.content_length();

@@ -47,7 +47,7 @@ fn recognise(permit: &RequestPermit, cause: Cause<'_>) -> Option<Error> {
             return Some(Error::TlsCertificateError);
         }
         Some(rustls::Error::InvalidMessage(_)) => {
-            return Some(Error::InternalError(Some("it does not speak TLS; is it an http:// server?".into())));
+            return Some(Error::InternalError(Some("it does not speak TLS, so its address may need http://".into())));
         }
         Some(_) => return Some(Error::TlsProtocolError),
         None => {}
