@@ -104,6 +104,7 @@ fn a_failed_or_mismatched_fetch_changes_nothing() {
     ] {
         assert_has(&scratch.run(&["add", &source]).failure(), &[cause]);
     }
+    assert!(!scratch.run(&["add", &web.replace("://", "://me:hunter2@")]).failure().contains("hunter2"));
     let mismatched = scratch.run(&["add", &format!("{web}/echo.wasm"), "--sha256", &"0".repeat(64)]);
     assert_has(&mismatched.failure(), &[&sha256(&echo())]);
     assert_eq!((folder(&scratch), config(&scratch)), (Vec::new(), settings.to_owned()));

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, anyhow, ensure};
 
 use super::bridge::{self, FollowFlag};
-use super::flags::ConfigFlag;
+use super::flags::{ConfigFlag, SourceParser};
 use super::start_paths::StartPaths;
 use super::{block_on, npm_server, offer, summary, taken_names, terminal};
 use crate::install::fetch::Source;
@@ -28,7 +28,7 @@ It shows what the plugin asks for and grants none of it. `cubby grant` does that
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// A .wasm file, an https:// URL, an oci:// reference, npm:PACKAGE[@VERSION] or openapi:FILE_OR_URL
-    #[arg(value_hint = clap::ValueHint::FilePath)]
+    #[arg(value_parser = SourceParser, value_hint = clap::ValueHint::FilePath)]
     source: Source,
 
     /// Refuse the .wasm file unless it has this SHA-256

@@ -1,14 +1,32 @@
 //! The flags that several commands share.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use bytesize::ByteSize;
+use clap::builder::{StringValueParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::{Arg, Command};
 
 use crate::catalog::{Catalog, Watch};
 use crate::config::{Home, Options};
+use crate::install::fetch::Source;
 use crate::paths;
+
+/// clap's own error would repeat the value, which may be a URL with a password.
+#[derive(Clone)]
+pub struct SourceParser;
+
+impl TypedValueParser for SourceParser {
+    type Value = Source;
+
+    fn parse_ref(&self, command: &Command, argument: Option<&Arg>, value: &OsStr) -> Result<Source, clap::Error> {
+        let text = StringValueParser::new().parse_ref(command, argument, value)?;
+        let refuse = |cause| command.clone().error(ErrorKind::ValueValidation, format!("invalid source: {cause:#}"));
+        text.parse::<Source>().map_err(refuse)
+    }
+}
 
 #[derive(clap::Args, Default)]
 pub struct ConfigFlag {

@@ -209,8 +209,11 @@ fn loses_host(host: &Origin, held: &PluginConfig, gone: &Grants) -> bool {
     lost.iter().any(|grant| kept.is_empty() || grant.host.origin().is_some())
 }
 
-fn pick<T: Clone>(held: &[T], gone: &mut Vec<T>, is_meant: impl Fn(&T) -> bool) -> bool {
-    let before = gone.len();
-    gone.extend(held.iter().filter(|item| is_meant(item)).cloned());
-    gone.len() > before
+fn pick<T: Clone + PartialEq>(held: &[T], gone: &mut Vec<T>, is_meant: impl Fn(&T) -> bool) -> bool {
+    for item in held.iter().filter(|item| is_meant(item)) {
+        if !gone.contains(item) {
+            gone.push(item.clone());
+        }
+    }
+    held.iter().any(is_meant)
 }

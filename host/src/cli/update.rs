@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::bridge::{self, FollowFlag};
-use super::flags::ConfigFlag;
+use super::flags::{ConfigFlag, SourceParser};
 use super::{block_on, npm_server, offer, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::{Installer, Pinning, Setup, Trust, is_bundled, parse_digest, pinned_manifest};
@@ -28,7 +28,7 @@ pub struct Args {
     plugin: Option<String>,
 
     /// Fetch from this file, URL, oci:// reference, npm: package or openapi: document, now and from now on
-    #[arg(long, value_name = "SOURCE", requires = "plugin", value_hint = clap::ValueHint::FilePath)]
+    #[arg(long, value_name = "SOURCE", value_parser = SourceParser, requires = "plugin", value_hint = clap::ValueHint::FilePath)]
     from: Option<Source>,
 
     /// Refuse the .wasm file unless it has this SHA-256

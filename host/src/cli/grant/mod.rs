@@ -129,9 +129,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
             if is_amending {
                 draft.amend_host(host, ca_file.as_ref())?;
             }
-            // Beside --secret or --ca-file, a bare --host only says where that goes, and must not lift a grant's limits.
+            // Beside --secret or --ca-file, a bare --host must not lift a grant's limits. Beside --secret, it does not
+            // add reads to a plugin that holds only writes either.
             let asked = draft.asked_hosts();
-            // A secret adds no reads to a plugin that holds only writes.
             let limits =
                 |held: &HostGrant| asked.is_narrowed_by(held) || (args.secret.is_some() && held.allow.is_limited());
             let is_limited = draft.hosts().any(|held| held.host.covers(host) && limits(held));

@@ -117,12 +117,12 @@ impl<'a> Node<'a> {
         self.value[key] == true || self.value[key] == "true"
     }
 
-    pub fn url(self) -> &'a Url {
+    pub fn base(self) -> &'a Url {
         &self.documents.parsed[self.document].base
     }
 
     pub fn file_name(self) -> &'a str {
-        file_name(self.url())
+        file_name(self.base())
     }
 
     pub fn reference(self) -> Option<&'a str> {
@@ -153,8 +153,8 @@ impl<'a> Node<'a> {
         let (address, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let mut document = self.document;
         if !address.is_empty() {
-            let url = self.url().join(address).map_err(|_| Unresolved::Dangling)?;
-            let enters_files = url.scheme() == "file" && self.url().scheme() != "file";
+            let url = self.base().join(address).map_err(|_| Unresolved::Dangling)?;
+            let enters_files = url.scheme() == "file" && self.base().scheme() != "file";
             document = self.documents.by_url.get(&url).copied().ok_or(Unresolved::Elsewhere(url))?;
             // Cubby gives a download no local file, but cannot see it refer to one that is here already.
             if enters_files {

@@ -111,7 +111,7 @@ fn run(name: &str, parsed: &[Parsed]) -> Result<Outcome> {
         name: name.into(),
         title: if title.is_empty() { name.into() } else { title },
         version: text::one_line(&info.get("version").scalar().unwrap_or_default(), 50),
-        source: servers::source(root.url()),
+        source: servers::source(root.base()),
         servers,
         secrets,
     };
