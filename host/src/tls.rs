@@ -11,6 +11,8 @@ use rustls::pki_types::pem::PemObject;
 
 use crate::paths;
 
+pub const USER_AGENT: &str = concat!("cubby/", env!("CARGO_PKG_VERSION"));
+
 /// Names a PEM file of CAs to trust besides the system's.
 pub const CA_FILE_VARIABLE: &str = "CUBBY_CA_FILE";
 

@@ -5,6 +5,8 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use reqwest::Client;
+use reqwest::redirect::Policy;
 use rustls::CertificateError;
 use url::Url;
 
@@ -13,7 +15,13 @@ use crate::tls;
 /// How long a server may say nothing. A slow download may take as long as it needs.
 pub const SILENCE_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub const USER_AGENT: &str = concat!("cubby/", env!("CARGO_PKG_VERSION"));
+/// A server on this machine is reached without a proxy.
+pub fn download_client(is_local: bool, redirects: Policy) -> anyhow::Result<Client> {
+    let client = tls::client()?;
+    let client = if is_local { client.no_proxy() } else { client };
+    let client = client.user_agent(tls::USER_AGENT).connect_timeout(SILENCE_TIMEOUT).read_timeout(SILENCE_TIMEOUT);
+    Ok(client.redirect(redirects).build()?)
+}
 
 /// Code may travel in the clear only where it does not leave this machine.
 pub fn is_loopback(url: &Url) -> bool {

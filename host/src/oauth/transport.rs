@@ -15,7 +15,6 @@ use crate::tls;
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REPLY_BYTES: usize = 256 << 10;
-const AGENT: &str = concat!("cubby/", env!("CARGO_PKG_VERSION"));
 
 pub struct Transport<'a> {
     /// By origin.
@@ -51,7 +50,7 @@ impl Transport<'_> {
             // Plain HTTP needs no roots, which a small container lacks.
             builder = builder.tls_certs_only([]);
         }
-        let builder = builder.redirect(redirect::Policy::none()).user_agent(AGENT);
+        let builder = builder.redirect(redirect::Policy::none()).user_agent(tls::USER_AGENT);
         Ok(builder.connect_timeout(CONNECT_TIMEOUT).timeout(REQUEST_TIMEOUT).build()?)
     }
 }

@@ -13,7 +13,7 @@ use super::location::Location;
 use super::place::Place;
 use super::references::{Agreement, Reference, follow_flag};
 use crate::install::fetch::receive;
-use crate::install::http::{SILENCE_TIMEOUT, USER_AGENT, explain, is_loopback};
+use crate::install::http::{download_client, explain, is_loopback};
 use crate::text::size;
 
 const MAX_DOCUMENT_BYTES: u64 = 128 << 20;
@@ -112,7 +112,7 @@ impl Documents {
         }
         let client = match &mut self.clients[usize::from(is_local)] {
             Some(client) => client,
-            empty => empty.insert(new_client(is_local)?),
+            empty => empty.insert(download_client(is_local, Policy::none())?),
         };
         client.get(url.clone()).send().await.map_err(explain)
     }
@@ -126,13 +126,6 @@ impl Documents {
         );
         Ok(())
     }
-}
-
-fn new_client(is_local: bool) -> Result<Client> {
-    let client = crate::tls::client()?;
-    let client = if is_local { client.no_proxy() } else { client };
-    let client = client.user_agent(USER_AGENT).connect_timeout(SILENCE_TIMEOUT).read_timeout(SILENCE_TIMEOUT);
-    Ok(client.redirect(Policy::none()).build()?)
 }
 
 fn redirect(response: &Response, from: &Url) -> Result<Option<Url>> {

@@ -17,13 +17,14 @@ use oci_client::Reference;
 use url::Url;
 
 use super::bridge::{self, BridgeSource, Converter};
-use super::http::{SILENCE_TIMEOUT, USER_AGENT, is_loopback};
+use super::http::{SILENCE_TIMEOUT, is_loopback};
 use super::npm::{self, Server, Spec};
 use super::progress::spinner;
 use super::setup::Setup;
 use crate::config::Config;
 use crate::paths;
 use crate::text::size;
+use crate::tls::USER_AGENT;
 
 /// Where a plugin comes from. Its text is what the config records as `source`.
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use reqwest::redirect::{Action, Attempt, Policy};
 use url::Url;
 
-use super::{SILENCE_TIMEOUT, SizeLimit, USER_AGENT, is_loopback, receive};
-use crate::install::http::explain;
+use super::{SizeLimit, is_loopback, receive};
+use crate::install::http::{download_client, explain};
 
 pub fn parse(text: &str) -> Result<Url> {
     let url = Url::parse(text)?;
@@ -18,13 +18,7 @@ pub fn parse(text: &str) -> Result<Url> {
 }
 
 pub async fn download(url: &Url, limit: &SizeLimit) -> Result<Vec<u8>> {
-    let client = crate::tls::client()?;
-    let client = if is_loopback(url) { client.no_proxy() } else { client }
-        .user_agent(USER_AGENT)
-        .connect_timeout(SILENCE_TIMEOUT)
-        .read_timeout(SILENCE_TIMEOUT)
-        .redirect(Policy::custom(follow))
-        .build()?;
+    let client = download_client(is_loopback(url), Policy::custom(follow))?;
     let response = client.get(url.clone()).send().await.map_err(explain)?;
     let status = response.status();
     ensure!(status.is_success(), "the server answered {status}; check the URL, and that it needs no login");

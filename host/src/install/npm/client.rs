@@ -15,9 +15,10 @@ use url::Url;
 
 use super::limits::MAX_DOWNLOAD;
 use super::settings::Settings;
-use crate::install::http::{SILENCE_TIMEOUT, USER_AGENT, is_loopback};
+use crate::install::http::{SILENCE_TIMEOUT, is_loopback};
 use crate::text::size;
 use crate::tls;
+use crate::tls::USER_AGENT;
 
 const MAX_REQUESTS: usize = 16;
 const MAX_REDIRECTS: usize = 10;

@@ -20,6 +20,7 @@ use super::{canned, errors};
 use crate::policy::{Admission, Denial, Origin, Reach};
 use crate::sandbox::context::CallContext;
 use crate::text::size;
+use crate::tls;
 
 /// For a request's body, and for a response's. Both stream, so the host holds little of either.
 const MAX_BODY_BYTES: u64 = 64 << 20;
@@ -27,7 +28,6 @@ const MAX_SIGNED_BODY_BYTES: usize = 10 << 20;
 const MAX_RESPONSE_HEAD_BYTES: usize = 64 << 10;
 /// A tunnel would lead anywhere, and the other two repeat a request's secrets.
 const REFUSED_METHODS: [&str; 3] = ["CONNECT", "TRACE", "TRACK"];
-const AGENT: &str = concat!("cubby/", env!("CARGO_PKG_VERSION"));
 
 pub struct Exchange {
     permit: RequestPermit,
@@ -68,7 +68,7 @@ impl Exchange {
         let bodiless = matches!(head.method, Method::GET | Method::HEAD) && !head.headers.contains_key(CONTENT_LENGTH);
         let mut request = reqwest::Request::new(head.method, url);
         *request.headers_mut() = head.headers;
-        request.headers_mut().entry(USER_AGENT).or_insert(HeaderValue::from_static(AGENT));
+        request.headers_mut().entry(USER_AGENT).or_insert(HeaderValue::from_static(tls::USER_AGENT));
         *request.body_mut() = (!bodiless && !body.is_end_stream()).then(|| upload(call.clone(), body));
         Ok(Self { permit, admission, request, options })
     }
