@@ -25,7 +25,7 @@ YAML
   curl --silent --output /dev/null --retry 60 --retry-delay 1 --retry-connrefused "http://$1/v2/"
 }
 
-# push FILE REFERENCE, as docs/installing.md has it.
+# push FILE REFERENCE, as docs/adding-plugins.md has it.
 push() {
   cp "$1" echo.wasm
   printf '{"created":"%s","architecture":"wasm","os":"wasip2","layerDigests":["sha256:%s"],"component":{}}' \
