@@ -142,6 +142,34 @@ fn serve_flags_are_checked_and_their_paths_made_absolute() {
 }
 
 #[test]
+fn serve_flags_work_without_the_separator_and_on_both_sides_of_it() {
+    let scratch = Scratch::new();
+    let expected = json!(["serve", "--no-bundled", "--logs", scratch.arg("a"), "--logs", scratch.arg("b")]);
+    for line in [
+        "install cursor --logs a --no-bundled --logs=b",
+        "install --logs a cursor --logs b --no-bundled",
+        "install cursor --logs a -- --no-bundled --logs b",
+        "install cursor --no-bundled -- serve --logs a --logs b",
+    ] {
+        scratch.write(CURSOR, "{}");
+        scratch.run(&line.split(' ').collect::<Vec<_>>()).success();
+        assert_eq!(data(&scratch, CURSOR)["mcpServers"]["cubby"]["args"], expected, "{line}");
+    }
+    for (line, cause) in [
+        ("install cursor --log a", "--logs"),
+        ("install cursor --http", "over stdio"),
+        ("install cursor --question-timeout soon", "--question-timeout"),
+        ("install cursor --config a -- --config b", "multiple times"),
+    ] {
+        assert_has(&scratch.run(&line.split(' ').collect::<Vec<_>>()).failure(), &[cause]);
+    }
+    assert_eq!(data(&scratch, CURSOR)["mcpServers"]["cubby"]["args"], expected);
+
+    let help = scratch.run(&["install", "--help"]).success();
+    assert!(help.contains("--logs <PATH>") && !help.contains("--token-file"), "{help}");
+}
+
+#[test]
 fn an_older_entry_keeps_its_other_keys_unless_it_was_a_url() {
     let scratch = Scratch::new();
     scratch.write(CURSOR, r#"{"mcpServers": {"cubby": {"command": "old", "env": {"TOKEN": "t"}, "envFile": "e"}}}"#);

@@ -32,6 +32,8 @@ mod http;
 mod http_load;
 mod import;
 mod install;
+#[cfg(unix)]
+mod install_copy;
 mod journal_files;
 mod kubernetes_cluster;
 mod kubernetes_support;

@@ -112,6 +112,10 @@ pub struct CatalogFlags {
     #[arg(long, value_name = "PATH")]
     logs: Vec<PathBuf>,
 
+    /// For the Claude Desktop bundle, whose manifest expands a list in place and cannot repeat `--logs`
+    #[arg(long, value_name = "PATH", num_args = 0.., hide = true)]
+    logs_list: Vec<OsString>,
+
     /// Serve these documents as resources. Short for --read syntax-doc=PATH (repeatable)
     #[arg(long, value_name = "PATH")]
     docs: Vec<PathBuf>,
@@ -126,6 +130,7 @@ impl CatalogFlags {
             reads.push((plugin, PathBuf::from(path)));
         }
         reads.extend(self.logs.iter().map(|path| ("logs", path.clone())));
+        reads.extend(self.logs_list.iter().filter(|path| !path.is_empty()).map(|path| ("logs", path.into())));
         reads.extend(self.docs.iter().map(|path| ("syntax-doc", path.clone())));
         let reads = reads.into_iter().map(|(plugin, path)| Ok((plugin.to_owned(), paths::from_command_line(&path)?)));
         let reads = reads.collect::<Result<_>>()?;

@@ -61,7 +61,7 @@ fn with_cubby(
             (name, entry)
         }
         None => {
-            config.text = config.with_cubby(&install::launch(&[])?)?.or(config.text);
+            config.text = config.with_cubby(&install::prepare_launch(&installed.options.home)?)?.or(config.text);
             (SERVER_NAME.to_owned(), Value::Null)
         }
     };

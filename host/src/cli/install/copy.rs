@@ -1,0 +1,66 @@
+//! Copies the running binary, so that the destination is always a whole binary, old or new.
+
+use std::fs;
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use bytesize::ByteSize;
+use tempfile::TempPath;
+
+use crate::files::{create_private, temporary_file};
+use crate::paths;
+
+/// The running binary's bytes, unless `destination` is already a working copy of it.
+pub fn needed_at(destination: &Path) -> Result<Option<Vec<u8>>> {
+    let bytes = paths::this_binary().and_then(fs::read).context("cannot read Cubby's own binary")?;
+    let is_executable = which::which(destination).is_ok();
+    let is_current = is_executable && fs::read(destination).is_ok_and(|old| old == bytes);
+    Ok((!is_current).then_some(bytes))
+}
+
+pub fn write(destination: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = destination.parent().unwrap_or(destination);
+    let written = stage(folder, bytes).and_then(|staged| replace(staged, folder, destination));
+    written.map_err(|error| {
+        let remedy = match error.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
+                format!("Free {} on that disk", ByteSize::b(bytes.len() as u64))
+            }
+            _ => format!("Make {} a folder that you can write to", folder.display()),
+        };
+        anyhow!(
+            "cannot copy Cubby to {}: {error}\n{remedy}, or set CUBBY_HOME to another folder. The client's config was \
+             not changed.",
+            destination.display()
+        )
+    })
+}
+
+fn stage(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    create_private(folder)?;
+    let mut staged = temporary_file(folder)?;
+    let file = staged.as_file_mut();
+    file.write_all(bytes)?;
+    #[cfg(unix)]
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+    file.sync_all()?;
+    // This closes the file. Linux does not run one that is open for writing.
+    Ok(staged.into_temp_path())
+}
+
+fn replace(staged: TempPath, folder: &Path, destination: &Path) -> io::Result<()> {
+    let staged = match staged.persist(destination) {
+        Ok(()) => return Ok(()),
+        Err(failure) if cfg!(windows) && destination.is_file() => failure.path,
+        Err(failure) => return Err(failure.error),
+    };
+    // Windows can rename a running program, but cannot replace or delete it. The next upgrade deletes the old file.
+    let old = temporary_file(folder)?.into_temp_path();
+    fs::rename(destination, &old)?;
+    if let Err(failure) = staged.persist(destination) {
+        fs::rename(&old, destination)?;
+        return Err(failure.error);
+    }
+    Ok(())
+}
