@@ -41,6 +41,19 @@ use_python() {
     (($# == 0)) || pip install -q "$@"
 }
 
+# What `cargo xtask dist --binary` and the checks in tests/packages need. Node's packages go in $TOOLS/packaging.
+use_packaging() {
+    use_node
+    use_python -c packaging/requirements.txt wheel uv==0.14.0
+    local folder=$TOOLS/packaging
+    mkdir -p "$folder"
+    cp packaging/*.json packaging/npm/cubby.js tests/packages/bundle-command.mjs "$folder/"
+    if ! cmp -s "$folder/package-lock.json" "$folder/node_modules/.installed"; then
+        (cd "$folder" && npm ci --silent --ignore-scripts && cp package-lock.json node_modules/.installed)
+    fi
+    export PATH=$folder/node_modules/.bin:$PATH
+}
+
 free_port() {
     python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub mod bench;
+pub mod dist;
 pub mod node_runtime;
 pub mod plugins;
 pub mod sdk_archive;

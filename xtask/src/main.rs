@@ -6,6 +6,7 @@ const USAGE: &str = "\
 usage: cargo xtask plugins [--all | NAME...]   rebuild the stale plugins, all, or those named
        cargo xtask plugins node                rebuild the Node runtime
        cargo xtask sdk                         copy the WIT into each SDK, and pack the Rust SDK for `cubby new`
+       cargo xtask dist [--target TRIPLE] [--profile NAME | --binary FILE] [--out DIR]   make the packages
        cargo xtask bench [calls | logs | stats | npm | openapi] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]";
 
 fn main() -> Result<()> {
@@ -13,6 +14,7 @@ fn main() -> Result<()> {
     match arguments.split_first() {
         Some((task, rest)) if task == "plugins" => xtask::plugins::rebuild(rest),
         Some((task, [])) if task == "sdk" => xtask::sdk_archive::write(),
+        Some((task, rest)) if task == "dist" => xtask::dist::run(rest),
         Some((task, rest)) if task == "bench" => xtask::bench::run(rest),
         _ => bail!(USAGE),
     }

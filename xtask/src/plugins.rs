@@ -79,7 +79,7 @@ impl Plugin {
 }
 
 /// The folders that crates' sources are unpacked in.
-fn registries() -> Result<Vec<String>> {
+pub(crate) fn registries() -> Result<Vec<String>> {
     let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.or_else(|| Some(std::env::home_dir()?.join(".cargo"))).context("no home folder")?;
     let folders = fs::read_dir(cargo_home.join("registry/src"))?.map(|entry| Ok(entry?.path().display().to_string()));
