@@ -48,8 +48,8 @@ pub fn run(arguments: &[String]) -> Result<()> {
         }
     }
     if bench.cubby.as_os_str().is_empty() {
-        output(crate::cargo().args(["build", "--release"]))?;
-        bench.cubby = crate::target_folder().join("release/cubby");
+        output(crate::cargo().args(["build", "--profile", "dist"]))?;
+        bench.cubby = crate::target_folder().join("dist/cubby");
     }
     fs::create_dir_all(&bench.folder)?;
 
