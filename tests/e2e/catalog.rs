@@ -118,6 +118,7 @@ fn only_loads_the_plugins_named_and_reports_a_name_that_is_not_there() {
 #[test]
 fn a_first_start_lists_the_bundled_tools_without_compiling() {
     let scratch = Scratch::with_own_cache();
+    scratch.config("[server]\nprecompile = false\n");
     let mut client = Client::spawn(&mut scratch.command(&["serve"]));
     client.initialize(json!({}));
     assert!(has_tool(&mut client, "query_logs"));

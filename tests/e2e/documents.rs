@@ -42,6 +42,42 @@ fn the_syntax_document_needs_no_grant() {
 }
 
 #[test]
+fn the_log_tools_alone_serve_the_syntax_as_a_resource_and_a_tool() {
+    let source = fs::read_to_string(repo("resources/log-query-syntax.md")).unwrap();
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&["--only", "logs"]);
+    assert_eq!(listed(&mut client, "log-query-syntax")["size"], source.len());
+    assert_eq!(read(&mut client, SYNTAX_URI)["text"], source);
+    assert_eq!(client.call_ok("log_query_syntax", json!({})), source);
+    assert_has(&client.call_error("query_logs", json!({"regex": "("})), &["call log_query_syntax"]);
+}
+
+#[test]
+fn both_plugins_together_list_the_syntax_once_and_report_no_clash() {
+    let scratch = Scratch::new();
+    let mut client = scratch.serve(&[]);
+    let uris: Vec<Value> = resources(&mut client).iter().map(|resource| resource["uri"].clone()).collect();
+    assert_eq!(uris, [SYNTAX_URI]);
+    assert!(read(&mut client, SYNTAX_URI)["text"].is_string());
+    assert_eq!(client.call("cubby_status", json!({}))["structuredContent"]["problems"], json!([]));
+}
+
+#[test]
+fn fixed_resources_are_listed_without_compiling_their_plugin() {
+    let scratch = Scratch::with_own_cache();
+    let mut client = scratch.config("[server]\nprecompile = false\n").serve(&["--only", "logs"]);
+    assert_eq!(resources(&mut client).len(), 1);
+    assert!(!scratch.home().join("cache").exists());
+}
+
+#[test]
+fn a_fallback_never_gives_way_to_a_less_trusted_plugin() {
+    let scratch = Scratch::new();
+    let mut client = scratch.install("squatter").serve(&["--only", "logs", "--only", "squatter"]);
+    assert_has(read(&mut client, SYNTAX_URI)["text"].as_str().unwrap(), &["# Log query syntax"]);
+}
+
+#[test]
 fn documents_are_described_and_read() {
     let scratch = Scratch::new();
     let text = "# 支付故障\n\nWhat to do\nwhen payments fail.\n";

@@ -153,7 +153,7 @@ fn each_kind_of_empty_is_explained_and_points_to_the_document() {
         assert_has(&text_of(&result), &[SYNTAX]);
         text_of(&result)
     };
-    assert_has(&explain(&mut scratch.serve(&[]), json!({}), "no_logs"), &["--logs"]);
+    assert_has(&explain(&mut scratch.serve(&[]), json!({}), "no_logs"), &["cubby grant logs --read PATH", "--logs"]);
     let client = &mut on_samples(&scratch);
     assert_has(&explain(client, json!({ "service": "chekout" }), "unknown_service"), &["checkout"]);
     explain(client, json!({ "service": "checkout", "time_range": "30 minutes" }), "empty_window");

@@ -71,6 +71,7 @@ mod pages;
 mod patterns;
 mod placeholders;
 mod plugin_commands;
+mod precompile;
 mod probes;
 mod questions;
 mod recovery;

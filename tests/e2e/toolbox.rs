@@ -64,7 +64,7 @@ fn each_tool_answers_from_the_shell() {
 fn the_default_list_is_small() {
     let scratch = Scratch::new();
     let list = scratch.serve(&[]).result("tools/list", json!({}));
-    assert!(list["tools"].as_array().unwrap().len() < 25);
+    assert!(list["tools"].as_array().unwrap().len() <= 25);
     assert!(list.to_string().len() < 19_000, "the list is {} bytes", list.to_string().len());
     let read_by_a_model = |tool: &Value| json!([tool["name"], tool["description"], tool["inputSchema"]]).to_string();
     let size: usize = list["tools"].as_array().unwrap().iter().map(|tool| read_by_a_model(tool).len()).sum();

@@ -1,13 +1,13 @@
 //! What one plugin last said its resources are.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::plugin::Plugin;
 use super::{Subscription, pages, uri_template};
-use crate::model::{CallError, Change, ClientId, Listing};
+use crate::model::{CallError, Change, ClientId, Listing, ResourceInfo};
 
 /// These bound the work of matching one URI.
 pub(super) const MAX_URI: usize = 2048;
@@ -30,7 +30,7 @@ pub(super) enum ListingError {
 #[derive(Default)]
 pub(super) struct Listed {
     pub listing: Option<Arc<Listing>>,
-    uris: HashSet<String>,
+    uris: HashMap<String, Claim>,
     pub fault: Option<ListingError>,
     _watch: Option<Subscription>,
 }
@@ -39,7 +39,15 @@ pub(super) struct Listed {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Claim {
     Template,
+    /// Listed, by a plugin that gives way to any other of equal trust that lists it.
+    Fallback,
     Listed,
+}
+
+impl Claim {
+    fn of(info: &ResourceInfo) -> Self {
+        if info.is_fallback() { Self::Fallback } else { Self::Listed }
+    }
 }
 
 impl Listed {
@@ -49,8 +57,8 @@ impl Listed {
     }
 
     pub fn claim(&self, uri: &str) -> Option<Claim> {
-        if self.uris.contains(uri) {
-            return Some(Claim::Listed);
+        if let Some(claim) = self.uris.get(uri) {
+            return Some(*claim);
         }
         let mut templates = self.listing.as_ref()?.templates.iter();
         templates.any(|template| uri_template::matches(&template.uri_template, uri)).then_some(Claim::Template)
@@ -118,7 +126,7 @@ impl Lister {
         match self.fetch().await {
             Ok(listing) => {
                 let watch = watch(&self.plugin, listing.depends_on.clone(), Change::Resources).await;
-                let uris = listing.resources.iter().map(|info| info.uri.clone()).collect();
+                let uris = listing.resources.iter().map(|info| (info.uri.clone(), Claim::of(info))).collect();
                 *self.listed.lock() =
                     Listed { listing: Some(Arc::new(listing)), uris, fault: None, _watch: Some(watch) };
             }

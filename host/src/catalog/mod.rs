@@ -1,5 +1,6 @@
 //! What is served, and under which names: an immutable snapshot, swapped whole on each change.
 
+mod check;
 mod commands;
 mod discovery;
 mod hub;
@@ -9,6 +10,7 @@ mod naming;
 mod pages;
 mod path_watcher;
 mod plugin;
+mod precompile;
 mod prompt;
 mod protected;
 mod resources;
@@ -24,8 +26,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::sync::broadcast;
+use tokio::task::JoinSet;
 use tokio::time::{timeout, timeout_at};
-use tokio_util::task::AbortOnDropHandle;
 
 pub use commands::{Declared, PluginCommand, plugin_commands, plugin_recipes};
 pub use discovery::Location;
@@ -42,7 +44,7 @@ pub use version::Version;
 use crate::audit::Audit;
 use crate::config::Options;
 use crate::model::{CallError, Change, ClientId, CompletionRequest, CompletionTarget, Listing};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{PrecompileError, Sandbox, Urgency};
 use crate::text::{shell_word, shorten};
 use discovery::Stamp;
 use hub::Hub;
@@ -66,7 +68,7 @@ pub enum Watch {
 pub struct Catalog {
     hub: Arc<Hub>,
     watch: Watch,
-    _loader: Arc<AbortOnDropHandle<()>>,
+    _tasks: Arc<JoinSet<()>>,
 }
 
 impl Catalog {
@@ -86,8 +88,12 @@ impl Catalog {
         let config = Arc::new(options.load_config()?);
         let audit = Audit::open(options.home.audit())?;
         let hub = Arc::new(Hub::new(options, sandbox, audit, Snapshot::empty(config.clone())));
-        let loader = tokio::spawn(Loader::new(hub.clone(), config, stamp).run(watch));
-        Ok(Self { hub, watch, _loader: Arc::new(AbortOnDropHandle::new(loader)) })
+        let mut tasks = JoinSet::new();
+        tasks.spawn(Loader::new(hub.clone(), config, stamp).run(watch));
+        if watch == Watch::Yes {
+            tasks.spawn(precompile::in_background(hub.clone()));
+        }
+        Ok(Self { hub, watch, _tasks: Arc::new(tasks) })
     }
 
     pub fn current(&self) -> Arc<Snapshot> {
@@ -98,6 +104,12 @@ impl Catalog {
     pub async fn snapshot(&self) -> Arc<Snapshot> {
         let snapshot = self.once(|_| false).await;
         self.once_described(snapshot).await
+    }
+
+    /// Compiles now what a server would compile in the background.
+    pub async fn precompile(&self) -> Result<(), PrecompileError> {
+        let codes = precompile::likely_to_be_used(&*self.snapshot().await);
+        self.hub.sandbox.precompile(&codes, Urgency::Foreground).await
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {

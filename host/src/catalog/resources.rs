@@ -66,23 +66,23 @@ pub async fn list(snapshot: &Snapshot, client: Option<&ClientId>) -> (Listing, V
             problems.push(Problem::of(plugin.name(), &format!("Its resources could not be listed. {fault}")));
         }
         let mut lost = Vec::new();
-        let mut owns = |name: &str, claim: &dyn Fn(&Listed) -> Option<Claim>| {
-            let owns = owner(&listers, claim).is_some_and(|owner| Arc::ptr_eq(owner, plugin));
-            if !owns {
-                lost.push(shorten(name, 200).into_owned());
+        let is_this_plugin = |owner: Option<&Arc<Plugin>>| owner.is_some_and(|owner| Arc::ptr_eq(owner, plugin));
+        for info in &listing.resources {
+            let owner = owner(&listers, &|listed| listed.claim(&info.uri));
+            if is_this_plugin(owner) {
+                served.resources.push(info.clone());
+            } else if owner.is_none() || !info.is_fallback() {
+                lost.push(&info.uri);
             }
-            owns
-        };
-        served.resources.extend(
-            listing.resources.iter().filter(|info| owns(&info.uri, &|listed| listed.claim(&info.uri))).cloned(),
-        );
-        let templates = listing.templates.iter().map(|template| (template, template.uri_template.as_str()));
-        served.templates.extend(
-            templates
-                .filter(|(_, name)| owns(name, &|listed| listed.has_template(name)))
-                .map(|(template, _)| template.clone()),
-        );
-        if let Some(first) = lost.first() {
+        }
+        for template in &listing.templates {
+            if is_this_plugin(owner(&listers, &|listed| listed.has_template(&template.uri_template))) {
+                served.templates.push(template.clone());
+            } else {
+                lost.push(&template.uri_template);
+            }
+        }
+        if let Some(first) = lost.first().map(|name| shorten(name, 200)) {
             let more =
                 if lost.len() > 1 { format!(" The same goes for {} more.", lost.len() - 1) } else { String::new() };
             problems.push(Problem::of(

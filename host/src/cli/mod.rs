@@ -25,6 +25,7 @@ mod new;
 mod npm_server;
 mod offer;
 mod plugin_command;
+mod precompile;
 mod questions;
 mod read;
 mod record;
@@ -101,6 +102,8 @@ enum Command {
     Test(test::Args),
     #[command(name = "__compile", hide = true)]
     Compile(sandbox::CompileArgs),
+    #[command(name = "__precompile", hide = true)]
+    Precompile,
     #[command(name = "__record", hide = true)]
     Record(record::Args),
     #[command(name = "__refresh", hide = true)]
@@ -142,6 +145,7 @@ impl Command {
             Self::Check(args) => check::run(args),
             Self::Test(args) => test::run(args),
             Self::Compile(args) => sandbox::compile_in_this_process(&args),
+            Self::Precompile => precompile::run_child(),
             Self::Record(args) => record::run(args),
             Self::Refresh(args) => login::refresh(&args),
         }

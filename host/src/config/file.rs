@@ -37,9 +37,15 @@ pub struct ServerConfig {
     pub original_schemas: bool,
     #[serde(deserialize_with = "units::duration")]
     compile_timeout: Option<Duration>,
+    precompile: Option<bool>,
 }
 
 impl ServerConfig {
+    /// Whether plugins are compiled before their first call.
+    pub fn precompile(&self) -> bool {
+        self.precompile.unwrap_or(true)
+    }
+
     pub fn compile_timeout(&self) -> Duration {
         self.compile_timeout.unwrap_or(Duration::from_secs(120))
     }

@@ -52,7 +52,15 @@ pub struct ResourceInfo {
     pub description: Option<String>,
     pub mime_type: Option<String>,
     pub size: Option<u64>,
+    #[serde(default)]
     pub extra: Extra,
+}
+
+impl ResourceInfo {
+    /// Whether its plugin serves it only when no other plugin of equal trust does.
+    pub fn is_fallback(&self) -> bool {
+        self.extra.get("_meta").is_some_and(|meta| meta["cubby/fallback"] == true)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{AccessRequest, CommandInfo, Extra, Object, Recipe};
+use super::{AccessRequest, CommandInfo, Extra, Object, Recipe, ResourceInfo};
 use crate::text::shell_word;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -23,7 +23,13 @@ pub struct Manifest {
     pub settings_schema: Option<Value>,
     pub access: Vec<AccessRequest>,
     pub has_resources: bool,
+    /// All of its resources, if it says that they never change. They are then listed without running it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixed_resources: Option<Vec<ResourceInfo>>,
     pub has_completions: bool,
+    /// The tool that `cubby doctor` calls, which need not be among `tools`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub check: Option<String>,
     /// It exports `configured`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub depends_on_settings: bool,

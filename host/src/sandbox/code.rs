@@ -41,7 +41,7 @@ pub struct Code {
     pub start_fault: Option<LoadError>,
     /// Set if the manifest depends on its settings.
     described_with: Option<Arc<PluginContext>>,
-    source: ComponentSource,
+    pub(super) source: ComponentSource,
     linker: Arc<PluginLinker>,
     states: Arc<StateTable>,
     /// Filled by the first call.
@@ -123,6 +123,10 @@ impl Code {
         profile: &'a Profile,
         client: Option<ClientId>,
     ) -> Pending<'a, Listing> {
+        if let Some(resources) = self.manifest.fixed_resources.clone() {
+            let listing = Listing { resources, ..Listing::default() };
+            return std::future::ready(Report::known(listing)).boxed();
+        }
         self.run(profile, Caller { client, ..Caller::default() }, Purpose::Lookup, |linked, store, instance| {
             async move {
                 let resources = exported(&linked.resources)?.load(&mut *store, &instance)?;

@@ -19,7 +19,7 @@ use super::linker::{PluginLinker, Priority};
 use crate::model::{CallError, Caller, Manifest};
 
 /// Part of a cached description's name. A release may describe the same file differently.
-const DESCRIPTION_FORMAT: &str = concat!("5-", env!("CARGO_PKG_VERSION"));
+const DESCRIPTION_FORMAT: &str = concat!("6-", env!("CARGO_PKG_VERSION"));
 const MAX_DESCRIBE_TIME: Duration = Duration::from_secs(10);
 const MAX_DESCRIPTION_BYTES: u64 = 16 << 20;
 /// Long enough for every open editor to learn of a bad file from the first that tried it.

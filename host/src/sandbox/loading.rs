@@ -18,6 +18,7 @@ use super::context::PluginContext;
 use super::describe::{Describer, cached_description};
 use super::engine::cache::Cache;
 use super::engine::error::LoadError;
+use super::engine::precompile::{PrecompileError, Urgency, precompile};
 use super::engine::source::{ComponentSource, Digests, Location, read_component};
 use super::linker::PluginLinker;
 use crate::config::{Config, Home, Limits};
@@ -206,6 +207,15 @@ impl Sandbox {
         // A queue of its own, so that a busy plugin can still be replaced.
         let profile = Profile { queue: self.slots.queue(&source.digests.file, 1), ..self.profile(context, None) };
         Describer { linker: &self.linker, source, profile }
+    }
+
+    /// Puts these plugins' compiled code in the cache, and loads none of it.
+    pub async fn precompile(&self, codes: &[Arc<Code>], urgency: Urgency) -> Result<(), PrecompileError> {
+        if codes.is_empty() {
+            return Ok(());
+        }
+        let sources: Vec<_> = codes.iter().map(|code| &code.source).collect();
+        precompile(&self.linker.cache, &sources, urgency).await
     }
 
     /// Drops the state of each plugin that is gone, or whose file or profile is no longer what `current` gives.

@@ -28,6 +28,7 @@ pub use self::code::Code;
 pub use self::context::{Contact, Observer, PluginContext};
 pub use self::engine::compile::{CompileArgs, compile_in_this_process};
 pub use self::engine::error::LoadError;
+pub use self::engine::precompile::{PrecompileError, Urgency, precompile_in_this_process};
 pub use self::engine::source::digest;
 pub use self::limits::{MAX_CALLS, MAX_WAITING};
 pub use self::loading::{LoadOptions, Sandbox};

@@ -19,10 +19,19 @@ mod time;
 mod tools;
 
 use cubby_sdk::Access;
-use tools::{context, fields, prompt, recipes, services, stats};
+use tools::{context, fields, prompt, recipes, services, stats, syntax};
 
 cubby_sdk::export!(
-    tools: [tools::query::query_logs, stats::log_stats, fields::list_log_fields, services::list_log_services, context::log_context],
+    tools: [
+        tools::query::query_logs,
+        stats::log_stats,
+        fields::list_log_fields,
+        services::list_log_services,
+        context::log_context,
+        syntax::log_query_syntax,
+    ],
+    resources: syntax::SyntaxDocument,
+    check: tools::check::check,
     prompts: [prompt::investigate_incident],
     commands: [tools::command::logs()],
     recipes: [recipes::docker(), recipes::journal(), recipes::kubernetes(), recipes::opensearch()],

@@ -29,6 +29,7 @@ pub mod call;
 pub mod check;
 pub mod command;
 mod content;
+pub mod doctor;
 mod error;
 pub mod fs;
 mod function;
@@ -75,12 +76,20 @@ pub mod __private {
     pub use crate::error::Reply;
     pub use crate::function::{Function, NoArguments};
     pub use crate::prompt::{describe_prompt, get_prompt};
-    pub use crate::resources::read_resource;
+    pub use crate::resources::{fixed_resources, read_resource};
     pub use crate::schema::input_schema;
     pub use crate::tool::{call_other_tool, call_tool, describe_tool};
 
     /// The manifest's `extra`.
-    pub fn describe_extra(commands: &[crate::command::Command], recipes: &[crate::recipe::Recipe]) -> String {
-        serde_json::json!({ "commands": commands, "recipes": recipes }).to_string()
+    #[derive(serde::Serialize)]
+    pub struct ManifestExtra {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub commands: Vec<crate::command::Command>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub recipes: Vec<crate::recipe::Recipe>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub check: Option<&'static str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub fixed_resources: Option<Vec<serde_json::Value>>,
     }
 }

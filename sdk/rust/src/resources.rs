@@ -1,3 +1,5 @@
+use serde_json::{Map, Value, json};
+
 use crate::bindings::resources::exports::cubby::plugin::resources::ReadOutcome;
 use crate::bindings::types::Round;
 use crate::error::Reply;
@@ -5,6 +7,10 @@ use crate::{Listing, ReadResult, ResourceContents, ResourceInfo, ResourceTemplat
 
 /// Documents that a client can list and read. Export the type with `resources: MyType`.
 pub trait Resources {
+    /// Whether [`list`](Self::list) always returns the same resources, and no templates. Cubby then learns the list
+    /// when it loads the plugin, and does not start the plugin each time that a client asks for it.
+    const IS_FIXED: bool = false;
+
     /// What there is to read.
     fn list() -> Result<Listing>;
 
@@ -86,6 +92,20 @@ impl ResourceInfo {
         self
     }
 
+    /// Gives way, with no complaint, to another plugin of equal trust that lists the same URI. Call it after
+    /// [`extra`](Self::extra), which would replace it.
+    pub fn fallback(self) -> Self {
+        let mut fields = self.extra_fields();
+        let mut meta = fields.get("_meta").and_then(Value::as_object).cloned().unwrap_or_default();
+        meta.insert("cubby/fallback".into(), true.into());
+        fields.insert("_meta".into(), meta.into());
+        self.extra(fields.into())
+    }
+
+    fn extra_fields(&self) -> Map<String, Value> {
+        self.extra.as_deref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+
     descriptive_setters!();
 }
 
@@ -97,6 +117,27 @@ impl ResourceTemplate {
     }
 
     descriptive_setters!();
+}
+
+/// The listing for the manifest, if it can stand there.
+#[doc(hidden)]
+pub fn fixed_resources<R: Resources>() -> Option<Vec<Value>> {
+    if !R::IS_FIXED {
+        return None;
+    }
+    let listing = R::list().ok().filter(|listing| listing.templates.is_empty())?;
+    let describe = |info: &ResourceInfo| {
+        json!({
+            "uri": info.uri,
+            "name": info.name,
+            "title": info.title,
+            "description": info.description,
+            "mime_type": info.mime_type,
+            "size": info.size,
+            "extra": info.extra_fields(),
+        })
+    };
+    Some(listing.resources.iter().map(describe).collect())
 }
 
 #[doc(hidden)]

@@ -102,6 +102,7 @@ impl Linked {
         manifest.depends_on_settings = self.configured.is_some();
         manifest.depends_on_hosts =
             manifest.depends_on_settings && hosts::is_imported_by(self.pre.component(), self.pre.engine());
+        manifest.check = manifest.check.filter(|_| self.tools.is_some());
         let lacks_tools = !manifest.tools.is_empty() && self.tools.is_none();
         let lacks_prompts = !manifest.prompts.is_empty() && self.prompts.is_none();
         if lacks_tools || lacks_prompts {

@@ -39,6 +39,11 @@ impl<T> Report<T> {
     pub(in crate::sandbox) fn not_started(error: CallError) -> Self {
         Self { result: Err(error), denials: Vec::new(), changes: Vec::new(), warnings: Vec::new(), is_host_fault: true }
     }
+
+    /// For an answer that the plugin gave when it was described.
+    pub(in crate::sandbox) fn known(value: T) -> Self {
+        Self { result: Ok(value), denials: Vec::new(), changes: Vec::new(), warnings: Vec::new(), is_host_fault: false }
+    }
 }
 
 /// A trap, the plugin's own error, or a value.

@@ -5,13 +5,14 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use crate::files::{create_private, temporary_file};
+use crate::files::{FileLock, create_private, temporary_file};
 
+const LOCK_FILE: &str = "precompile.lock";
 const CHECKSUM_BYTES: usize = 16;
 /// The oldest entries are removed to stay under this.
 const MAX_BYTES: u64 = 1 << 30;
@@ -22,6 +23,10 @@ pub struct Cache(PathBuf);
 impl Cache {
     pub fn new(folder: PathBuf) -> Self {
         Self(folder)
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.0
     }
 
     pub fn get(&self, name: &str) -> Option<Vec<u8>> {
@@ -39,17 +44,32 @@ impl Cache {
         written.elapsed().is_ok_and(|elapsed| elapsed < age).then(|| self.get(name))?
     }
 
+    /// It does not read the entry, which may yet turn out to be damaged.
+    pub fn contains(&self, name: &str) -> bool {
+        self.0.join(name).is_file()
+    }
+
     pub fn put(&self, name: &str, contents: &[u8]) {
-        let write = || -> io::Result<()> {
-            create_private(&self.0)?;
-            let mut file = temporary_file(&self.0)?;
-            file.write_all(contents)?;
-            file.write_all(&checksum_of(name, contents))?;
-            file.persist(self.0.join(name))?;
-            self.prune()
-        };
-        if let Err(error) = write() {
+        if let Err(error) = self.try_put(name, contents) {
             tracing::warn!("cannot write to {}, so plugins will be compiled at each start: {error}", self.0.display());
+        }
+    }
+
+    pub fn try_put(&self, name: &str, contents: &[u8]) -> io::Result<()> {
+        create_private(&self.0)?;
+        let mut file = temporary_file(&self.0)?;
+        file.write_all(contents)?;
+        file.write_all(&checksum_of(name, contents))?;
+        file.persist(self.0.join(name))?;
+        self.prune()
+    }
+
+    /// For those who fill the cache ahead of need. There is none while another process holds it.
+    pub fn try_lock(&self) -> io::Result<Option<FileLock>> {
+        create_private(&self.0)?;
+        match FileLock::acquire(&self.0.join(LOCK_FILE), Duration::ZERO) {
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => Ok(None),
+            lock => lock.map(Some),
         }
     }
 

@@ -35,15 +35,8 @@ pub struct CompileArgs {
 /// Dropping the future ends the child.
 pub async fn compile(component: &[u8], layout: Layout, time_limit: Duration) -> Result<Vec<u8>, LoadError> {
     let layout = layout.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
-    let mut child = Command::new(this_binary().map_err(cannot_run)?)
-        .args(["__compile", &layout, &component.len().to_string()])
-        .env("RUST_BACKTRACE", "0")
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .kill_on_drop(true)
-        .spawn()
-        .map_err(cannot_run)?;
+    let mut command = this_binary_as_child().map_err(cannot_run)?;
+    let mut child = command.args(["__compile", &layout, &component.len().to_string()]).spawn().map_err(cannot_run)?;
     let mut stdin = child.stdin.take().ok_or_else(|| cannot_run(io::ErrorKind::BrokenPipe.into()))?;
     let exchange = async {
         // If the child has died, its status says more than the broken pipe does.
@@ -57,6 +50,22 @@ pub async fn compile(component: &[u8], layout: Layout, time_limit: Duration) -> 
     }
     let complaint = String::from_utf8_lossy(&output.stderr);
     Err(failure(output.status, shorten(complaint.trim(), 400).into_owned()))
+}
+
+/// The child has pipes for all three streams, and is killed when it is dropped.
+pub(super) fn this_binary_as_child() -> io::Result<Command> {
+    let mut command = Command::new(this_binary()?);
+    command.env("RUST_BACKTRACE", "0");
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    Ok(command)
+}
+
+/// The parent holds stdin open, so the end of stdin means that the parent has died.
+pub(super) fn exit_with_parent() {
+    std::thread::spawn(|| {
+        _ = io::stdin().read(&mut [0]);
+        std::process::exit(1);
+    });
 }
 
 fn cannot_run(error: io::Error) -> LoadError {
@@ -112,11 +121,7 @@ pub fn compile_in_this_process(arguments: &CompileArgs) -> Result<ExitCode> {
     }
     let mut component = vec![0; arguments.length];
     io::stdin().read_exact(&mut component)?;
-    // The parent holds stdin open, so its end means that the parent has died.
-    std::thread::spawn(|| {
-        _ = io::stdin().read(&mut [0]);
-        std::process::exit(1);
-    });
+    exit_with_parent();
     let engine = Engine::new(&config(arguments.layout)).map_err(|error| anyhow!("{error:#}"))?;
     match engine.precompile_component(&component) {
         Ok(code) => {

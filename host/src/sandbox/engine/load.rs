@@ -21,7 +21,7 @@ pub async fn load_component(
     source: &ComponentSource,
     compilers: &Semaphore,
 ) -> Result<Component, LoadError> {
-    let name = format!("{}-{:x}.code", source.digests.code, runtime.fingerprint);
+    let name = runtime.code_name(source);
     let cached = spawn_blocking({
         let (cache, name) = (cache.clone(), name.clone());
         move || cache.get(&name)

@@ -5,6 +5,7 @@ pub mod compile;
 pub mod error;
 mod features;
 pub mod load;
+pub mod precompile;
 pub mod runtime;
 mod settings;
 pub mod source;

@@ -10,6 +10,7 @@ use anyhow::Result;
 use wasmtime::Engine;
 
 use super::settings::{Layout, config, pool};
+use super::source::ComponentSource;
 use super::threads::GuestThreads;
 
 /// How long a guest runs before it lets others have its thread.
@@ -20,7 +21,7 @@ pub struct Runtime {
     pub engine: Engine,
     pub layout: Layout,
     /// Names the engine's settings in the cache.
-    pub fingerprint: u64,
+    fingerprint: u64,
     threads: Arc<GuestThreads>,
     ticker: Thread,
     /// Each guest's task holds a clone, which keeps the ticker awake.
@@ -44,6 +45,11 @@ impl Runtime {
         let running = Arc::new(());
         let ticker = spawn_ticker(&engine, &threads, &running)?;
         Ok(Self { engine, layout, fingerprint: hasher.finish(), threads, ticker, running })
+    }
+
+    /// The name of a plugin's compiled code in the cache.
+    pub fn code_name(&self, source: &ComponentSource) -> String {
+        format!("{}-{:x}.code", source.digests.code, self.fingerprint)
     }
 
     /// Starts a task on the guests' threads. Dropping the returned future stops the task, and a panic gives `None`.

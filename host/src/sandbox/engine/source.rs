@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bytes::Bytes;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::error::LoadError;
@@ -19,7 +20,7 @@ pub fn digest(bytes: &[u8]) -> String {
 }
 
 /// The SHA-256 of a plugin's file, and of the code in it. They differ if it has attached files.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Digests {
     pub file: String,
     pub code: String,

@@ -1,12 +1,15 @@
 //! What a plugin says of itself. A tool, prompt, command or recipe that is malformed is left out alone.
 
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasmtime::Result;
 
 use super::Lift;
 use super::contents::add_contents;
-use crate::model::{AccessRequest, CommandInfo, Manifest, PromptArgument, PromptInfo, Recipe, Skipped, ToolInfo};
+use crate::model::{
+    AccessRequest, CommandInfo, Extra, Manifest, PromptArgument, PromptInfo, Recipe, Skipped, ToolInfo,
+};
 use crate::sandbox::bindings::about as wit;
 use crate::sandbox::faults::Malformed;
 use crate::text::{shorten, size};
@@ -47,6 +50,8 @@ impl Lift {
             add_contents(&mut lifted, &mut extra);
             lifted.has_resources = extra.get("resources") != Some(&Value::Bool(false));
             lifted.has_completions = extra.get("completions") != Some(&Value::Bool(false));
+            lifted.fixed_resources = optional(&mut lifted, &extra, "fixed_resources");
+            lifted.check = optional(&mut lifted, &extra, "check");
             add_declared(&mut lifted, "command", extra.get("commands"), |manifest, command: CommandInfo| {
                 command.check(manifest)?;
                 manifest.commands.push(command);
@@ -118,6 +123,17 @@ impl Lift {
             reason: self.text(request.reason)?,
             details: self.json("an access request's details", request.details)?,
         })
+    }
+}
+
+/// Reads one key of the manifest's `extra`. A malformed value is reported, and counts as missing.
+fn optional<T: DeserializeOwned>(manifest: &mut Manifest, extra: &Extra, key: &str) -> Option<T> {
+    match Option::deserialize(extra.get(key)?) {
+        Ok(value) => value,
+        Err(error) => {
+            manifest.skipped.push(Skipped::new(format!("`{key}`"), shorten(&error.to_string(), 300)));
+            None
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod answers;
 mod archives;
+mod check;
 mod cluster;
 mod command;
 mod conditions;

@@ -18,14 +18,14 @@ const FLAGS: [Declared; 18] = [
     ("start", "start", "TIME", "From this local time, such as 06:40, 'yesterday 14:00' or '06:40 UTC'"),
     ("end", "end", "TIME", "Until just before this time"),
     ("until", "end", "TIME", "The same as --end"),
-    ("keyword", "keyword", "TEXT", "Entries that hold this text, in any case"),
+    ("keyword", "keyword", "TEXT", "Entries that contain this text, ignoring letter case"),
     ("regex", "regex", "REGEX", "Entries that match this regular expression"),
     ("grep", "regex", "REGEX", "The same as --regex"),
     ("field", "fields", "KEY=VALUE", "Entries whose field has exactly this value"),
     ("where", "where", "SQL", "Entries that meet a condition, such as \"status >= 500 AND method = 'POST'\""),
-    ("extract", "extract", "REGEX", "Make fields of this regular expression's named groups"),
+    ("extract", "extract", "REGEX", "Turn this regular expression's named groups into fields"),
     ("since", "since", "TOKEN", "Only what arrived after the answer that printed this token"),
-    ("timezone", "timezone", "ZONE", "The zone of times that name none, such as Asia/Shanghai"),
+    ("timezone", "timezone", "ZONE", "The time zone for timestamps that have none, such as Asia/Shanghai"),
     ("source", "source", "NAME", "A source that `cubby connect` added, such as docker, or `files`"),
     ("limit", "limit", "N", "How many entries (up to 500) or rows (up to 2000) to print [default: 20]"),
     ("order", "order", "ORDER", "Which entries come first"),
@@ -42,12 +42,12 @@ const STATS_FLAGS: [Declared; 5] = [
         "A column: count, distinct(f), sum(f), avg(f), min(f), max(f), p95(f) or share(SQL)",
     ),
     ("interval", "interval", "LENGTH", "A row for each 10s, 1m or 1h"),
-    ("compare", "compare", "", "Each metric also for the equally long window before"),
+    ("compare", "compare", "", "Also show each metric for the previous window of the same length"),
     ("order-by", "order_by", "COLUMN", "Sort the rows by a column, such as route or 'count asc'"),
 ];
 
 /// Advice is worded for a model. These are its phrases that a person needs otherwise, beside the arguments' names.
-const PHRASES: [(&str, &str); 17] = [
+const PHRASES: [(&str, &str); 16] = [
     ("repeat the query with cursor=", "add --cursor "),
     ("pass since=", "add --since "),
     ("pass `next_cursor` as `cursor`", "add the `cursor` that the answer ends with"),
@@ -59,12 +59,11 @@ const PHRASES: [(&str, &str); 17] = [
     ("list_log_services shows", "--by service shows"),
     ("list_log_fields", "--list-fields"),
     ("that query_logs gave", "that this command gave"),
-    ("Syntax: file:", "Syntax: cubby read file:"),
+    ("call log_query_syntax, or read file:", "cubby read file:"),
     ("in the structured result", "with --json"),
     ("log_context ", "`cubby call log_context` "),
     ("ask the user to describe", "describe"),
     ("The user can ", "You can "),
-    ("by starting Cubby with `--logs PATH`", "by naming it, as in `cubby logs PATH` (`-` for a pipe)"),
 ];
 
 /// A person who follows gave no `since`.
@@ -88,7 +87,7 @@ pub fn logs() -> Command {
         command = command.flag(flag(declared).selects("log_stats"));
     }
     command = command.flag(Flag::switch("count", "log_stats").help("Print only how many entries match"));
-    let help = "List the fields and their commonest values, and what sets the matches apart";
+    let help = "List the fields and their most common values, and what sets the matches apart";
     command.flag(Flag::switch("list-fields", "list_log_fields").help(help))
 }
 

@@ -6,8 +6,9 @@ use serde::Serialize;
 use super::draw::Canvas;
 use super::output::Entry;
 use super::suggest::nearest_names;
+use super::syntax::{SYNTAX_HINT, SYNTAX_URI};
 use super::unknown_field::{self, UnknownFields};
-use super::{SYNTAX_URI, command, draw, guess};
+use super::{command, draw, guess};
 use crate::mask;
 use crate::query::results::OTHER_SERVICES;
 use crate::query::{Filter, Goal, Order, Search, Window};
@@ -67,7 +68,7 @@ impl Empty {
                 canvas.entries(std::slice::from_ref(entry));
             }
         }
-        canvas.line(command::reword(&format!("Syntax: {}", self.syntax)));
+        canvas.line(command::reword(SYNTAX_HINT));
     }
 }
 
@@ -91,11 +92,20 @@ pub fn no_logs_advice(coverage: &Coverage) -> String {
     if !granted.is_empty() && cubby_sdk::command::invocation().is_some() {
         return state;
     }
-    let mut advice = format!(
-        "{state} The user can grant a folder of logs by starting Cubby with `--logs PATH`, or with `read = [\"PATH\"]` under [plugins.logs] in config.toml."
-    );
-    if granted.is_empty() && cubby_sdk::command::invocation().is_none() {
-        advice.push_str(" `cubby grant logs --roots` grants whichever project is open.");
+    let mut advice = state;
+    if cubby_sdk::command::invocation().is_some() {
+        advice.push_str(
+            " Name the logs, as in `cubby logs PATH` (`-` for a pipe), or grant a folder for good with \
+             `cubby grant logs --read PATH`.",
+        );
+    } else {
+        advice.push_str(
+            " The user can grant a folder of logs with `cubby grant logs --read PATH`, which needs no restart, or by \
+             starting Cubby with `--logs PATH`.",
+        );
+        if granted.is_empty() {
+            advice.push_str(" `cubby grant logs --roots` grants whichever project is open.");
+        }
     }
     advice.push_str(
         " For logs that are elsewhere, there is `cubby connect docker`, `cubby connect journal`, \
@@ -135,7 +145,7 @@ pub fn count_of_service(source: &mut dyn Source, name: &str) -> Result<Found> {
     count(source, &Filter { service: Some(name.into()), ..Filter::default() })
 }
 
-fn count(source: &mut dyn Source, filter: &Filter) -> Result<Found> {
+pub fn count(source: &mut dyn Source, filter: &Filter) -> Result<Found> {
     source.search(&Search { filter: filter.clone(), goal: Goal::Count, ..Search::default() })
 }
 

@@ -3,6 +3,7 @@
 mod baseline;
 pub mod caveats;
 mod cell;
+pub mod check;
 pub mod command;
 pub mod context;
 mod cursor;
@@ -30,6 +31,7 @@ mod stats_plan;
 mod stats_text;
 mod suggest;
 mod summary;
+pub mod syntax;
 mod table;
 mod units;
 mod unknown_field;
@@ -38,9 +40,8 @@ mod window;
 use cubby_sdk::{Error, ErrorKind, Result};
 use jiff::tz::TimeZone;
 
+use self::syntax::SYNTAX_HINT;
 use crate::settings::Settings;
-
-const SYNTAX_URI: &str = "file:///docs/log-query-syntax.md";
 
 /// The zone of a time argument that names none.
 fn argument_zone(timezone: Option<&str>) -> Result<TimeZone> {
@@ -57,7 +58,7 @@ fn given(argument: &Option<String>) -> Option<&str> {
 
 fn point_to_syntax(error: Error) -> Error {
     match error.kind() {
-        ErrorKind::InvalidInput => Error::invalid_input(command::reword(&format!("{error}\nSyntax: {SYNTAX_URI}"))),
+        ErrorKind::InvalidInput => Error::invalid_input(command::reword(&format!("{error}\n{SYNTAX_HINT}"))),
         _ => error,
     }
 }

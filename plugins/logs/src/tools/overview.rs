@@ -9,7 +9,7 @@ use super::empty::{self, Empty};
 use super::filter::Filters;
 use super::output::AnyObject;
 use super::sources::Choice;
-use super::{SYNTAX_URI, command, given, units, unknown_field};
+use super::{SYNTAX_HINT, command, given, units, unknown_field};
 use crate::level::Level;
 use crate::query::{Dropped, Filter};
 use crate::sources::{Coverage, Source};
@@ -157,7 +157,7 @@ impl Overview {
         let advice = &mut self.caveats.advice;
         advice.clear();
         if self.total == 0 && self.empty.is_none() {
-            advice.push(format!("Not enough was read to tell why nothing matched. Syntax: {SYNTAX_URI}"));
+            advice.push(format!("Not enough was read to tell why nothing matched. {SYNTAX_HINT}"));
         } else if !self.complete {
             advice.push("There may be more matches in what was not read.".into());
         }

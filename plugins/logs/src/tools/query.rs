@@ -46,7 +46,7 @@ pub struct Answer {
 
 /// Searches the user's logs, in any format. Returns an exact total, top patterns (marked if new or
 /// rising) and entries. Filters combine. Start with log_levels ["error"]. To count, or for slowness,
-/// use log_stats. Syntax and method: file:///docs/log-query-syntax.md
+/// use log_stats. Syntax and method: log_query_syntax, or file:///docs/log-query-syntax.md
 #[tool(read_only)]
 pub fn query_logs(query: Query) -> Result<Structured<Answer>> {
     answer(&query).map_err(point_to_syntax)

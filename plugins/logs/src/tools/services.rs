@@ -7,7 +7,7 @@ use super::caveats::Caveats;
 use super::draw::{self, Canvas, number};
 use super::output::{AnyObject, level_counts, tighten, tighten_arguments};
 use super::sources::Choice;
-use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax};
+use super::{SYNTAX_HINT, argument_zone, empty, given, point_to_syntax};
 use crate::sources::{self, Coverage};
 use crate::{mask, time};
 
@@ -64,7 +64,7 @@ pub fn list_log_services(listing: Listing) -> Result<Structured<Services>> {
     let (mut all, mut coverage) = source.services()?;
     let has_logs = !all.is_empty();
     if !has_logs && !coverage.is_partial {
-        coverage.notes.push(format!("{} Syntax: {SYNTAX_URI}", empty::no_logs_advice(&coverage)));
+        coverage.notes.push(format!("{} {SYNTAX_HINT}", empty::no_logs_advice(&coverage)));
     }
     let mut caveats = Caveats::new(&coverage, true);
     if let Some(name) = given(&listing.name) {

@@ -19,6 +19,7 @@ pub struct Exports {
     access: Vec<Expr>,
     commands: Vec<Expr>,
     recipes: Vec<Expr>,
+    check: Option<Path>,
 }
 
 impl Parse for Exports {
@@ -40,8 +41,9 @@ impl Parse for Exports {
                 "access" => exports.access.extend(list::<Expr>(input)?),
                 "commands" => exports.commands.extend(list::<Expr>(input)?),
                 "recipes" => exports.recipes.extend(list::<Expr>(input)?),
+                "check" => exports.check = Some(input.parse()?),
                 _ => {
-                    let known = "tools, other_tools, prompts, resources, completions, pieces, settings, configure, access, commands, recipes or name";
+                    let known = "tools, other_tools, prompts, resources, completions, pieces, settings, configure, access, commands, recipes, check or name";
                     return Err(Error::new_spanned(key, format!("expected {known}")));
                 }
             }
@@ -73,13 +75,24 @@ pub fn expand(exports: Exports) -> TokenStream {
         access,
         commands,
         recipes,
+        check,
     } = exports;
     let name = name.map_or(quote!(env!("CARGO_PKG_NAME").trim_start_matches("cubby-plugin-")), |name| quote!(#name));
     let settings_schema = settings.map_or(quote!(None), |ty| quote!(Some(__sdk::input_schema::<#ty>())));
-    let extra = if commands.is_empty() && recipes.is_empty() {
+    let extra = if commands.is_empty() && recipes.is_empty() && check.is_none() && resources.is_none() {
         quote!(None)
     } else {
-        quote!(Some(__sdk::describe_extra(&[#(#commands),*], &[#(#recipes),*])))
+        let check = check.as_ref().map_or(quote!(None), |_| quote!(Some(::cubby_sdk::doctor::TOOL)));
+        let fixed_resources = resources.as_ref().map_or(quote!(None), |ty| quote!(__sdk::fixed_resources::<#ty>()));
+        quote! {
+            ::cubby_sdk::serde_json::to_string(&__sdk::ManifestExtra {
+                commands: vec![#(#commands),*],
+                recipes: vec![#(#recipes),*],
+                check: #check,
+                fixed_resources: #fixed_resources,
+            })
+            .ok()
+        }
     };
 
     let mut interfaces = vec![interface(
@@ -99,14 +112,22 @@ pub fn expand(exports: Exports) -> TokenStream {
             }
         },
     )];
-    if !tools.is_empty() || other_tools.is_some() {
+    if !tools.is_empty() || other_tools.is_some() || check.is_some() {
         let call_other = |function| quote!(__sdk::call_other_tool(#function, &name, &arguments, round));
         let otherwise = other_tools.map_or_else(|| not_found("tool"), call_other);
         let dispatch = dispatch(&tools, quote!(call_tool), otherwise);
+        let run_check = check.map(|function| {
+            quote! {
+                if name == ::cubby_sdk::doctor::TOOL {
+                    return ::cubby_sdk::doctor::run(#function, &arguments);
+                }
+            }
+        });
         interfaces.push(interface(
             "tools",
             quote! {
                 fn call_tool(name: String, arguments: String, round: __sdk::Round) -> __sdk::Reply<__sdk::ToolOutcome> {
+                    #run_check
                     #dispatch
                 }
             },

@@ -60,6 +60,7 @@ pub fn output(_: TokenStream, item: TokenStream) -> TokenStream {
 /// | `access` | A list of `Access` requests |
 /// | `commands` | A list of `command::Command`s |
 /// | `recipes` | A list of `recipe::Recipe`s, for `cubby connect` |
+/// | `check` | A `fn(&doctor::Setup) -> Result<Vec<doctor::Finding>>` that `cubby doctor` runs |
 /// | `name` | By default the crate's name, less any leading `cubby-plugin-` |
 #[proc_macro]
 pub fn export(input: TokenStream) -> TokenStream {

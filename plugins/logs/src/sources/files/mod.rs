@@ -21,7 +21,7 @@ use scan::{Ending, Pass, Scheduler};
 use since::View;
 
 use super::scan::{Deadline, Scanner, Services, Setup, aggregate, search_for_nothing};
-use super::{Coverage, Found, Neighbours, Service, Source};
+use super::{Coverage, Found, Neighbours, Service, Skipped, Source};
 use crate::entries::Sizes;
 use crate::entries::records::Framing;
 use crate::format::FormatSet;
@@ -92,6 +92,21 @@ impl Files {
             view: None,
             has_used_since: false,
         })
+    }
+
+    /// The logs that were found, none of which has been read yet.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.listing.files.iter().map(|file| file.path.as_str())
+    }
+
+    /// Whether something that may hold a log was skipped.
+    pub fn is_partial(&self) -> bool {
+        self.listing.is_partial
+    }
+
+    /// What was not taken for a log, and why.
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.listing.skipped
     }
 
     /// Runs `pass` until no file changes under it, and each was read by its own conventions.

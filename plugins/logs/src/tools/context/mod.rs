@@ -19,7 +19,7 @@ use view::{Near, View};
 use super::caveats::Caveats;
 use super::output::{AnyObject, Entry, tighten, tighten_arguments};
 use super::sources::Choice;
-use super::{SYNTAX_URI, argument_zone, empty, given, point_to_syntax, window};
+use super::{SYNTAX_HINT, argument_zone, empty, given, point_to_syntax, window};
 use crate::query::{Filter, Order, Place};
 use crate::sources::Source;
 use crate::time::{self, Nanos};
@@ -158,7 +158,7 @@ fn around_instant(
             [] => why.advice,
             names => format!("{} Nearest names: {}.", why.advice, names.join(", ")),
         });
-        coverage.notes.push(format!("{why} Syntax: {SYNTAX_URI}"));
+        coverage.notes.push(format!("{why} {SYNTAX_HINT}"));
     }
     let folded = earlier.folded.into_iter().chain(later.folded).collect();
     Ok(Near { entries, coverage, instant: Some(Instant { timestamp: time::show(instant), folded }) })
