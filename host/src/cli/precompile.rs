@@ -8,12 +8,13 @@ use super::terminal;
 use crate::catalog::{Catalog, Watch};
 use crate::config::Options;
 use crate::install::bundled::BUNDLED;
+use crate::install::progress::spinner;
 use crate::sandbox::precompile_in_this_process;
 
 /// A failure is only a warning, since a call compiles whatever it lacks.
 pub fn ahead_of_first_call(options: Options) {
-    terminal::warn("Compiling the plugins now, so that the first question need not wait.");
     let compiled = super::block_on(async {
+        let _spinner = spinner("Compiling the plugins, so that your first question does not have to wait");
         let catalog = Catalog::start(options, Watch::No)?;
         let compiled = catalog.precompile().await;
         catalog.close();

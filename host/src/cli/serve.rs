@@ -51,7 +51,7 @@ pub struct Args {
     max_request_memory: usize,
 
     #[command(flatten)]
-    catalog: CatalogFlags,
+    pub catalog: CatalogFlags,
 
     #[command(flatten)]
     web: HttpFlags,

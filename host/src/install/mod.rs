@@ -12,7 +12,7 @@ mod installer;
 mod name;
 pub mod npm;
 mod pin;
-mod progress;
+pub mod progress;
 mod remove;
 mod setup;
 mod trust;

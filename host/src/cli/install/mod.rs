@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use self::binary::Binary;
 use self::serve_flags::ServeFlags;
 use super::client_target::Target;
-use super::terminal;
+use super::{precompile, terminal};
 use crate::config::Home;
 use crate::editors::config::Launch;
 use crate::text::shell_word;
@@ -28,7 +28,7 @@ Examples:
 
 The plugin and server flags are saved in the client's config, with absolute paths, and the client passes them to \
 `cubby serve`. They replace the flags of an earlier install. Other servers and comments in the config are kept, and the \
-file is backed up first.
+file is backed up first. The plugins are then compiled, so that the first question does not wait for that.
 
 If this binary is not on your PATH, or is in a place that may be deleted, such as the cache of npx or uvx, it is copied \
 to bin/ in Cubby's folder and the client runs the copy. To upgrade the copy, run the same command with a newer package.";
@@ -59,19 +59,23 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
     let is_binary_new = if target.dry_run { binary.preview()? } else { binary.put_in_place()? };
     let client = target.client.title();
     let path = config.path.display();
+    let is_unchanged = edited.is_none() && !is_binary_new;
     match edited {
         None if is_binary_new => terminal::report(&format!("Cubby is already in {path}.")),
-        None => {
-            terminal::print(&format!("Cubby is already in {path}. Nothing changed."))?;
-            return Ok(ExitCode::SUCCESS);
-        }
+        None => terminal::print(&format!("Cubby is already in {path}. Nothing changed."))?,
         Some(edited) => {
             if target.apply(&config, &edited)? {
                 terminal::report(&format!("Added Cubby to {path}\n{client} will run: {}", command_line(&launch)));
             }
         }
     }
-    if !target.dry_run {
+    if target.dry_run {
+        return Ok(ExitCode::SUCCESS);
+    }
+    if let Some(options) = serve_flags::options(&launch.args) {
+        precompile::ahead_of_first_call(options);
+    }
+    if !is_unchanged {
         report_next_steps(&target, &binary);
     }
     Ok(ExitCode::SUCCESS)

@@ -9,6 +9,7 @@ use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 
 use super::text;
 use crate::cli::{serve, terminal};
+use crate::config::Options;
 use crate::paths;
 
 /// The flags that came before any `--`, as words for `serve`'s own parser.
@@ -69,6 +70,12 @@ impl FromArgMatches for ServeFlags {
         *self = Self::from_arg_matches(matches)?;
         Ok(())
     }
+}
+
+/// What the server will run with. There is nothing if a path has a variable that only the client can fill in.
+pub fn options(arguments: &[String]) -> Option<Options> {
+    let matches = serve_command().try_get_matches_from(arguments.get(1..)?).ok()?;
+    serve::Args::from_arg_matches(&matches).ok()?.catalog.resolve().ok()
 }
 
 fn serve_command() -> Command {
