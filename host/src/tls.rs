@@ -51,7 +51,7 @@ pub fn read_roots(file: &Path) -> Result<Vec<CertificateDer<'static>>> {
 fn parse_roots(pem: &str) -> Result<Vec<CertificateDer<'static>>> {
     let pem = pem.trim_start_matches('\u{feff}');
     let roots = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>()?;
-    ensure!(!roots.is_empty(), "it holds no PEM certificate");
+    ensure!(!roots.is_empty(), "it contains no PEM certificate");
     Ok(roots)
 }
 

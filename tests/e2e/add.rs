@@ -96,7 +96,7 @@ fn a_failed_or_mismatched_fetch_changes_nothing() {
         (format!("{web}/huge"), "larger than 128 MiB"),
         (format!("{web}/unsized"), "larger than 1 KiB"),
         (format!("{web}/page"), "not WebAssembly"),
-        (web.replace("://", "://me:secret@"), "holds a login"),
+        (web.replace("://", "://me:secret@"), "contains credentials"),
         (web.replace("http", "ftp"), "expected a file"),
         ("cut.wasm".into(), "was not installed"),
         ("absent.wasm".into(), "cannot fetch"),

@@ -58,7 +58,7 @@ fn build_names_a_missing_tool_and_restores_a_missing_sdk() {
         assert_has(&ran.failure(), &["is not on the PATH", remedy]);
         assert!(scratch.path(language).join("sdk/wit").is_dir());
     }
-    assert_has(&scratch.run(&["build"]).failure(), &["not a plugin's project", "cubby new"]);
+    assert_has(&scratch.run(&["build"]).failure(), &["not a plugin project", "cubby new"]);
 }
 
 #[test]
@@ -66,7 +66,10 @@ fn check_fails_on_errors_and_with_strict_on_warnings() {
     let scratch = Scratch::new();
     let echo = fixture("echo");
     let report = scratch.run(&["check", echo.to_str().unwrap()]).success();
-    assert_has(&report, &["warning: The description of echo is thin", "echo://hello has no description", "0 errors"]);
+    assert_has(
+        &report,
+        &["warning: The description of echo is too short", "echo://hello has no description", "0 errors"],
+    );
     assert!(!report.contains("access"), "{report}");
     assert!(!scratch.run(&["check", "--strict", echo.to_str().unwrap()]).ok);
 
@@ -114,7 +117,7 @@ fn every_kind_of_expectation_can_fail() {
     let cases = [
         (echo, "expect.text = 'h'", "expected the text \"h\""),
         (echo, "expect.contains = ['h', 'o']", "to contain \"o\""),
-        (echo, "expect.lacks = 'i'", "to lack \"i\""),
+        (echo, "expect.lacks = 'i'", "not to contain \"i\""),
         (echo, "expect.error = 'hi'", "the call succeeded"),
         (echo, "expect.structured.a = 1", "there is none"),
         (echo, "http = [{ request = 'GET https://example.com/a' }]", "GET https://example.com/a was never requested"),
@@ -139,11 +142,11 @@ fn every_kind_of_expectation_can_fail() {
 fn a_mistake_in_the_suite_is_named() {
     let scratch = Scratch::new();
     for (suite, cause) in [
-        ("", "holds no [[test]]"),
+        ("", "contains no [[test]]"),
         ("[[test]]\ncall = 'echo'\nexpect.contain = 'x'", "line 3: unknown field `contain`"),
-        ("[[test]]\ncall = 'echo'\nprompt = 'repeat'", "test 1: give exactly one"),
+        ("[[test]]\ncall = 'echo'\nprompt = 'repeat'", "test 1: set exactly one"),
         ("[[test]]\ncall = 'echo'\n[[test.http]]\nrequest = '/items'", "line 4: write a request as"),
-        ("secrets.key = 'x'\n[[test]]\ncall = 'echo'", "no such secret"),
+        ("secrets.key = 'x'\n[[test]]\ncall = 'echo'", "does not ask for that secret"),
     ] {
         assert_has(&test_with(&scratch, "echo", suite).failure(), &[cause]);
     }

@@ -125,7 +125,7 @@ fn yes_agrees_to_the_documents_own_folder_and_update_remembers() {
     assert_has(&scratch.run(&["update", "depot", "--dry-run"]).success(), &["argument row"]);
     scratch.write("copy.json", document("api/parts/aisle.json").to_string());
     let from_another = scratch.run(&["update", "depot", "--from", "openapi:copy.json", "--dry-run"]);
-    assert_has(&from_another.failure(), &["To agree to fetch from there"]);
+    assert_has(&from_another.failure(), &["To allow fetching from there"]);
 }
 
 #[test]
@@ -213,8 +213,8 @@ fn a_document_that_cannot_be_had_is_named_with_the_remedy() {
         (String::new(), "give the document too"),
         ("notes.txt".to_owned(), "OpenAPI"),
         (format!("{origin}/gone"), "404 Not Found; check that this is the URL of the document"),
-        (format!("{origin}/private"), "401 Unauthorized; Cubby sends no login"),
-        (format!("{origin}/huge"), "up to 128 MiB"),
+        (format!("{origin}/private"), "401 Unauthorized; Cubby sends no credentials"),
+        (format!("{origin}/huge"), "at most 128 MiB"),
     ] {
         let error = add(&scratch, &location, &[]).failure();
         assert!(error.contains(remedy) && !error.contains(".wasm"), "{error}");

@@ -73,7 +73,7 @@ fn a_names_length_is_limited_after_prefixing() {
     let mut client = legacy(scratch.config("[plugins.awkward]\nprefix = 'company_'"), json!({}));
     let names = client.tool_names();
     assert!(names.contains(&"company_chatter".into()) && names.iter().all(|name| !name.contains(LONG_NAME)));
-    assert_has(&client.status(), &[LONG_NAME, "left out"]);
+    assert_has(&client.status(), &[LONG_NAME, "was skipped"]);
 }
 
 #[test]

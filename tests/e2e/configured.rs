@@ -17,7 +17,7 @@ fn a_change_of_settings_changes_the_tools_and_is_audited() {
     scratch.config("plugins.tally.settings.without = ['send']");
     // It waits for the new description, or on a very slow machine is refused.
     let at_once = client.request("tools/call", json!({"name": "send", "arguments": {"url": "none"}})).to_string();
-    assert!(at_once.contains("Unknown tool") || at_once.contains("yet to start"), "{at_once}");
+    assert!(at_once.contains("Unknown tool") || at_once.contains("has not restarted with them yet"), "{at_once}");
     client.notification("notifications/tools/list_changed");
     assert!(!has(client.tool_names(), "send") && has(client.tool_names(), "count"));
     client.close();
@@ -49,7 +49,7 @@ fn a_file_that_was_not_approved_is_described_without_the_settings() {
 fn settings_that_it_cannot_start_with_are_named_and_can_be_fixed() {
     let scratch = Scratch::new();
     let mut client = scratch.install("tally").config("plugins.tally.settings.refuse = 'No such region'").serve(&[]);
-    assert_has(&client.status(), &["tally: With its present settings, it could not start. No such region."]);
+    assert_has(&client.status(), &["tally: With its current settings, it could not start. No such region."]);
     assert_has(&client.call_error("count", json!({})), &["No such region"]);
     scratch.config("plugins.tally.state = true");
     eventually("it starts", || client.call("count", json!({}))["isError"] != true);

@@ -111,7 +111,7 @@ fn wasi_keyvalue_keeps_each_bucket_apart_in_the_plugins_own_store() {
     client.call_ok("put", json!({"bucket": "a", "key": "b/c", "value": "one"}));
     client.call_ok("put", json!({"bucket": "a/b", "key": "c", "value": "two"}));
     assert_eq!(client.call_ok("add", json!({"bucket": "a", "key": "n", "delta": 5})), "4");
-    assert_has(&client.call_error("add", json!({"bucket": "a", "key": "b/c", "delta": 1})), &["not a whole number"]);
+    assert_has(&client.call_error("add", json!({"bucket": "a", "key": "b/c", "delta": 1})), &["not an integer"]);
     client.call_ok("fill", json!({"bucket": "many", "count": 1001}));
     client.close();
 

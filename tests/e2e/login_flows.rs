@@ -184,7 +184,7 @@ fn a_token_address_is_read_tolerantly_and_its_faults_are_named() {
         let token = user.provider.url(path);
         printed(user.login(&["--token-url", &token, "--client-id", "robot", "--client-secret-env", "SECRET", "--yes"]))
     };
-    assert_has(&login("/moved"), &["answered 307: Cubby follows no redirect"]);
+    assert_has(&login("/moved"), &["answered 307: Cubby does not follow redirects"]);
     assert_eq!(user.provider.take_lines(), ["POST /moved"]);
     let oversized = json!({"access_token": "x".repeat(300_000)}).to_string();
     for (status, reply, expected) in [
@@ -192,15 +192,15 @@ fn a_token_address_is_read_tolerantly_and_its_faults_are_named() {
         (201, r#"{"access_token": "x", "expires_in": "3600", "scope": ["a"], "refresh_token": null}"#, "Logged in."),
         (200, r#"{"access_token": "x", "expires_in": 1e300}"#, "Logged in."),
         (200, r#"{"error": "bad_verification_code"}"#, "answered bad_verification_code"),
-        (200, r#"{"access_token": {"value": "access-5d1e8b"}}"#, "did not answer as an OAuth provider"),
+        (200, r#"{"access_token": {"value": "access-5d1e8b"}}"#, "did not return a valid OAuth response"),
         (200, r#"{"access_token": "access-5d1e8b\r\nx: y"}"#, "not one line"),
         (200, r#"{"errorCode": "E0000011", "errorSummary": "No such app"}"#, "E0000011: No such app"),
         (404, r#"{"errorCode": "invalid_scope", "errorSummary": "Too wide"}"#, "answered invalid_scope: Too wide"),
         (404, r#"{"error": {"message": "No such app", "code": 101}}"#, "answered 404: No such app"),
         (200, r#"{"access_token": "x", "expires_in": 60, "errorCode": "0"}"#, "Logged in."),
-        (200, "<html>", "did not answer as an OAuth provider"),
+        (200, "<html>", "did not return a valid OAuth response"),
         (200, &oversized, "more than 256 KiB"),
-        (503, "", "unavailable for now"),
+        (503, "", "temporarily unavailable"),
     ] {
         user.provider.state().scripted = [(status, reply.into())].into();
         let shown = login("/token");

@@ -137,7 +137,7 @@ fn a_provider_that_is_out_of_order_does_not_end_the_login() {
     assert_eq!(user.provider.take_lines(), ["POST /token", "GET /api", "GET /api"]);
 
     user.age_token(-1);
-    assert_has(&user.get(), &["unavailable for now", "The login is kept"]);
+    assert_has(&user.get(), &["temporarily unavailable", "The login is kept"]);
     assert_has(&user.get(), &["200 welcome"]);
 }
 

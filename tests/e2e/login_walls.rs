@@ -64,7 +64,7 @@ fn a_token_of_any_kind_is_masked_in_a_body() {
         let request = json!({"url": user.provider.url("/api"), "search": [String::from_iter(value.chars().rev())]});
         let result = printed(Ran::of(user.request(request).env("TOKEN", value)));
         assert_has(&result, &[&format!("401 bad credentials: {expected}"), &format!("in memory: [{is_in_memory}]")]);
-        assert_eq!(result.contains("put asterisks"), !is_in_memory, "{result}");
+        assert_eq!(result.contains("replaced the secret with asterisks"), !is_in_memory, "{result}");
         assert_has(&result, &["sent the secret token", "\"Signs in\"", "cubby grant account --secret token"]);
     }
 }
@@ -122,7 +122,7 @@ fn new_addresses_get_no_token_and_no_client_secret() {
     user.age_token(-1);
     user.run(&["set", "account", &format!("token_url={}", elsewhere.url("/token"))]).success();
     for told in [user.get(), user.run(&["inspect", "account"]).success()] {
-        assert_has(&told, &["now names other addresses", "cubby login account --secret oauth"]);
+        assert_has(&told, &["provider addresses have changed", "cubby login account --secret oauth"]);
     }
     assert_has(&user.login(&[]).failure(), &[&elsewhere.url("/token"), "another host", "add --yes"]);
     assert_has(&user.login(&["--yes"]).failure(), &["client secret is not sent to new addresses"]);
@@ -142,7 +142,7 @@ fn no_config_can_aim_a_token_at_another_host() {
     user.scratch.config(&moved);
     assert_has(&get_other(&[]), &[&format!("was made for {}", user.provider.origin), "cubby login account"]);
     user.scratch.config(&own.replace(r#"scheme = "bearer""#, r#"scheme = "query", key = "title""#));
-    assert_has(&user.get(), &["another place in the request"]);
+    assert_has(&user.get(), &["a different part of the request"]);
     user.scratch.config(&own);
 
     let project = ["--config", "project.toml"];

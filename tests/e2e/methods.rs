@@ -40,7 +40,7 @@ fn a_plain_grant_gives_only_the_methods_that_need_no_path() {
     send(&scratch, "GET", &shelf).success();
     let remedy = format!("cubby grant depot --host {origin} --allow 'POST /shelves/7'");
     assert_has(&send(&scratch, "POST", &shelf).failure(), &[&remedy]);
-    assert_has(&send(&scratch, "PUT", &shelf).failure(), &["asks only for GET, HEAD, POST and DELETE there"]);
+    assert_has(&send(&scratch, "PUT", &shelf).failure(), &["asks only for GET, HEAD, POST and DELETE on that host"]);
     assert_has(&send(&scratch, "GET", &site.url("/a?_method=POST")).failure(), &["the parameter _method"]);
     let overriding = json!({"method": "GET", "url": shelf, "headers": {"X-HTTP-Method-Override": "DELETE"}});
     assert_has(&scratch.serve(&["--no-bundled"]).call_error("send", overriding), &["x-http-method-override"]);
@@ -129,7 +129,10 @@ fn a_host_with_a_path_sets_the_plugins_url() {
     let url = site.url("/api/v1");
     assert_has(&grant(&scratch, &url, &[]), &[&format!("Its setting base_url is now {url}")]);
     assert_has(&config(&scratch), &[&format!("hosts = [{:?}]", site.origin()), &format!("base_url = {url:?}")]);
-    assert_has(&scratch.install("fetch").run(&["grant", "fetch", "--host", &url]).failure(), &["a host has no path"]);
+    assert_has(
+        &scratch.install("fetch").run(&["grant", "fetch", "--host", &url]).failure(),
+        &["a host cannot include a path"],
+    );
 }
 
 #[test]

@@ -57,7 +57,7 @@ fn azure_gets_its_key_header_and_its_api_version() {
         assert!(!head.contains("authorization"), "{head}");
     }
     let whole_header = ask(configure("", "key_env = 'MODEL_KEY'\nkey_header = 'api-key: x'"));
-    assert_has(&whole_header.failure(), &["key_header must be a header's name"]);
+    assert_has(&whole_header.failure(), &["key_header must be just a header name"]);
     assert_has(&ask(configure("", "key_header = 'api-key'")).failure(), &["add key_env or key_file"]);
 }
 
@@ -128,7 +128,7 @@ fn each_failure_names_its_cause_and_never_the_key() {
         (vec![busy; 4], &["503", "Loading"]),
         (vec![response("200 OK", &json!("<html>"))], &["did not answer with a chat completion"]),
         (vec![completion("", "content_filter")], &["content filter"]),
-        (vec![whole[..whole.len() - 9].into()], &["broke off"]),
+        (vec![whole[..whole.len() - 9].into()], &["was incomplete"]),
     ];
     for (responses, parts) in cases {
         let count = responses.len();
@@ -143,7 +143,7 @@ fn each_failure_names_its_cause_and_never_the_key() {
 #[test]
 fn silence_a_missing_key_and_a_missing_grant_are_each_explained() {
     let (scratch, _heard) = endpoint(vec![String::new()], "300ms");
-    assert_has(&ask(&scratch).failure(), &["no answer within 300ms", "`timeout`"]);
+    assert_has(&ask(&scratch).failure(), &["did not answer within 300ms", "`timeout`"]);
     assert_has(
         &scratch.run(&["call", "test_sampling", "prompt=a", "--no-bundled"]).failure(),
         &["MODEL_KEY", "not set"],

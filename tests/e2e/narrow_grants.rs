@@ -128,7 +128,7 @@ fn cubby_signs_for_aws_and_the_key_is_never_sent() {
     assert_eq!((request.header("x-amz-security-token"), &request.body[..]), (vec!["brief"], &b"xxx"[..]));
     assert!(!format!("{request:?}").contains("hunter2"));
     let long = json!({"url": site.url(&format!("/?q={}", "*".repeat(25_000)))});
-    assert_has(&fetch(&scratch, long, &key).failure(), &["a signed URL may take"]);
+    assert_has(&fetch(&scratch, long, &key).failure(), &["a signed URL may be at most"]);
 }
 
 #[test]

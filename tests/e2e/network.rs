@@ -47,7 +47,7 @@ fn the_server_outlives_each_misuse_of_the_network() {
         ("fetch", json!({"url": other.origin()}), grant.as_str()),
         ("fetch", get(&format!("/redirect?{}", other.origin())), &grant),
         ("fetch", json!({"url": format!("https://127.0.0.1:{}", site.port)}), "may not reach 127.0.0.1"),
-        ("fetch", json!({"url": format!("http://ann:pw@127.0.0.1:{}", site.port)}), "login in a URL"),
+        ("fetch", json!({"url": format!("http://ann:pw@127.0.0.1:{}", site.port)}), "credentials in a URL"),
         ("fetch", json!({"url": site.origin(), "headers": {"Host": "other.test"}}), "invalid header Host"),
         ("fetch", json!({"url": site.origin(), "method": "TRACE"}), "may not send a TRACE request"),
         ("fetch", json!({"url": site.origin(), "method": "CONNECT"}), "may not send a CONNECT request"),
@@ -64,7 +64,7 @@ fn the_server_outlives_each_misuse_of_the_network() {
         ),
         ("fetch", json!({"url": site.origin(), "times": 1001}), "more than 1000 requests"),
         ("hoard_connections", authority(&site), "ConnectionLimitReached after 24"),
-        ("hoard_headers", json!({}), "holds 128 HTTP requests"),
+        ("hoard_headers", json!({}), "limit of 128 open HTTP requests"),
         ("open_socket", authority(&other), "Permission denied"),
     ];
     for (tool, arguments, expected) in rows {

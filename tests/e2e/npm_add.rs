@@ -177,7 +177,7 @@ fn a_package_that_cannot_serve_is_refused_with_the_cause() {
     let proxy = "fetch('https://api.shop.test', {method: 'POST', body: 'x'}).catch(() => process.exit(1))";
     let needy = "if (!process.env.NEEDY_TOKEN) { console.error('Set a token'); process.exit(1); }";
     for (name, package, causes) in [
-        ("library", Package::new("library", "1.0.0"), &["no MCP server", "no `bin`"][..]),
+        ("library", Package::new("library", "1.0.0"), &["not an MCP server", "no `bin`"][..]),
         ("script", program("script", "#!/bin/sh\necho hi"), &["is not JavaScript"]),
         ("unbuilt", Package::new("unbuilt", "1.0.0").with("bin", json!("dist/a.js")), &["dist/a.js, is not in"]),
         ("printer", program("printer", "console.log('hello')"), &["MCP server"]),
@@ -204,7 +204,7 @@ fn the_plugins_limits_apply_to_its_build_and_its_start() {
     assert_has(&scratch.run(&["add", "npm:@acme/shop-mcp"]).failure(), &["raise file_size under [plugins.shop]"]);
     assert_has(
         &scratch.run(&["add", "npm:spinner"]).failure(),
-        &["could not start", "never finished starting in its 2s"],
+        &["could not start", "did not finish starting within its time limit of 2s"],
     );
     assert_eq!(config(&scratch), limits);
     assert_eq!(fs::read_dir(scratch.plugins()).unwrap().count(), 0);
@@ -222,7 +222,7 @@ fn a_mistake_on_the_command_line_costs_no_request_and_shows_no_value() {
         (&["npm:a", "--name", "a b"], "--name"),
         (&["npm:mcp-server-time"], "a bundled plugin is named time"),
         (&["npm:github:a/b"], "git, file or URL"),
-        (&["npm:"], "not a package's name"),
+        (&["npm:"], "not a package name"),
         (&["a.wasm", "--secret", "KEY"], "are for npm: servers"),
     ] {
         let error = scratch.run(&[&["add"], arguments].concat()).failure();

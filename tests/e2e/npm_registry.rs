@@ -148,5 +148,5 @@ fn a_passing_failure_is_tried_again_and_a_lasting_one_is_named() {
 
     let site = Site::start();
     let error = Ran::of(add(&scratch).env("npm_config_registry", site.origin())).failure();
-    assert_has(&error, &["did not answer as an npm registry does"]);
+    assert_has(&error, &["did not return a valid npm registry response"]);
 }

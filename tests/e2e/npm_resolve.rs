@@ -80,7 +80,7 @@ fn packages_may_need_each_other_and_the_server() {
         link("a", "2.0.0", "b", "2"),
         link("b", "2.0.0", "a", "1"),
     ];
-    assert_has(&refusal(circle), &["need each other in a circle"]);
+    assert_has(&refusal(circle), &["form a dependency cycle"]);
 }
 
 #[test]
@@ -173,7 +173,7 @@ fn a_dependency_that_no_registry_has_is_refused_by_name() {
         let error = refusal([app().needs("a", "1"), a, Package::new("b", "1.0.0")]);
         assert_has(&error, &["a@1.0.0 depends on b", cause]);
     }
-    assert_has(&refusal([app().needs("../../adapter", "npm:app@1")]), &["is not a package's name"]);
+    assert_has(&refusal([app().needs("../../adapter", "npm:app@1")]), &["is not a package name"]);
 }
 
 #[test]
@@ -189,9 +189,9 @@ fn an_archive_must_match_its_hash() {
 fn a_path_that_leaves_its_folder_is_refused() {
     for path in ["package/../../x.js", "/x.js", "package/a\\..\\..\\x.js", "C:/x.js"] {
         let a = Package::new("a", "1.0.0").entry(path, EntryType::Regular, "");
-        assert_has(&refusal([app().needs("a", "1"), a]), &["a@1.0.0", "leaves its folder", path]);
+        assert_has(&refusal([app().needs("a", "1"), a]), &["a@1.0.0", "outside the package", path]);
     }
-    assert_has(&refusal([app().with("bin", json!("../other/index.js"))]), &["leaves its folder"]);
+    assert_has(&refusal([app().with("bin", json!("../other/index.js"))]), &["outside the package"]);
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn each_denial_names_the_grant_that_fixes_it_and_moving_the_secret_keeps_its_val
     grant(&scratch, &site, &[]);
     client.call_ok("count", json!({}));
     let misplaced = send(&mut client, request.clone());
-    assert_has(&misplaced, &["granted for the header authorization"]);
+    assert_has(&misplaced, &["granted only for the header authorization"]);
     assert_eq!(site.last().header("x-key"), [PLACEHOLDER]);
     follow_advice(&scratch, &misplaced).success();
     send(&mut client, request);

@@ -193,7 +193,7 @@ fn a_client_is_never_asked_what_it_did_not_declare() {
 fn bad_and_endless_questions_end_in_an_error_that_names_the_plugin() {
     let scratch = with_plugins(&["awkward"]);
     let mut client = legacy(&scratch, everything());
-    assert_has(&client.call_error("nested_form", json!({})), &["`awkward`", "may hold only strings"]);
+    assert_has(&client.call_error("nested_form", json!({})), &["`awkward`", "may contain only strings"]);
     assert_has(&client.call_error("visit", json!({"url": "javascript:alert(1)"})), &["`awkward`", "not an http"]);
     let id = client.send_call("pester", json!({}));
     (0..8).for_each(|_| _ = client.answer("roots/list", json!({"roots": []})));

@@ -118,7 +118,7 @@ fn a_plugin_is_not_blamed_when_the_host_has_no_memory() {
     for tool in ["grows", "large"] {
         let error = client.call_error(tool, json!({}));
         assert_has(&error, &["was within its limits, but Cubby ran out of memory"]);
-        assert!(!error.contains("fault in the plugin"), "{error}");
+        assert!(!error.contains("bug in the plugin"), "{error}");
     }
     assert_eq!(client.call_ok("echo", json!({"text": "a"})), "a");
     assert_eq!(scratch.serve(&["--no-bundled"]).call_ok("grows", json!({})), "1");

@@ -308,7 +308,7 @@ fn a_private_plugin_needs_a_login_that_works() {
     let service =
         Server::start(Speaks::Http, |request| token(if request.authorization.is_some() { "good" } else { "useless" }));
     let registry = Server::start(Speaks::Http, with_tokens_from(format!("http://{}", service.address)));
-    User::of(&registry.address).is_told(&["wants a login", "docker login"]);
+    User::of(&registry.address).is_told(&["requires a login", "docker login"]);
     assert!(!User::of(&registry.address).logged_in().gets_the_plugin().contains("refused"));
 
     let refusing = Server::start(Speaks::Http, |_| basic_challenge());

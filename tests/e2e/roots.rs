@@ -112,7 +112,7 @@ fn a_modern_client_brings_its_roots_with_each_repeat_of_a_call() {
 fn a_client_with_no_roots_or_no_answer_still_gets_its_result() {
     let scratch = granted();
     let mut client = mcp::legacy(&scratch, json!({}));
-    assert_has(&client.call_ok("list_grants", json!({})), &["does not offer MCP roots"]);
+    assert_has(&client.call_ok("list_grants", json!({})), &["does not support MCP roots"]);
     assert_never_asked(&client);
 
     let mut client = mcp::legacy(&scratch, json!({"roots": {}}));

@@ -72,11 +72,11 @@ fn a_secret_in_a_url_is_in_no_header_error_or_log() {
 #[test]
 fn a_secrets_variable_cannot_be_granted() {
     let scratch = with_secret(&Site::start(), "scheme = 'bearer', env = 'FETCH_TOKEN'");
-    assert_has(&scratch.run(&["grant", "fetch", "--env", "FETCH_TOKEN"]).failure(), &["holds a secret"]);
+    assert_has(&scratch.run(&["grant", "fetch", "--env", "FETCH_TOKEN"]).failure(), &["contains a secret"]);
     scratch.config(&(fs::read_to_string(scratch.home().join("config.toml")).unwrap() + "env = ['FETCH_TOKEN']"));
     let ran = Ran::of(scratch.command(&["call", "--no-bundled", "environment"]).envs(TOKEN));
     assert_kept(&scratch, &ran);
-    assert_has(&ran.success(), &["[]", "holds a secret"]);
+    assert_has(&ran.success(), &["[]", "contains a secret"]);
 }
 
 #[test]

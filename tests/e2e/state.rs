@@ -182,7 +182,7 @@ fn an_idle_instance_is_dropped() {
             std::thread::sleep(Duration::from_millis(50));
             client.result("resources/list", json!({}));
         }
-        count(&mut client).contains("had no call for 200ms")
+        count(&mut client).contains("was idle for 200ms")
     });
 }
 
@@ -196,7 +196,7 @@ fn memory_adds_up_over_calls_while_writes_start_again() {
     for _ in 0..4 {
         assert_eq!(client.call_ok("use_file", json!({"path": file, "text": "x".repeat(6000)})), "written");
     }
-    assert_has(&client.call_error("count", json!({"padding": 5000})), &["result limit"]);
+    assert_has(&client.call_error("count", json!({"padding": 5000})), &["result size limit"]);
     assert_eq!(client.call_ok("count", json!({"keep_mib": 20})), "2");
     assert_has(&client.call_error("count", json!({"keep_mib": 20})), &["memory limit"]);
     assert_lost_once(&mut client, "went over a limit");
@@ -256,7 +256,7 @@ fn past_the_limit_the_longest_idle_goes_and_an_ended_session_frees_its_place() {
     for ended in others.split_off(30) {
         assert!(ended.fetch("DELETE", "/mcp", "").status < 300);
     }
-    assert_has(&count_in(&oldest), &[LOST, "64 instances at most"]);
+    assert_has(&count_in(&oldest), &[LOST, "at most 64 idle instances"]);
     for _ in 0..10 {
         counted_session();
     }

@@ -128,7 +128,7 @@ fn requests_of_many_small_values_take_bounded_memory() {
 
 #[test]
 fn requests_at_the_line_limit_take_bounded_memory() {
-    let has_run = |reply: &Value| text_of(&reply["result"]).contains("result limit");
+    let has_run = |reply: &Value| text_of(&reply["result"]).contains("result size limit");
     flood(&with_plugins(&["echo"]), &["--no-bundled"], 6, LARGEST_PEAK_MIB, |id| long_echo(id, 16_000_000), has_run);
 }
 

@@ -117,7 +117,7 @@ fn a_prompt_that_the_server_cut_is_reported() {
     ];
     for ((_, fields), answer) in cases.iter().zip(explanations(&cases)) {
         let read = format!("read only {} tokens", fields["usage"]["prompt_tokens"]);
-        assert_has(&answer, &["Fine.\n\n[The prompt was probably cut", &read, "OLLAMA_CONTEXT_LENGTH"]);
+        assert_has(&answer, &["Fine.\n\n[The prompt was probably truncated", &read, "OLLAMA_CONTEXT_LENGTH"]);
     }
 }
 

@@ -115,7 +115,7 @@ fn on_stdio_an_unreadable_answer_or_cancellation_ends_its_call() {
         let call = client.send("tools/call", visit());
         let question = client.notification("elicitation/create");
         client.send_line(&format!(r#"{{{answer},"id":{}}}"#, question["id"]));
-        assert_has(&text_of(&client.reply(call)["result"]), &["answer was refused", cause]);
+        assert_has(&text_of(&client.reply(call)["result"]), &["rejected the client's response", cause]);
     }
     assert!(client.unread.iter().all(|message| message.get("error").is_none()));
 
@@ -139,7 +139,7 @@ fn over_http_an_unreadable_answer_or_cancellation_ends_its_call() {
         let question = call.message();
         let mut refusal = session.fetch("POST", "/mcp", format!(r#"{{{answer},"id":{}}}"#, question["id"]));
         assert_eq!((refusal.status, refusal.message()["id"].take()), (400, Value::Null));
-        assert_has(&text_of(&call.message()["result"]), &["answer was refused", cause]);
+        assert_has(&text_of(&call.message()["result"]), &["rejected the client's response", cause]);
     }
 
     let mut call = session.post(&rpc(9, "tools/call", slow_call("churn", json!({}))));

@@ -142,7 +142,7 @@ fn crashes_and_greed_are_stopped() {
         ("misbehave", how("socket"), &["denied"]),
         ("store", json!({ "action": "fill", "key": "k" }), &["full at 1 MiB", "`store_size`"]),
         ("pieces", json!({ "inputs": ["word", "panic"] }), &["a piece gives up"]),
-        ("pieces", json!({ "inputs": ["nest"] }), &["a piece none"]),
+        ("pieces", json!({ "inputs": ["nest"] }), &["a piece may not start other pieces"]),
         ("small_pieces", json!({ "inputs": vec!["hoard"; 6] }), &["plugin small", "memory limit of 32 MiB"]),
     ]);
 

@@ -33,14 +33,14 @@ impl Project {
         let candidates = Language::ALL.into_iter().filter(|language| has(language.manifest()));
         let Some(language) = candidates.min_by_key(|language| !has(language.main_source())) else {
             bail!(
-                "{} is not a plugin's project: it has no Cargo.toml, pyproject.toml or package.json. \
-                 Name the project's folder, or start one with `cubby new NAME`.",
+                "{} is not a plugin project: it has no Cargo.toml, pyproject.toml or package.json. Pass the \
+                 project's folder, or create a project with `cubby new NAME`.",
                 folder.display()
             );
         };
         ensure!(
             language == Language::Rust || has(language.main_source()),
-            "{} is not a plugin's project: it has no {}. Start one with `cubby new NAME`.",
+            "{} is not a plugin project: it has no {}. Create a project with `cubby new NAME`.",
             folder.display(),
             language.main_source()
         );
@@ -85,7 +85,7 @@ impl Project {
                 Language::Python => toml_edit::de::from_str::<Value>(text)?["project"].take(),
                 Language::Js => serde_json::from_str(text)?,
             };
-            serde_json::from_value(fields).ok().context("it gives the package no name")
+            serde_json::from_value(fields).ok().context("the package name is missing")
         };
         read().with_context(|| format!("cannot use {}", path.display()))
     }
@@ -93,7 +93,7 @@ impl Project {
     fn output(&self, identity: &Identity) -> Result<PathBuf> {
         let unscoped = identity.name.rsplit(['/', '\\']).next().unwrap_or_default();
         let name = unscoped.trim_start_matches("cubby-plugin-");
-        ensure!(!name.is_empty(), "{} gives the package no name", self.language.manifest());
+        ensure!(!name.is_empty(), "the package name is missing from {}", self.language.manifest());
         Ok(self.folder.join("dist").join(format!("{name}.wasm")))
     }
 

@@ -60,7 +60,7 @@ fn check_name(name: &str) -> Result<()> {
         && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '_'));
     ensure!(
         is_valid,
-        "{name:?} cannot name a plugin. Use up to {MAX_NAME_LENGTH} lower-case letters, digits, `-` and `_`, \
+        "{name:?} is not a valid plugin name. Use up to {MAX_NAME_LENGTH} lower-case letters, digits, `-` and `_`, \
          starting with a letter, as in `my-tools`."
     );
     ensure!(

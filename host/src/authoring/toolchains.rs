@@ -33,7 +33,7 @@ pub fn cargo(project: &Path, output: &Path) -> Result<()> {
         .filter_map(|mut artifact| serde_json::from_value::<Vec<PathBuf>>(artifact["filenames"].take()).ok())
         .flatten()
         .find(|path| path.extension().is_some_and(|extension| extension == "wasm"))
-        .context("cargo made no component. Add `crate-type = [\"cdylib\"]` under `[lib]` in Cargo.toml.")?;
+        .context("cargo did not produce a component. Add `crate-type = [\"cdylib\"]` under `[lib]` in Cargo.toml.")?;
     fs::copy(&built, output).with_context(|| format!("cannot copy {}", built.display()))?;
     Ok(())
 }
@@ -88,7 +88,8 @@ pub fn jco(project: &Path, scratch: &Path, output: &Path) -> Result<()> {
     }
     // jco edits the WIT that it is given, when the code imports one of Node's modules.
     let wit = scratch.join("wit");
-    copy_folder(&project.join("sdk/wit"), &wit).context("cannot copy sdk/wit. Delete sdk/ to get a new one")?;
+    copy_folder(&project.join("sdk/wit"), &wit)
+        .context("cannot copy sdk/wit. Delete sdk/ and build again to recreate it")?;
     let printed = run(node
         .arg(jco)
         .args(["componentize", "sdk/src/entry.ts", "--bundle-config", "sdk/build/bundle.mjs"])

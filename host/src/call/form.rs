@@ -11,7 +11,7 @@ const FORMATS: [&str; 4] = ["email", "uri", "date", "date-time"];
 pub enum FormError {
     #[error(transparent)]
     Schema(#[from] SchemaError),
-    #[error("a form may hold only strings, numbers, booleans, enums and lists of an enum")]
+    #[error("a form may contain only strings, numbers, booleans, enums and lists of an enum")]
     NotFlat,
 }
 

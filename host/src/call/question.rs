@@ -28,7 +28,7 @@ pub enum Unanswerable {
          under `[model]`, set `base_url` and `model`. Or use a client that supports MCP sampling."
     )]
     Model,
-    #[error("needs an editor's open folders, so use it from an MCP client that supports MCP roots.")]
+    #[error("needs the list of folders that are open in an editor. Use it from an MCP client that supports MCP roots.")]
     Roots,
 }
 

@@ -47,9 +47,9 @@ pub fn assign(
             }
             let rivals = claims.entry(name.clone()).or_default();
             match check(&name) {
-                Err(reason) => report(plugin, own_name, format!("is left out: {reason}")),
+                Err(reason) => report(plugin, own_name, format!("was skipped: {reason}")),
                 Ok(()) if rivals.iter().any(|(rival, _)| Arc::ptr_eq(rival, plugin)) => {
-                    report(plugin, own_name, format!("is left out: the plugin has another named {name}"));
+                    report(plugin, own_name, format!("was skipped: the plugin has another {noun} named {name}"));
                 }
                 Ok(()) => rivals.push((plugin.clone(), index)),
             }
@@ -72,16 +72,16 @@ pub fn assign(
             && !is_reserved(&new_name)
             && check(&new_name).is_ok();
         for (name, claim) in rivals {
-            let cause = if is_reserved(&name) { "that name is reserved" } else { "another plugin claims that name" };
+            let cause = if is_reserved(&name) { "that name is reserved" } else { "another plugin uses that name" };
             if free {
-                report(&claim.0, &name, format!("is served as {new_name}, as {cause}"));
+                report(&claim.0, &name, format!("is served as {new_name}, because {cause}"));
                 assigned.insert(new_name.clone(), claim);
             } else {
                 let remedy = "Set a `prefix` for the plugin in the config";
                 report(
                     &claim.0,
                     &name,
-                    format!("is left out: {cause}, and {new_name} cannot be used either. {remedy}"),
+                    format!("was skipped: {cause}, and {new_name} cannot be used either. {remedy}"),
                 );
             }
         }
@@ -98,7 +98,7 @@ pub(super) fn plain(name: &str) -> String {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("a name, with any prefix, has 1 to {MAX_NAME} ASCII letters, digits, `_` and `-`")]
+#[error("a name, including any prefix, must be 1 to {MAX_NAME} ASCII letters, digits, `_` and `-`")]
 struct InvalidName;
 
 fn check(name: &str) -> Result<(), InvalidName> {

@@ -70,7 +70,7 @@ impl PathWatcher {
             paths.iter().try_for_each(|path| notices.cover(watcher, path))
         };
         if let Ok(Err(error)) = tokio::task::spawn_blocking(start).await {
-            tracing::warn!("a resource's files cannot be watched, so clients will not hear of changes: {error}");
+            tracing::warn!("a resource's files cannot be watched, so clients will not be notified of changes: {error}");
         }
         Subscription { _interest: Some(interest) }
     }

@@ -54,8 +54,8 @@ impl Plugin {
         let mut warnings = permissions.refusals().to_vec();
         if trust == Trust::Unapproved && config.plugins.contains_key(&name) {
             warnings.push(format!(
-                "This is not the file that was approved under that name, so it has none of its grants, settings or data. \
-                 The user can look at it with `cubby inspect`, and approve it with: {}",
+                "This is not the file that was approved under that name, so it has none of its grants, settings or \
+                 data. The user can review it with `cubby inspect`, and approve it with: {}",
                 hub.options.command(&["grant", &name, "--approve"], origin.file())
             ));
         }
@@ -64,7 +64,8 @@ impl Plugin {
             let roots = table.roots.then(|| Grants::ROOTS.to_owned());
             for action in commands.map(|command| format!("run `{command}` for a secret")).chain(roots) {
                 warnings.push(format!(
-                    "The grant to {action} has no effect: it counts only in Cubby's own config, and not in one that --config names."
+                    "The grant to {action} has no effect: it applies only in Cubby's default config, not in a file \
+                     passed with --config."
                 ));
             }
         }
@@ -158,7 +159,7 @@ impl Plugin {
         let is_unknown = |name: &&String| self.manifest().tools.iter().all(|tool| tool.name != **name);
         let unknown = self.descriptions.keys().filter(is_unknown);
         let unknown =
-            unknown.map(|name| format!("`descriptions` in the config names {name}, and it has no such tool."));
+            unknown.map(|name| format!("`descriptions` in the config names {name}, but the plugin has no such tool."));
         let problem = |text: String| Problem::of(self.name(), &text);
         let faults = self.skipped().iter().filter(|item| !item.by_plugin).count();
         // The faults come first. The rest is what the plugin chose to leave out.
@@ -174,11 +175,11 @@ impl Plugin {
         }
         if self.awaits_description() {
             return Some(
-                "Its settings or hosts have changed, and it has yet to start with them. Try again shortly.".into(),
+                "Its settings or hosts have changed, and it has not restarted with them yet. Try again shortly.".into(),
             );
         }
         let fault = self.code().start_fault.as_ref()?.to_string();
-        Some(format!("With its present settings, {}.", fault.trim_end_matches('.')))
+        Some(format!("With its current settings, {}.", fault.trim_end_matches('.')))
     }
 
     /// Whether its tools are still those of earlier settings or hosts, which the new ones may have taken away.
@@ -254,7 +255,8 @@ impl Plugin {
         let Ok(Outcome::NeedsInput(needs)) = &report.result else { return };
         let asks_a_model = needs.questions.iter().any(|(_, question)| matches!(question, Question::Model(_)));
         if asks_a_model && let Err(denial) = self.permissions().model() {
-            report.result = Err(CallError::Failed(format!("The plugin {} needs a model for this.", self.name())));
+            report.result =
+                Err(CallError::Failed(format!("The plugin {} needs a language model for this request.", self.name())));
             self.trail.denied(&denial);
             report.denials.push(denial);
         }

@@ -42,7 +42,7 @@ impl Prompt {
             let known: Vec<&str> = self.info.arguments.iter().map(|argument| argument.name.as_str()).collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
             return Err(CallError::InvalidInput(format!(
-                "The prompt {} has no argument {name}. It takes: {known}.",
+                "The prompt {} has no argument {name}. Its arguments are: {known}.",
                 self.info.name
             )));
         }

@@ -24,14 +24,14 @@ pub(super) struct Checked {
 /// Why a tool is left out.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum BadSchema {
-    #[error("its input schema is at fault: {0}")]
+    #[error("its input schema cannot be used: {0}")]
     Input(SchemaError),
-    #[error("its output schema is at fault: {0}")]
+    #[error("its output schema cannot be used: {0}")]
     Output(SchemaError),
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("The patterns in the schema of {tool} took too long to check. Tell its author.")]
+#[error("The patterns in the schema of {tool} took too long to check. Report this to the plugin's author.")]
 struct CheckTimeout {
     tool: String,
 }
@@ -201,7 +201,8 @@ fn check_output(plugin: &Plugin, tool: &Checked, mut result: ToolResult) -> Tool
     if let Some(fault) = fault {
         let (plugin, tool) = (plugin.name(), &tool.info.name);
         return ToolResult::error(format!(
-            "The plugin {plugin} gave a result that breaks the output schema of {tool}: {fault}. Tell its author."
+            "The plugin {plugin} returned a result that does not match the output schema of {tool}: {fault}. Report \
+             this to the plugin's author."
         ));
     }
     // Some clients show only the text.

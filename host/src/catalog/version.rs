@@ -31,7 +31,7 @@ impl Version {
         for tool in &code.manifest.tools {
             match Checked::new(tool) {
                 Ok(checked) if patterns + checked.pattern_count() > MAX_PATTERNS => {
-                    let reason = format!("the plugin's schemas have more than {MAX_PATTERNS} patterns in all");
+                    let reason = format!("the plugin's schemas have more than {MAX_PATTERNS} patterns in total");
                     skipped.push(Skipped::new(&tool.name, reason));
                 }
                 Ok(checked) => {
@@ -59,7 +59,7 @@ impl Version {
 pub(super) enum SettingsError {
     #[error("{place}: the plugin has no settings, so remove them.")]
     Unexpected { place: String },
-    #[error("Its settings schema is at fault: {0}. Tell its author.")]
+    #[error("Its settings schema cannot be used: {0}. Report this to the plugin's author.")]
     Schema(SchemaError),
     #[error("Fix its `settings` under [plugins.{plugin}]. {}", faults.join("; "))]
     Invalid { plugin: String, faults: Vec<String> },

@@ -180,7 +180,10 @@ impl PluginConfig {
         if let Some(pin) = &mut self.sha256 {
             *pin = pin.trim_start_matches("sha256:").to_ascii_lowercase();
             if pin.len() != 64 || hex::decode(&pin).is_err() {
-                return Err(("sha256", anyhow!("sha256 must be 64 hex digits; `cubby inspect` shows a plugin's")));
+                return Err((
+                    "sha256",
+                    anyhow!("sha256 must be 64 hex digits; `cubby inspect` shows a plugin's SHA-256"),
+                ));
             }
         }
         if self.concurrency.is_some_and(|calls| !(1..=Limits::MAX_CONCURRENCY).contains(&calls)) {
@@ -207,7 +210,11 @@ pub(super) fn read_text(path: &Path) -> Result<String> {
 fn check_version(text: &str, path: &Path) -> Result<()> {
     let document = toml_edit::Document::parse(text).ok();
     let version = document.and_then(|document| document.get("version")?.as_integer()).unwrap_or(VERSION);
-    ensure!(version == VERSION, "{} has version {version}, and this Cubby reads {VERSION}; upgrade it", path.display());
+    ensure!(
+        version == VERSION,
+        "{} has version {version}, but this Cubby supports version {VERSION}; upgrade Cubby",
+        path.display()
+    );
     Ok(())
 }
 

@@ -71,7 +71,7 @@ pub fn set_setting(document: &mut DocumentMut, plugin: &str, path: &[&str], valu
     set(
         table,
         key,
-        value.with_context(|| format!("the config cannot hold that value for {key}, as TOML has no null"))?,
+        value.with_context(|| format!("the config cannot store that value for {key}, because TOML has no null"))?,
     );
     Ok(())
 }
@@ -257,7 +257,7 @@ fn with_allow(mut fields: InlineTable, allow: &Allowed) -> Value {
 }
 
 fn path_text(path: &Path) -> Result<&str> {
-    path.to_str().with_context(|| format!("{} is not UTF-8, so the config cannot hold it", path.display()))
+    path.to_str().with_context(|| format!("{} is not UTF-8, so the config cannot store it", path.display()))
 }
 
 #[cfg(test)]

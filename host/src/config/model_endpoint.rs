@@ -38,9 +38,9 @@ struct ModelTable {
 pub enum ModelTableError {
     #[error("base_url must start with https:// or http://")]
     Scheme,
-    #[error("give key_env or key_file, not both")]
+    #[error("set key_env or key_file, not both")]
     TwoKeys,
-    #[error("key_header must be a header's name alone, such as \"api-key\"")]
+    #[error("key_header must be just a header name, such as \"api-key\"")]
     HeaderName,
     #[error("key_header needs a key to send; add key_env or key_file")]
     HeaderWithoutKey,

@@ -12,7 +12,7 @@ pub fn duration<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Duration>,
     let parsed = String::deserialize(input).ok().and_then(|text| humantime::parse_duration(&text).ok());
     match parsed.filter(|time| !time.is_zero() && *time <= LONGEST) {
         Some(time) => Ok(Some(time)),
-        None => Err(D::Error::custom(r#"write a time of up to a day, in quotes and with its unit, such as "30s""#)),
+        None => Err(D::Error::custom(r#"write a duration of up to a day, in quotes and with its unit, such as "30s""#)),
     }
 }
 

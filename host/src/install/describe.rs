@@ -22,7 +22,7 @@ impl Installer {
                 let trust = state.file_digest().map(|digest| Trust::of(name, digest, state.table));
                 ensure!(
                     trust != Some(Trust::Unapproved),
-                    "{} is not the file that was approved as {name}, so it gets no settings. Look at it with `cubby \
+                    "{} is not the file that was approved as {name}, so it gets no settings. Review it with `cubby \
                      inspect`, and approve it with: {}",
                     file.display(),
                     self.options.command(&["grant", name, "--approve"], Some(file))

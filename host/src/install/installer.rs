@@ -94,7 +94,7 @@ impl Installer {
         options.home.create()?;
         let config = options.load_config()?;
         let default_config = options.load_unused_default_config().unwrap_or_else(|error| {
-            tracing::warn!("what the default config grants cannot be shown, though it applies too: {error:#}");
+            tracing::warn!("the default config's grants also apply, but cannot be shown: {error:#}");
             None
         });
         Ok(Self { config, default_config, sandbox: Sandbox::new(&options.home), options })
@@ -113,7 +113,7 @@ impl Installer {
         let names = self.names().unwrap_or_default();
         let names = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
         let folders: Vec<_> = self.options.plugin_folders.iter().map(|folder| folder.display().to_string()).collect();
-        anyhow!("there is no plugin named {name} in {}, which holds {names}", folders.join(" or "))
+        anyhow!("there is no plugin named {name} in {}, which contains {names}", folders.join(" or "))
     }
 
     /// Fetches and checks a plugin under the limits that the config sets for `name`.
@@ -225,7 +225,7 @@ impl Installer {
     pub fn install(&self, state: &NameState, plugin: &FetchedPlugin, pinning: Pinning) -> Result<PathBuf> {
         let name = state.name;
         let folder = &self.options.plugin_folders[0];
-        create_private(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        create_private(folder).with_context(|| format!("cannot create {}", folder.display()))?;
         // A build shadows a file in a later folder, where an update replaces it.
         let replaced = state.file().filter(|file| pinning == Pinning::WithSource || file.parent() == Some(folder));
         let path = replaced.map_or_else(|| folder.join(format!("{name}.wasm")), Path::to_owned);
@@ -253,7 +253,7 @@ impl Installer {
         }
         if let Err(error) = staged.commit() {
             if is_pinning {
-                edit.undo().with_context(|| format!("{error:#}, and the config could not be put back"))?;
+                edit.undo().with_context(|| format!("{error:#}, and the config could not be restored"))?;
             }
             return Err(error);
         }
@@ -268,7 +268,7 @@ impl Installer {
         let edit = ConfigEdit::begin(&self.options.config_file)?;
         ensure!(
             edit.before.plugin(state.name) == state.table && self.occupant(state.name)? == state.occupant,
-            "another command changed {} meanwhile, so this one changed nothing; run it again",
+            "another command changed {} at the same time, so this command changed nothing; run it again",
             state.name
         );
         Ok(Transaction { edit, _lock: lock })

@@ -6,11 +6,11 @@ const MAX_NAME: usize = 64;
 
 #[derive(Debug, thiserror::Error)]
 pub enum NameError {
-    #[error("a plugin's name starts with a letter or digit, and has up to {MAX_NAME} characters. Rename it")]
+    #[error("a plugin's name must start with a letter or digit, and have at most {MAX_NAME} characters. Rename it")]
     Malformed,
     #[error("the name cubby is reserved. Rename it")]
     Reserved,
-    #[error("{0:?} cannot be a plugin's name, which is made of ASCII letters, digits, - and _")]
+    #[error("{0:?} cannot be a plugin's name; use ASCII letters, digits, - and _")]
     NotPortable(String),
 }
 

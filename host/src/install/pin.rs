@@ -31,7 +31,7 @@ impl Approval<'_> {
         }
         ensure!(
             table.sha256 == seen.plugin(name).sha256,
-            "another file was pinned as {name} meanwhile; run the command again"
+            "another command pinned a different file as {name} at the same time; run the command again"
         );
         write(edit, name, digest)?;
         Ok(true)

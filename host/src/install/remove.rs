@@ -31,7 +31,8 @@ impl Installer {
         if state.file().is_none() {
             ensure!(
                 may_take_name(name, state.table),
-                "{name} is bundled, so it has no file; to switch it off, set `enabled = false` under [plugins.{name}] in {}",
+                "{name} is bundled, so it has no file to remove; to disable it, set `enabled = false` under \
+                 [plugins.{name}] in {}",
                 self.config.path.display()
             );
             if !has_table && !stores.iter().any(StoreFile::exists) {
@@ -55,7 +56,9 @@ impl Installer {
             && let Err(error) = fs::remove_file(file)
         {
             if changed_config {
-                edit.undo().with_context(|| format!("cannot delete {}, nor put its grants back", file.display()))?;
+                edit.undo().with_context(|| {
+                    format!("cannot delete {}, and its grants could not be restored", file.display())
+                })?;
             }
             return Err(error).with_context(|| format!("cannot delete {}, so nothing was changed", file.display()));
         }

@@ -71,17 +71,20 @@ pub enum BadCommand {
         "{0:?} is not a name of 1 to {MAX_NAME} lower-case ASCII letters, digits and `-` that starts with a letter"
     )]
     Name(String),
-    #[error("a command may have {MAX_FLAGS} flags, {MAX_EXAMPLES} examples and texts of {MAX_TEXT} bytes")]
+    #[error(
+        "a command may have at most {MAX_FLAGS} flags and {MAX_EXAMPLES} examples, and each of its strings at most \
+         {MAX_TEXT} bytes"
+    )]
     TooLarge,
     #[error("the plugin has another command of that name")]
     Repeated,
     #[error("the plugin has no tool named {0:?}")]
     UnknownTool(String),
-    #[error("it takes paths, and the plugin does not ask for read access")]
+    #[error("it takes paths, but the plugin does not ask for read access")]
     PathsUnasked,
-    #[error("the flag --{0} is Cubby's own, or is declared twice")]
+    #[error("the flag --{0} is reserved by Cubby, or is declared twice")]
     FlagTaken(String),
-    #[error("the flag --{0} sets no argument that its tools have")]
+    #[error("the flag --{0} does not match any argument of the command's tools")]
     UnknownArgument(String),
 }
 

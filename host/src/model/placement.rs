@@ -71,7 +71,8 @@ impl Placement {
                 bail!("the scheme {scheme:?} needs a `key`, the name to send it under")
             }
             _ => bail!(
-                "{scheme:?} is not a scheme: use bearer, basic, header or query, or else placeholder, query-placeholder, certificate or aws"
+                "{scheme:?} is not a scheme: use bearer, basic, header or query, or one of placeholder, \
+                 query-placeholder, certificate or aws"
             ),
         })
     }

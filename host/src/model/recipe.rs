@@ -85,15 +85,15 @@ pub struct Trial {
 pub enum BadRecipe {
     #[error(transparent)]
     Name(#[from] BadCommand),
-    #[error("a recipe may take {MAX_BYTES} bytes")]
+    #[error("a recipe may be at most {MAX_BYTES} bytes")]
     TooLarge,
     #[error("the plugin has another recipe of that name")]
     Repeated,
-    #[error("the flag --{0} is Cubby's own, or is declared twice")]
+    #[error("the flag --{0} is reserved by Cubby, or is declared twice")]
     FlagTaken(String),
-    #[error("it names no setting, or no request to allow")]
+    #[error("it must name a setting in `table`, and at least one request in `allow` unless its target is folders")]
     Incomplete,
-    #[error("the plugin has no read-only tool named {0:?} to try")]
+    #[error("the plugin has no read-only tool named {0:?} for the recipe's `trial`")]
     UnknownTool(String),
 }
 

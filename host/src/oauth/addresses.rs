@@ -92,7 +92,7 @@ fn resolve(text: &str, host: &Origin) -> Result<Url> {
     if Url::parse(text) != Err(url::ParseError::RelativeUrlWithoutBase) {
         return parse_address(text);
     }
-    ensure!(host.socket().is_none(), "it is a path, and {host} is a socket");
+    ensure!(host.socket().is_none(), "it is a relative URL, which cannot be resolved because {host} is a socket");
     let base = if host.is_tls() { format!("https://{host}") } else { host.to_string() };
     parse_address(Url::parse(&base)?.join(text)?.as_str())
 }
@@ -101,7 +101,7 @@ fn resolve(text: &str, host: &Origin) -> Result<Url> {
 pub fn parse_address(text: &str) -> Result<Url> {
     let url = Url::parse(text).context("it is not a URL")?;
     ensure!(url.as_str().len() <= MAX_ADDRESS_BYTES, "it is longer than {MAX_ADDRESS_BYTES} bytes");
-    ensure!(url.username().is_empty() && url.password().is_none(), "it holds a login");
+    ensure!(url.username().is_empty() && url.password().is_none(), "it contains credentials");
     let origin = Origin::of(&url).filter(|origin| origin.socket().is_none());
     let is_safe = origin.is_some_and(|origin| origin.is_tls() || origin.is_loopback());
     ensure!(is_safe, "{} is neither https:// nor on this machine", one_line(url.as_str()));

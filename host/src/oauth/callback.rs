@@ -72,10 +72,10 @@ async fn serve(stream: TcpStream, path: &str, state: &str) -> Option<Result<Stri
     let service = service_fn(|request| {
         let outcome = outcome(request.uri(), path, state);
         let (status, text) = match &outcome {
-            Some(Ok(_)) => (StatusCode::OK, "Cubby has the provider's answer. You can close this page."),
-            Some(Err(_)) => (StatusCode::OK, "The login failed. The terminal says why."),
+            Some(Ok(_)) => (StatusCode::OK, "Cubby received the provider's response. You can close this page."),
+            Some(Err(_)) => (StatusCode::OK, "The login failed. See the terminal for the reason."),
             None if request.uri().path() == path => {
-                (StatusCode::BAD_REQUEST, "This is not the login that Cubby awaits.")
+                (StatusCode::BAD_REQUEST, "This response does not belong to the login that Cubby is waiting for.")
             }
             None => (StatusCode::NOT_FOUND, "There is nothing here."),
         };
@@ -101,5 +101,10 @@ fn outcome(uri: &Uri, path: &str, state: &str) -> Option<Result<String>> {
             shorten(&one_line(&format!("{error}{description}")), 300)
         )));
     }
-    Some(query.remove("code").map(Into::into).context("the provider sent the browser back with no code"))
+    Some(
+        query
+            .remove("code")
+            .map(Into::into)
+            .context("the provider redirected the browser back without an authorization code"),
+    )
 }

@@ -51,7 +51,7 @@ impl Discovery {
             answers.push(format!("{url} answered {}", status.as_u16()));
         }
         bail!(
-            "found no discovery document: {}. Give the addresses with --token-url and the like",
+            "found no discovery document: {}. Give the addresses with --token-url and the related flags",
             answers.join(", and ")
         )
     }
@@ -62,7 +62,7 @@ impl Discovery {
             let trimmed = |url: &Url| url.as_str().trim_end_matches('/').to_owned();
             ensure!(
                 Url::parse(claimed).is_ok_and(|claimed| trimmed(&claimed) == trimmed(issuer)),
-                "it is for the issuer \"{}\". Give that to --issuer, or else the document's own address",
+                "it is for the issuer \"{}\". Pass that issuer, or the URL of the discovery document, to --issuer",
                 shorten(&one_line(claimed), 200)
             );
         }

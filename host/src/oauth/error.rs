@@ -23,11 +23,11 @@ pub enum LoginError {
     Missing,
     #[error("the login's file is damaged")]
     Damaged,
-    #[error("the login's file has format {0}, which only a later Cubby reads; upgrade Cubby")]
+    #[error("the login's file has format {0}, which needs a newer version of Cubby; upgrade Cubby")]
     LaterFormat(u64),
     #[error("the login was made for {0}")]
     Misapplied(String),
-    #[error("the plugin now names other addresses for its provider than those that the user agreed to")]
+    #[error("the plugin's OAuth provider addresses have changed since the user approved them")]
     AddressesChanged,
 }
 
@@ -43,11 +43,14 @@ impl LoginError {
     /// For a client's secret that failed as Basic, and then in the body. Either answer may hold the cause.
     pub(super) fn of_both_ways(basic: Self, body: Self) -> Self {
         let Self::Refused { text: first, .. } = &basic else { return body };
-        let both =
-            |second: &str| format!("{second} (with the client secret in the body), and {first} (with it as Basic)");
+        let both = |second: &str| {
+            format!("{second} (with the client secret in the body), and {first} (with it in a Basic header)")
+        };
         match body {
             Self::Refused { server, code, text } if text != *first => Self::Refused { server, code, text: both(&text) },
-            Self::Unavailable(text) => Self::Unavailable(format!("{text}. With the client secret as Basic, {basic}")),
+            Self::Unavailable(text) => {
+                Self::Unavailable(format!("{text}. With the client secret in a Basic header, {basic}"))
+            }
             body => body,
         }
     }

@@ -98,7 +98,10 @@ impl<'a> Provider<'a> {
         self.client_auth.set(self.registration.client_auth);
         let complete = started.verification_uri_complete().map(|page| page.secret().as_str());
         let page = parse_address(complete.unwrap_or(started.verification_uri().as_str()));
-        show(&page.context("cannot use the page that the provider named")?, started.user_code().secret());
+        show(
+            &page.context("cannot use the verification URL that the provider returned")?,
+            started.user_code().secret(),
+        );
 
         // The crate polls on after a failed request, and says nothing.
         let warn = &warn;
@@ -182,7 +185,7 @@ impl<'a> Provider<'a> {
     }
 
     fn start_url(&self) -> Result<Url> {
-        self.registration.start_url.clone().context("the flow has no address to start at")
+        self.registration.start_url.clone().context("the login flow has no start URL")
     }
 
     fn scopes(&self) -> impl Iterator<Item = Scope> {
@@ -195,7 +198,7 @@ impl<'a> Provider<'a> {
         let request = reqwest::Request::try_from(request).map_err(LoginError::unavailable)?;
         let server = request.url().origin().ascii_serialization();
         let (status, body) = Transport { ca_files: &self.registration.ca_files }.send(request).await?;
-        let out_of_order = || LoginError::Unavailable(format!("{server} is unavailable for now (status {status})"));
+        let out_of_order = || LoginError::Unavailable(format!("{server} is temporarily unavailable (status {status})"));
         reply::normalize(status, &body).ok_or_else(out_of_order)
     }
 
@@ -217,7 +220,7 @@ impl<'a> Provider<'a> {
             }
             // Their texts may quote the reply.
             RequestTokenError::Parse(..) | RequestTokenError::Other(_) => {
-                LoginError::Unavailable(format!("{url} did not answer as an OAuth provider does"))
+                LoginError::Unavailable(format!("{url} did not return a valid OAuth response"))
             }
         }
     }

@@ -29,7 +29,7 @@ pub fn normalize(status: StatusCode, body: &[u8]) -> Option<HttpResponse> {
     }
     // GitHub gives its errors with the status 200.
     if code.or(own_code).or(nested).is_some() || !status.is_success() {
-        let redirect = status.is_redirection().then_some("Cubby follows no redirect there");
+        let redirect = status.is_redirection().then_some("Cubby does not follow redirects from an OAuth provider");
         let description = DESCRIPTIONS.iter().find_map(|key| fields.get(*key)?.as_str()).or(nested);
         let parts = [own_code.filter(|own| code != Some(*own)), redirect.or(description)];
         let description =

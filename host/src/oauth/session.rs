@@ -60,7 +60,7 @@ impl Holder<'_> {
             return Err(LoginError::Misapplied(format!("{}, and not for {}", agreed.host, now.host)));
         }
         if agreed.scheme != now.scheme || agreed.key != now.key {
-            return Err(LoginError::Misapplied("another place in the request".into()));
+            return Err(LoginError::Misapplied("sending the token in a different part of the request".into()));
         }
         let proposal = Proposal::of(self.request);
         let named = proposal.and_then(|proposal| login.choices.addresses.with_proposed(&proposal, &self.grant.host));

@@ -93,7 +93,7 @@ impl AskedHosts {
         let (asked, unasked): (Vec<_>, Vec<_>) =
             grant.allow.patterns().iter().cloned().partition(|pattern| methods.include(pattern.method()));
         for pattern in unasked {
-            refuse(&format!("send {pattern} to {host}"), &format!("the plugin asks only for {methods} there"));
+            refuse(&format!("send {pattern} to {host}"), &format!("the plugin asks only for {methods} on that host"));
         }
         (!asked.is_empty()).then(|| HostGrant { allow: Allowed::new(asked), ..grant.clone() })
     }
@@ -116,7 +116,7 @@ impl AskedHosts {
     }
 
     fn by_path_reason(&self) -> String {
-        let reason = "the plugin asks there only for the requests that --allow lists";
+        let reason = "on that host, the plugin asks only for requests that are listed with --allow";
         match Self(self.0.iter().filter(|asked| !asked.by_path).cloned().collect()).named_hosts() {
             hosts if hosts.is_empty() => reason.into(),
             hosts => format!("{reason}, and otherwise for {hosts}"),

@@ -167,13 +167,13 @@ impl Hosts {
         }
         let below = text.strip_prefix("*.");
         let host = without_root_dot(Host::parse(below.unwrap_or(text))?);
-        ensure!(!below.unwrap_or(text).contains('*'), "a wildcard is a whole first label");
+        ensure!(!below.unwrap_or(text).contains('*'), "a wildcard must be the whole first label");
         ensure!(is_plain(&host), "invalid name");
-        ensure!(!sockets::is_reserved(&host), "a socket is written unix:PATH");
+        ensure!(!sockets::is_reserved(&host), "write a socket as unix:PATH");
         match (below, host) {
             (None, host) => Ok(Self::One(host)),
             (Some(_), Host::Domain(name)) => Ok(Self::Below(format!(".{name}"))),
-            (Some(_), _) => bail!("an address takes no wildcard"),
+            (Some(_), _) => bail!("an IP address cannot have a wildcard"),
         }
     }
 }
@@ -192,7 +192,7 @@ impl FromStr for HostPattern {
             return Origin::of_socket(path).map(Self::from);
         }
         // The text is not quoted here, as it holds a password.
-        ensure!(!text.contains('@'), "a host cannot hold a login: grant that as a secret");
+        ensure!(!text.contains('@'), "a host cannot contain credentials: grant them as a secret");
         parse(&text.trim().to_lowercase())
             .map_err(|cause| anyhow::anyhow!("{text:?} is not a host ({cause}): write it like {EXAMPLES}"))
     }
@@ -204,16 +204,19 @@ fn parse(text: &str) -> Result<HostPattern> {
         None => (true, text),
         Some(("https", rest)) => (true, rest),
         Some(("http", rest)) => (false, rest),
-        Some(_) => bail!("the scheme is https or http"),
+        Some(_) => bail!("the scheme must be https or http"),
     };
     let authority = authority.strip_suffix('/').unwrap_or(authority);
-    ensure!(!authority.contains(['/', '?', '#']), "a host has no path; `allow` limits a grant to some");
+    ensure!(
+        !authority.contains(['/', '?', '#']),
+        "a host cannot include a path; use `allow` to limit a grant to certain paths"
+    );
     let (host, port) = match authority.rsplit_once(':').filter(|_| !authority.ends_with(']')) {
         None => (authority, Some(default_port(tls))),
-        Some((host, _)) if host.contains(':') && !host.starts_with('[') => bail!("an IPv6 address goes in brackets"),
+        Some((host, _)) if host.contains(':') && !host.starts_with('[') => bail!("an IPv6 address must be in brackets"),
         Some((host, "*")) => (host, None),
         Some((host, port)) => {
-            (host, Some(port.parse().ok().filter(|port| *port != 0).context("a port is from 1 to 65535, or *")?))
+            (host, Some(port.parse().ok().filter(|port| *port != 0).context("a port must be from 1 to 65535, or *")?))
         }
     };
     let pattern = HostPattern { tls, hosts: Hosts::parse(host)?, port, private: false };

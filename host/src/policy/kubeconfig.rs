@@ -222,7 +222,7 @@ impl Document {
         // The parser's own message may quote a token.
         let parsed: Option<Self> = serde_saphyr::from_reader(&read(file)?[..]).map_err(|error| {
             let line = error.location().map(|at| format!(", line {}", at.line())).unwrap_or_default();
-            anyhow!("{}{line} is not a valid kubeconfig. `kubectl config view` says why", file.display())
+            anyhow!("{}{line} is not a valid kubeconfig. Run `kubectl config view` to see the error", file.display())
         })?;
         Ok(parsed.unwrap_or_default())
     }

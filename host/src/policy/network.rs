@@ -14,7 +14,8 @@ use crate::text::{one_line, shorten};
 
 /// A longer request is not offered as a grant.
 const MAX_SHOWN: usize = 300;
-const LIMITED_METHODS: &str = "the plugin asks only for some requests there, and nothing would hold a page to those";
+const LIMITED_METHODS: &str =
+    "the plugin asks only for certain requests to that host, and Cubby cannot enforce that limit on a page";
 
 /// How a granted origin may be reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +90,7 @@ impl Network {
         let methods = self.asked_hosts.methods(&host);
         if !methods.include(method.as_str()) {
             let action = format!("send a {} request to {origin}", shorten(method.as_str(), MAX_SHOWN));
-            return Err(Denial::absolute(action, format!("the plugin asks only for {methods} there")));
+            return Err(Denial::absolute(action, format!("the plugin asks only for {methods} on that host")));
         }
         // The CA is the server's, whichever of its grants admits the request.
         let ca_file = grants.iter().rev().find_map(|grant| grant.ca_file.clone());
@@ -119,7 +120,8 @@ impl Network {
             let action = format!("send {} to {origin}", shorten(&part, MAX_SHOWN));
             return Err(Denial::absolute(
                 action,
-                "its grant is limited to some requests, and that could make it another",
+                "its grant is limited to certain requests, and this could make the server treat the request as a \
+                 different one",
             ));
         }
         let unswapped = self.unswapped(&Outgoing { origin, url, headers }, &secrets);
@@ -266,7 +268,10 @@ fn path_denial(origin: &Origin, method: &Method, url: &Url, request: Option<Requ
     let pattern = request.map(|request| request.to_string()).filter(|text| text.parse::<RequestPattern>().is_ok());
     match pattern.filter(|text| text.len() <= MAX_SHOWN) {
         Some(pattern) => Denial::grantable(action, &["--host", &origin.to_string(), "--allow", &pattern]),
-        None => Denial::absolute(action, "its grant is limited to some paths, and a server could misread this one"),
+        None => Denial::absolute(
+            action,
+            "its grant is limited to certain paths, and a server could interpret this path as a different one",
+        ),
     }
 }
 

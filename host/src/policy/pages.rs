@@ -116,6 +116,6 @@ fn malformed(value: &Value) -> Denial {
     let action = format!("put {} in its page's `csp`", shorten(&value.to_string(), 100));
     Denial::absolute(
         action,
-        "that takes only lists of origins such as https://example.com, so its author must fix this",
+        "`csp` accepts only lists of origins such as https://example.com, so the plugin's author must fix this",
     )
 }

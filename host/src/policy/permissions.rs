@@ -54,7 +54,7 @@ impl Permissions {
         }
         for name in &granted.env {
             if protected.holds_a_secret(name) {
-                this.refuse(&format!("see the variable {name}"), "it holds a secret, which no plugin may see");
+                this.refuse(&format!("see the variable {name}"), "it contains a secret, which no plugin may see");
             } else if this.asks(AccessKind::Env).any(|request| request.detail("name").is_none_or(|asked| asked == name))
             {
                 this.variables.push(name.clone());

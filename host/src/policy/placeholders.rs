@@ -49,7 +49,8 @@ impl Outgoing<'_> {
         let Some(part) = parts.first() else {
             let action = format!("send the secret {secret} in the path of a request to {origin}");
             let reason = format!(
-                "Cubby swaps it in only in a header or a query. The plugin needs the value itself, by the grant `--env {secret}`"
+                "Cubby replaces a secret's placeholder only in a header or a query string. To use the secret in a \
+                 path, the plugin needs its real value, which the grant `--env {secret}` provides"
             );
             return self.url.path().contains(&placeholder).then(|| Denial::absolute(action, reason));
         };
@@ -64,8 +65,10 @@ impl Outgoing<'_> {
             }
             _ if !is_carried => Some(Denial::absolute(action, "the secret's `allow` does not list the request")),
             Placement::Placeholder(granted) if !parts.contains(granted) => {
-                let caution =
-                    format!("{action}, as it is granted for {granted}. Whatever goes there may be shown to others");
+                let caution = format!(
+                    "{action}, because it is granted only for {granted}. A value sent in the new location may be \
+                     visible to others"
+                );
                 Some(Denial::grantable(caution, &["--secret", secret, "--host", &host, flag, key]))
             }
             _ => None,

@@ -50,9 +50,9 @@ enum Segment {
 pub enum BadRequestPattern {
     #[error("{0:?} is not a method and a path: write it like \"GET /containers/*/logs\"")]
     Form(String),
-    #[error("in {0:?}, a * must be a whole segment. For the character itself, write %2A")]
+    #[error("in {0:?}, a * must be a whole segment. For a literal *, write %2A")]
     PartialWildcard(String),
-    #[error("{0:?} has a query, an empty or dot segment, or an escaped separator, so it can match no request")]
+    #[error("{0:?} has a query, an empty or dot segment, or an escaped separator, so it cannot match any request")]
     Ambiguous(String),
 }
 

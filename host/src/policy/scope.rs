@@ -22,7 +22,7 @@ impl Scope {
         match (setting, request.detail("host")) {
             (Some((name, value)), _) => match value.as_str().and_then(Self::host_in_setting) {
                 Some(origin) => Self::Only(origin.into()),
-                None => Self::Invalid(format!("the URL in its setting {name}, which is not one")),
+                None => Self::Invalid(format!("the URL in its setting {name}, which is not a valid URL")),
             },
             (None, Some(host)) => host.parse().map_or_else(|_| Self::Invalid("a malformed host".into()), Self::Only),
             (None, None) => Self::Picked,

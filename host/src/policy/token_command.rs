@@ -62,10 +62,13 @@ impl TokenCommand {
         let mut child = command.spawn().with_context(|| format!("cannot start {}", self.program.display()))?;
         let ended = async { tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()), child.wait()) };
         let Ok(ended) = tokio::time::timeout(TIMEOUT, ended).await else {
-            bail!("`{self}` did not end within {} s. If it waits for a login, run it in a terminal", TIMEOUT.as_secs());
+            bail!(
+                "`{self}` did not finish within {} s. If it waits for a login, run it in a terminal",
+                TIMEOUT.as_secs()
+            );
         };
         let (output, errors, status) = ended?;
-        let cause = errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it gave no reason");
+        let cause = errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no error message");
         ensure!(status.success(), "`{self}` failed ({status}): {}", shorten(&one_line(cause), 300));
         Ok(output)
     }

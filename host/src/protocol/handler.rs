@@ -64,7 +64,10 @@ impl Handler {
         items: impl Future<Output = T>,
     ) -> Reply<T> {
         if page.and_then(|page| page.cursor).is_some_and(|cursor| !cursor.is_empty()) {
-            return Err(ErrorData::invalid_params("Unknown cursor. Leave it out: the list has one page.", None));
+            return Err(ErrorData::invalid_params(
+                "Unknown cursor. Omit the cursor, because the list has only one page.",
+                None,
+            ));
         }
         self.server.run_request(context, async { Ok(items.await) }).await
     }
@@ -220,7 +223,7 @@ impl ServerHandler for Handler {
             let retry = Retry { responses: request.input_responses, state: request.request_state };
             match self.dialogue(&context, dialect, subject).run(retry, |caller| resource.read(caller)).await {
                 Ok(result) if result.contents.is_empty() => {
-                    Err(to_error(CallError::NotFound(format!("The plugin `{plugin}` has nothing at this URI."))))
+                    Err(to_error(CallError::NotFound(format!("The plugin `{plugin}` has no resource at this URI."))))
                 }
                 Ok(result) => Ok(signed!(wire::read_result(result), dialect).into()),
                 Err(Halt::Paused(questions)) => Ok(signed!(*questions, dialect).into()),

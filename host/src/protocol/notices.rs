@@ -73,7 +73,8 @@ impl Notices {
     fn enter<'a>(&'a self, uri: &'a str) -> Result<Pending<'a>, ErrorData> {
         let mut subscriptions = self.subscriptions.lock();
         if subscriptions.len() >= MAX_SUBSCRIPTIONS && !subscriptions.contains_key(uri) {
-            let message = format!("A session may have {MAX_SUBSCRIPTIONS} subscriptions. Unsubscribe from one first.");
+            let message =
+                format!("A session may have at most {MAX_SUBSCRIPTIONS} subscriptions. Unsubscribe from one first.");
             return Err(ErrorData::invalid_params(message, None));
         }
         subscriptions.entry(uri.to_owned()).or_default();

@@ -80,7 +80,7 @@ impl CallRoots {
         let has_no_paths = plugin.permissions().paths().is_empty();
         let cause = match self {
             Self::Unanswered => "was asked for its roots and did not list them",
-            Self::Unsupported if has_no_paths => "does not offer MCP roots",
+            Self::Unsupported if has_no_paths => "does not support MCP roots",
             Self::Listed(uris) if has_no_paths && uris.is_empty() => "lists no roots",
             _ => return None,
         };

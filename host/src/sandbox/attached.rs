@@ -59,7 +59,7 @@ pub enum AttachedError {
     TooLarge(String),
     #[error("{0} is not a plain relative path")]
     BadName(String),
-    #[error("{0} is encrypted, or neither stored nor deflated")]
+    #[error("{0} is encrypted, or uses a zip compression method other than store or deflate")]
     Unreadable(String),
 }
 
@@ -141,7 +141,10 @@ impl AttachedFiles {
         // The stated size is all that the caller was charged for. The checksum is checked only by a read past it.
         archive.by_index(file.index)?.take(file.size + 1).read_to_end(&mut bytes)?;
         if bytes.len() as u64 != file.size {
-            return Err(io::Error::new(io::ErrorKind::InvalidData, "its size is not the one that the zip states"));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "its size does not match the size recorded in the zip",
+            ));
         }
         Ok(bytes)
     }

@@ -119,7 +119,9 @@ impl Describer<'_> {
         let report = report.await;
         if report.result.is_err() && began.elapsed() >= time_limit {
             let (limit, setting) = (humantime::format_duration(time_limit), self.profile.context.setting("timeout"));
-            let text = format!("It never finished starting in its {limit}. If it is only slow, raise {setting}.");
+            let text = format!(
+                "It did not finish starting within its time limit of {limit}. If it is just slow, raise {setting}."
+            );
             return Err(LoadError::SlowStart(CallError::Failed(text)));
         }
         let blame = if began.elapsed() > time_limit / 2 { LoadError::SlowStart } else { LoadError::Configure };

@@ -18,7 +18,7 @@ use crate::task::Task;
 
 #[arguments]
 pub struct Log {
-    /// Log text; a long one is condensed
+    /// Log text; long logs are condensed
     log_content: String,
 }
 
@@ -28,7 +28,7 @@ pub fn ai_analyze_log(log: Log) -> Result<String> {
     Task::analyze_log(&log.log_content)?.answer()
 }
 
-/// Names the kinds of error in a log, their likely causes and what to check.
+/// Lists the kinds of error in a log, their likely causes and what to check.
 #[prompt(name = "ai_analyze_log", title = "Analyze a log")]
 pub fn analyze_log_prompt(log: Log) -> Result<String> {
     Ok(Task::analyze_log(&log.log_content)?.into_prompt())
@@ -62,9 +62,9 @@ pub fn ai_generate_regex(Regex { description, examples, counterexamples }: Regex
 pub struct RegexPrompt {
     /// What to match
     description: String,
-    /// Strings that must match in full, one a line
+    /// Strings that must match in full, one per line
     examples: Option<String>,
-    /// Strings that must not match, one a line
+    /// Strings that must not match, one per line
     counterexamples: Option<String>,
 }
 
@@ -82,7 +82,7 @@ pub fn generate_regex_prompt(RegexPrompt { description, examples, counterexample
 pub struct Code {
     /// Source code
     code: String,
-    /// Such as Rust; else inferred
+    /// Such as Rust; inferred if omitted
     language: Option<String>,
 }
 

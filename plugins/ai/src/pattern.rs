@@ -56,7 +56,7 @@ impl Examples {
         }
         if faults.len() > MAX_FAULTS {
             let more = faults.drain(MAX_FAULTS..).len();
-            faults.push(format!("It fails {more} more."));
+            faults.push(format!("It fails {more} more examples."));
         }
         faults
     }
@@ -80,7 +80,7 @@ pub fn generate(task: &Task, examples: &Examples) -> Result<Generated> {
         let answer = task.answer_in(&reply);
         let (said, faults) = match extract(&answer) {
             _ if reply.is_cut_off() => ("(cut off)", "The reply was cut off. It must be far shorter.".into()),
-            None => ("(no pattern)", "The reply held no single pattern in a code block.".into()),
+            None => ("(no pattern)", "The reply did not contain a single pattern in a code block.".into()),
             Some(pattern) => match examples.faults(pattern) {
                 faults if faults.is_empty() => return Ok(Generated { pattern: pattern.into(), warning }),
                 faults => (pattern, faults.join("\n")),

@@ -86,8 +86,8 @@ impl Task {
 pub fn truncation_note(reply: &ModelReply) -> Option<String> {
     let tokens = reply.prompt_truncated_to()?;
     Some(format!(
-        "[The prompt was probably cut: the model read only {tokens} tokens, so it may have missed part of the input. \
-         Send less text, or raise the server's context length, which is OLLAMA_CONTEXT_LENGTH in Ollama.]"
+        "[The prompt was probably truncated: the model read only {tokens} tokens, so it may have missed part of the \
+         input. Send less text, or raise the server's context length, which is OLLAMA_CONTEXT_LENGTH in Ollama.]"
     ))
 }
 

@@ -11,11 +11,11 @@ use cubby_sdk::{Result, arguments, check, tool};
 pub struct Parse {
     /// 5 fields, 6 with seconds first, or @daily etc.
     input: String,
-    /// IANA zone or offset; default the user's
+    /// IANA zone or offset; defaults to local
     timezone: Option<String>,
-    /// ISO date-time; default now
+    /// ISO start time; defaults to now
     from: Option<String>,
-    /// Runs to list
+    /// Number of runs
     #[serde(default = "default_count")]
     #[schemars(range(min = 1, max = 100))]
     count: u8,

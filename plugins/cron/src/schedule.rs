@@ -4,10 +4,13 @@ use cubby_sdk::{Error, Result};
 use jiff::ZonedDateTime;
 
 const DAYLIGHT_SAVING: &str = "The clocks change in this period. A job at a fixed time runs once in a repeated hour, \
-    and just after a skipped one. A job with * or / in its time follows the clock. Schedulers differ in this.";
+    and just after a skipped hour. A job with * or / in its time fields follows the wall clock. \
+    Other schedulers may behave differently.";
 const EITHER_DAY: &str = "Both day fields are set, so it runs when either one matches.";
-const STARRED_DAY: &str = "Vixie cron and cronie differ here: a day field that starts with * makes them need both.";
-const QUARTZ: &str = "Weekdays count from Sunday = 0 here, but from Sunday = 1 in Quartz and AWS. Names are safe.";
+const STARRED_DAY: &str =
+    "Vixie cron and cronie differ here: if a day field starts with *, they require both day fields to match.";
+const QUARTZ: &str = "Weekdays count from Sunday = 0 here, but from Sunday = 1 in Quartz and AWS. \
+    Names such as MON mean the same in all of them.";
 
 pub fn report(expression: &str, start: &ZonedDateTime, count: usize) -> Result<String> {
     let parser = CronParser::builder().sloppy_ranges(true).fixed_time_rule(FixedTimeRule::NoWildcard).build();

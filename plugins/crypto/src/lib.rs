@@ -1,4 +1,4 @@
-//! Hashes and HMACs.
+//! Computes hashes and HMACs.
 
 mod digest;
 mod encoding;
@@ -20,12 +20,12 @@ pub struct Hash {
     /// Hash function
     #[serde(default)]
     algorithm: Algorithm,
-    /// Of input
+    /// Encoding of `input`
     #[serde(default)]
     encoding: Encoding,
     /// Key for an HMAC
     key: Option<String>,
-    /// Of key
+    /// Encoding of `key`
     #[serde(default)]
     key_encoding: Encoding,
 }

@@ -15,7 +15,7 @@ pub struct Compare {
     modified: String,
 }
 
-/// Finds exactly which lines changed. Returns a unified diff that patch applies, or "No differences."
+/// Compares two texts by line. Returns a unified diff for `patch`, or "No differences."
 #[tool(read_only)]
 pub fn diff_compare(Compare { original, modified }: Compare) -> Result<String> {
     check::size("original", &original, MAX_INPUT)?;

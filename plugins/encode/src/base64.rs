@@ -38,9 +38,9 @@ pub fn decode(text: &str) -> Result<Vec<u8>> {
             DecodeError::InvalidByte(at, _) => {
                 let at = symbols.floor_char_boundary(at);
                 let symbol = symbols[at..].chars().next().unwrap_or_default();
-                format!("{symbol:?} does not belong at symbol {}. Send one Base64 value and nothing else", at + 1)
+                format!("{symbol:?} is not valid at symbol {}. Send one Base64 value and nothing else", at + 1)
             }
-            _ => "its length is impossible. See whether it was cut short".into(),
+            _ => "its length is not valid. Check whether it was truncated".into(),
         };
         Error::invalid_input(format!("`input` is not Base64: {cause}."))
     })

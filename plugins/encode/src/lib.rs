@@ -1,4 +1,4 @@
-//! Base64, URL and Unicode escapes, both ways.
+//! Encodes and decodes Base64, URL escapes and Unicode escapes.
 
 mod base64;
 mod bytes;
@@ -29,15 +29,15 @@ pub struct Base64 {
     /// Direction
     #[serde(default)]
     mode: Mode,
-    /// Form to write; any is read
+    /// Output form; decoding accepts any
     #[serde(default)]
     variant: Variant,
-    /// The plain side is hex bytes
+    /// The unencoded data is in hex
     #[serde(default)]
     hex: bool,
 }
 
-/// Encodes or decodes Base64, such as a JWT part. Returns the result; bytes that are not UTF-8 come as hex.
+/// Encodes or decodes Base64, such as a JWT part. Returns text, or hex if the bytes are not UTF-8.
 #[tool(read_only)]
 pub fn encode_base64(Base64 { input, mode, variant, hex }: Base64) -> Result<String> {
     check::filled("input", &input, MAX_INPUT)?;
@@ -56,7 +56,7 @@ pub struct Url {
     /// Direction
     #[serde(default)]
     mode: Mode,
-    /// A space is + (forms), not %20
+    /// Use + for a space (forms), not %20
     #[serde(default)]
     form: bool,
 }

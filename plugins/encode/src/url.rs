@@ -15,7 +15,8 @@ pub fn decode(text: &str, form: bool) -> Result<Vec<u8>> {
     if let Some((at, _)) = text.match_indices('%').find(|(at, _)| !is_escape(*at)) {
         let position = text[..at].chars().count() + 1;
         return Err(Error::invalid_input(format!(
-            "The % at character {position} of `input` lacks its two hex digits. A percent sign itself is %25."
+            "The % at character {position} of `input` is not followed by two hex digits. Write a literal percent \
+             sign as %25."
         )));
     }
     let text = if form { &text.replace('+', " ") } else { text };

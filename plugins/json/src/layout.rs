@@ -15,7 +15,7 @@ pub fn indent(argument: &str) -> Result<String> {
         (_, Ok(count @ ..=MAX_INDENT)) => Ok(" ".repeat(count)),
         _ if argument.len() <= MAX_INDENT && argument.chars().all(|c| matches!(c, ' ' | '\t')) => Ok(argument.into()),
         _ => Err(Error::invalid_input(format!(
-            "`indent` must be up to {MAX_INDENT} spaces, their count such as \"4\", or \"tab\"."
+            "`indent` must be up to {MAX_INDENT} spaces, a number of spaces such as \"4\", or \"tab\"."
         ))),
     }
 }
@@ -31,7 +31,9 @@ pub fn rewrite(json: &str, indent: Option<&str>) -> Result<String> {
         let (opened, closes) = (matches!(previous, "{" | "["), matches!(token, "}" | "]"));
         depth = depth + usize::from(opened) - usize::from(closes);
         if depth > MAX_DEPTH {
-            return Err(Error::invalid_input(format!("`input` is nested more than {MAX_DEPTH} deep. Send a part.")));
+            return Err(Error::invalid_input(format!(
+                "`input` is nested more than {MAX_DEPTH} levels deep. Send a less deeply nested part of it."
+            )));
         }
         match indent {
             Some(indent) if opened != closes || previous == "," => {

@@ -13,7 +13,7 @@ const MAX_INPUT: usize = 8 * MIB;
 pub struct Format {
     /// JSON text
     input: String,
-    /// Spaces, a count, or "tab"
+    /// Spaces, a number of spaces, or "tab"
     #[serde(default)]
     #[schemars(extend("default" = layout::DEFAULT_INDENT))]
     indent: String,

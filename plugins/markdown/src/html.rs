@@ -22,7 +22,9 @@ pub fn render(markdown: &str) -> Result<String> {
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.map(make_safe));
     if depth > MAX_DEPTH {
-        return Err(Error::invalid_input(format!("`input` is nested more than {MAX_DEPTH} deep. Flatten it.")));
+        return Err(Error::invalid_input(format!(
+            "`input` is nested more than {MAX_DEPTH} levels deep. Reduce the nesting."
+        )));
     }
     Ok(html)
 }

@@ -14,7 +14,7 @@ pub struct Render {
 }
 
 /// Renders CommonMark with GitHub tables and task lists. Returns HTML that is safe to embed: raw HTML is escaped,
-/// script links emptied.
+/// script URLs removed.
 #[tool(read_only)]
 pub fn markdown_render(Render { input }: Render) -> Result<String> {
     check::filled("input", &input, MIB)?;

@@ -19,10 +19,10 @@ pub enum Format {
 pub struct Generate {
     /// Text or URL
     input: String,
-    /// Of the result
+    /// Image format
     #[serde(default)]
     format: Format,
-    /// Error correction
+    /// Error correction level
     #[serde(default)]
     level: Level,
 }

@@ -35,7 +35,8 @@ pub fn encode(text: &str, level: Level) -> Result<QrCode> {
     code.ok_or_else(|| {
         let (size, capacity) = (text.len(), capacity - usize::from(!text.is_ascii()));
         Error::invalid_input(format!(
-            "`input` is {size} bytes, and a QR code at this `level` holds {capacity}. Shorten it, or link to it."
+            "`input` is {size} bytes, but a QR code at this `level` holds {capacity} bytes at most. Shorten it, or \
+             encode a link to it."
         ))
     })
 }

@@ -14,17 +14,17 @@ const MAX_INPUT: usize = 64 * KIB;
 
 #[arguments]
 pub struct Test {
-    /// Look-around and back-references work
+    /// Regex; supports look-around and back-references
     pattern: String,
     /// Text to search
     input: String,
-    /// Any of imsx
+    /// Any of i, m, s, x
     flags: Option<String>,
-    /// May use $1 or ${name}
+    /// Replacement text; may use $1 or ${name}
     replacement: Option<String>,
 }
 
-/// Runs a regex, to check it or to extract or replace. Returns JSON: matches with groups and character offsets, and
+/// Tests a regex, or extracts or replaces matches. Returns JSON: matches with groups and character offsets, and
 /// the replaced text.
 #[tool(read_only)]
 pub fn regex_test(Test { pattern, input, flags, replacement }: Test) -> Result<String> {

@@ -52,7 +52,7 @@ fn group_number(name: &str, regex: &Regex) -> Result<usize> {
     let by_number = name.parse().ok().filter(|&number| number < regex.captures_len());
     by_number.or_else(|| regex.capture_names().position(|other| other == Some(name))).ok_or_else(|| {
         Error::invalid_input(format!(
-            "`replacement` uses the group {name}, which `pattern` lacks. A dollar sign is $$."
+            "`replacement` uses the group {name}, which `pattern` does not define. Write a literal dollar sign as $$."
         ))
     })
 }

@@ -18,7 +18,9 @@ const MAX_TIME: Duration = Duration::from_secs(10);
 pub fn compile(pattern: &str, flags: &str) -> Result<Regex> {
     // JavaScript's g and u ask for what is always so here.
     if let Some(flag) = flags.chars().find(|flag| !"imsxgu".contains(*flag)) {
-        return Err(Error::invalid_input(format!("`flags` has {flag:?}. Use any of i, m, s and x, such as \"im\".")));
+        return Err(Error::invalid_input(format!(
+            "`flags` contains the unknown flag {flag:?}. Use any of i, m, s and x, such as \"im\"."
+        )));
     }
     RegexBuilder::new(pattern)
         .case_insensitive(flags.contains('i'))

@@ -30,7 +30,7 @@ pub fn text_stats(Stats { input }: Stats) -> Result<String> {
 pub struct Transform {
     /// Any text
     input: String,
-    /// All but reverse work on lines
+    /// All except `reverse` work on lines
     operation: Operation,
 }
 

@@ -14,11 +14,12 @@ const MAX_INPUT: usize = 256;
 pub struct Convert {
     /// Epoch s/ms/us/ns, RFC 3339 or 2822, a local date-time, or "now"
     input: String,
-    /// IANA zone or offset; default the user's
+    /// IANA zone or offset; defaults to local
     timezone: Option<String>,
 }
 
-/// Converts a timestamp or date, or tells the time now. Returns local, UTC and epoch forms, naming DST gaps and folds.
+/// Converts a timestamp or date, or gets the current time. Returns local, UTC and epoch forms, and notes times that
+/// DST skips or repeats.
 #[tool(read_only)]
 pub fn time_convert(Convert { input, timezone }: Convert) -> Result<String> {
     check::filled("input", &input, MAX_INPUT)?;

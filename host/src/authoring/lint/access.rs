@@ -51,17 +51,17 @@ pub fn in_imports(manifest: &Manifest, imports: &Imports) -> Vec<Finding> {
         let kind = kinds.iter().map(AccessKind::as_str).collect::<Vec<_>>().join("` or `");
         match (is_used, asks(kinds)) {
             (true, false) if !imports.has_interpreter => found.push(unasked(format!(
-                "It has code to {action} but does not ask for `{kind}` access, so each attempt will be denied."
+                "The plugin has code to {action} but does not ask for `{kind}` access, so each attempt will be denied."
             ))),
-            (false, true) => {
-                found.push(Finding::warning(format!("It asks for `{kind}` access but has no code to {action}.")))
-            }
+            (false, true) => found
+                .push(Finding::warning(format!("The plugin asks for `{kind}` access but has no code to {action}."))),
             _ => {}
         }
     }
     if imports.sockets && !imports.has_interpreter {
-        found
-            .push(Finding::warning("It has code to open sockets, and Cubby allows none. Use the SDK's `http`.".into()));
+        found.push(Finding::warning(
+            "The plugin has code to open sockets, which Cubby never allows. Use the SDK's `http` module.".into(),
+        ));
     }
     found
 }
@@ -71,10 +71,10 @@ pub fn in_requests(manifest: &Manifest) -> Vec<Finding> {
     for request in &manifest.access {
         let kind = &request.kind;
         if let Some(fault) = fault_in(request, manifest) {
-            found.push(Finding::error(format!("Its request for `{kind}` access cannot be granted: {fault}.")));
+            found.push(Finding::error(format!("The plugin's request for `{kind}` access cannot be granted: {fault}.")));
         }
         if request.reason.trim().is_empty() {
-            found.push(Finding::warning(format!("Its request for `{kind}` access gives the user no reason.")));
+            found.push(Finding::warning(format!("The plugin's request for `{kind}` access gives the user no reason.")));
         }
     }
     found
@@ -90,9 +90,9 @@ fn fault_in(request: &AccessRequest, manifest: &Manifest) -> Option<String> {
         return Some(format!("{error:#}"));
     }
     match request.kind {
-        AccessKind::Secret if request.detail("name").is_none() => Some("it has no name".into()),
+        AccessKind::Secret if request.detail("name").is_none() => Some("the secret has no name".into()),
         AccessKind::Secret if manifest.access.iter().all(|other| other.kind != AccessKind::Http) => {
-            Some("a secret travels only in a request, so ask for `http` access too".into())
+            Some("a secret is only ever sent in an HTTP request, so ask for `http` access too".into())
         }
         AccessKind::Secret => {
             if let Err(error) = Proposal::of(request) {
@@ -113,6 +113,8 @@ fn fault_in(request: &AccessRequest, manifest: &Manifest) -> Option<String> {
             Some("`by_path` must be true or false".into())
         }
         AccessKind::Http | AccessKind::Env | AccessKind::Model | AccessKind::State => None,
-        AccessKind::Unknown(_) => Some("the kinds are read, write, http, secret, env, model and state".into()),
+        AccessKind::Unknown(_) => {
+            Some("the supported kinds are read, write, http, secret, env, model and state".into())
+        }
     }
 }

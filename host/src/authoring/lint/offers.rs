@@ -58,7 +58,7 @@ fn about_the_plugin(manifest: &Manifest) -> Vec<Finding> {
     }
     if is_bundled(name) {
         found.push(Finding::warning(format!(
-            "A bundled plugin is named {name}, so this loads only with `replace = true`."
+            "A bundled plugin is named {name}, so this plugin loads only if the config sets `replace = true` for it."
         )));
     }
     if manifest.description.trim().is_empty() {
@@ -69,11 +69,11 @@ fn about_the_plugin(manifest: &Manifest) -> Vec<Finding> {
     }
     if manifest.tools.len() > MANY_TOOLS {
         found.push(Finding::warning(format!(
-            "It has more than {MANY_TOOLS} tools, which is all that some clients take."
+            "The plugin has more than {MANY_TOOLS} tools, which is the limit in some clients."
         )));
     }
     if let Some(Err(reason)) = manifest.settings_schema.as_ref().map(Schema::new) {
-        found.push(Finding::error(format!("The settings schema is at fault: {reason}.")));
+        found.push(Finding::error(format!("The settings schema cannot be used: {reason}.")));
     }
     found
 }
@@ -88,7 +88,7 @@ fn in_names<'a>(noun: &str, names: impl Iterator<Item = &'a str>) -> Vec<Finding
             found.push(Finding::error(says("is used twice")));
         } else if !is_plain || name.is_empty() || name.len() > MAX_NAME {
             found.push(Finding::error(says(&format!(
-                "breaks clients. Use 1 to {MAX_NAME} ASCII letters, digits, `_` and `-`"
+                "is not valid in some clients. Use 1 to {MAX_NAME} ASCII letters, digits, `_` and `-`"
             ))));
         } else if name.to_ascii_lowercase().starts_with("cubby_") {
             found.push(Finding::error(says("starts with cubby_, which is reserved")));
@@ -105,13 +105,13 @@ fn in_tool(tool: &ToolInfo) -> Vec<Finding> {
     let mut found = Vec::new();
     let wide_characters = description.chars().filter(|c| c.len_utf8() > 2).count();
     if description.split_whitespace().count() < FEWEST_WORDS && wide_characters < FEWEST_WIDE_CHARACTERS {
-        let advice = "Say what it does, when to pick it, and what comes back";
-        found.push(Finding::warning(format!("The description of {name} is thin: {description:?}. {advice}.")));
+        let advice = "Say what it does, when to use it, and what it returns";
+        found.push(Finding::warning(format!("The description of {name} is too short: {description:?}. {advice}.")));
     }
     if description.len() > MAX_DESCRIPTION_BYTES {
-        let advice = "Move the background to a resource";
+        let advice = "Move background information to a resource";
         found.push(Finding::warning(format!(
-            "The description of {name} is over 2 KiB, where some clients cut it. {advice}."
+            "The description of {name} is over 2 KiB, so some clients will truncate it. {advice}."
         )));
     }
     // What a client gets. A schema that has no such form is reported as left out.

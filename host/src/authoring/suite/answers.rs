@@ -9,7 +9,7 @@ use crate::model::{Answer, Askable, CallError, Caller, ClientId, Content, ModelR
 /// A fault in the test, which `expect.error` must not take for the plugin's.
 #[derive(Debug, thiserror::Error)]
 pub enum AnswerError {
-    #[error("the plugin asks the question {0:?}, and `answers` has nothing that fits it")]
+    #[error("the plugin asks the question {0:?}, but `answers` has no matching answer")]
     Missing(String),
     #[error("the plugin asks the question {key:?} again, as it would ask a user. {complaint}")]
     Refused { key: String, complaint: String },

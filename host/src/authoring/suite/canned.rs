@@ -76,7 +76,7 @@ impl Exchange {
 
     pub fn response(&self) -> anyhow::Result<Response<Bytes>> {
         let given = [self.json.is_some(), self.body.is_some(), self.fail.is_some()];
-        anyhow::ensure!(given.iter().filter(|given| **given).count() <= 1, "give one of `json`, `body` and `fail`");
+        anyhow::ensure!(given.iter().filter(|given| **given).count() <= 1, "set only one of `json`, `body` and `fail`");
         let mut response = Response::builder().status(self.status.unwrap_or(200));
         for (name, value) in &self.headers {
             response = response.header(name, value);

@@ -80,8 +80,9 @@ impl<'de> Deserialize<'de> for Phrases {
 
 impl Suite {
     pub fn load(path: &Path, project: &Path) -> Result<Self> {
-        let text = std::fs::read_to_string(path)
-            .with_context(|| format!("cannot read {}. `cubby test --help` shows what it holds", path.display()))?;
+        let text = std::fs::read_to_string(path).with_context(|| {
+            format!("cannot read {}. `cubby test --help` describes the file's format", path.display())
+        })?;
         let mut suite: Self = toml_edit::de::from_str(&text).map_err(|error| {
             let line =
                 text.bytes().take(error.span().map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count() + 1;
@@ -89,10 +90,10 @@ impl Suite {
         })?;
         ensure!(
             suite.version.is_none_or(|version| version == 1),
-            "{} is for a later Cubby; upgrade it",
+            "{} needs a newer version of Cubby; upgrade Cubby",
             path.display()
         );
-        ensure!(!suite.tests.is_empty(), "{} holds no [[test]]", path.display());
+        ensure!(!suite.tests.is_empty(), "{} contains no [[test]]", path.display());
 
         let project = project.to_string_lossy();
         for value in suite.settings.values_mut() {
@@ -123,8 +124,8 @@ impl Test {
             (Some(tool), None, None) => Ok(Target::Tool(tool)),
             (None, Some(prompt), None) => Ok(Target::Prompt(prompt)),
             (None, None, Some(uri)) if self.arguments.is_empty() => Ok(Target::Resource(uri)),
-            (None, None, Some(_)) => bail!("a `resource` takes no `arguments`"),
-            _ => bail!("give exactly one of `call`, `prompt` and `resource`"),
+            (None, None, Some(_)) => bail!("a test with `resource` cannot have `arguments`"),
+            _ => bail!("set exactly one of `call`, `prompt` and `resource`"),
         }
     }
 

@@ -31,7 +31,7 @@ pub fn table(manifest: &Manifest, suite: &Suite, test: &Test, project: &Path, sc
     for (index, (name, value)) in suite.secrets.iter().enumerate() {
         let request = asked(AccessKind::Secret).find(|request| request.names(name));
         let request =
-            request.with_context(|| format!("`secrets` lists {name}, and the plugin asks for no such secret"))?;
+            request.with_context(|| format!("`secrets` lists {name}, but the plugin does not ask for that secret"))?;
         let Some(host) = destination(request, &settings, test) else { continue };
         let file = scratch.join(format!("secret-{index}"));
         write_atomically(&file, value.as_bytes())?;

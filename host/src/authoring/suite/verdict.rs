@@ -28,7 +28,7 @@ pub fn faults(expected: &Expected, observed: &Observed) -> Vec<String> {
     let missing = wanted.filter(|phrase| !observed.text.contains(*phrase));
     faults.extend(missing.map(|phrase| format!("expected the text to contain {phrase:?}")));
     let unwanted = expected.lacks.0.iter().filter(|phrase| observed.text.contains(*phrase));
-    faults.extend(unwanted.map(|phrase| format!("expected the text to lack {phrase:?}")));
+    faults.extend(unwanted.map(|phrase| format!("expected the text not to contain {phrase:?}")));
     match (&expected.structured, &observed.structured) {
         (Some(wanted), Some(got)) => faults.extend(difference("structured", wanted, got)),
         (Some(_), None) => faults.push("expected a structured result, but there is none".into()),

@@ -22,25 +22,28 @@ impl EndpointError {
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Cause {
-    #[error("needs its key: {0:#}")]
+    #[error("needs an API key, which cannot be read: {0:#}")]
     NoKey(anyhow::Error),
-    #[error("needs a key that can be sent in a header. Check `key_env` or `key_file` under `[model]` in config.toml.")]
+    #[error(
+        "needs an API key that is valid in an HTTP header. Check `key_env` or `key_file` under `[model]` in \
+         config.toml."
+    )]
     InvalidKey,
     #[error("cannot be called: {0:#}")]
     NoClient(anyhow::Error),
-    #[error("can be sent only text and images, and the plugin's question holds something else.")]
+    #[error("can be sent only text and images, and the plugin's request contains another type of content.")]
     UnsupportedContent,
     #[error(
-        "cannot be reached: {}. Check that it runs, and `base_url` under `[model]` in config.toml.",
+        "cannot be reached: {}. Check that the server is running, and check `base_url` under `[model]` in config.toml.",
         .0.root_cause()
     )]
     Unreachable(anyhow::Error),
     #[error(
-        "gave no answer within {}. Try again, or raise `timeout` under `[model]` in config.toml.",
+        "did not answer within {}. Try again, or raise `timeout` under `[model]` in config.toml.",
         humantime::format_duration(*.0)
     )]
     Timeout(Duration),
-    #[error("sent a reply that broke off or was too long ({0}). Try again.")]
+    #[error("sent a reply that was incomplete or too long ({0}). Try again.")]
     BrokenReply(Box<dyn std::error::Error + Send + Sync>),
     #[error("answered {status} ({message:.300}). {}", remedy(*.status, .message, *.retry_after))]
     Rejected { status: StatusCode, message: String, retry_after: Option<Duration> },

@@ -25,7 +25,7 @@ pub enum SchemaError {
     InnerId,
     #[error("the schema uses `{0}`, which is not supported; use `$ref`")]
     UnsupportedKeyword(String),
-    #[error("the schema's `$ref` {0:?} leads nowhere")]
+    #[error("the schema's `$ref` {0:?} does not resolve to a definition")]
     DanglingReference(String),
     #[error("the schema has the remote `$ref` {0:?}; put the definition in `$defs`")]
     RemoteReference(String),
@@ -34,8 +34,8 @@ pub enum SchemaError {
     #[error("the schema's references expand to more than {} KiB", limit >> 10)]
     ReferencesTooLarge { limit: usize },
     #[error(
-        "the schema refers to itself in a loop, or wraps one value in more than {limit} levels of `$ref`, `allOf` and \
-         the like"
+        "the schema refers to itself in a loop, or wraps one value in more than {limit} levels of `$ref`, `allOf` \
+         and similar keywords"
     )]
     Loop { limit: usize },
 }

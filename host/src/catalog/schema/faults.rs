@@ -96,7 +96,7 @@ fn findings(document: &Document, error: &ValidationError<'_>) -> Vec<Finding> {
             unexpected.iter().take(10 * MAX_FAULTS).map(|name| unknown(name)).collect()
         }
         Kind::FalseSchema if error.schema_path().as_str().ends_with("/additionalProperties") => {
-            vec![finding(None, Cause::Unknown, "unknown field; leave it out".into())]
+            vec![finding(None, Cause::Unknown, "unknown field; remove it".into())]
         }
         Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
             // The branch that was meant is the one that takes this sort of value and objects least.
@@ -153,8 +153,8 @@ fn unknown_field(document: &Document, error: &ValidationError<'_>) -> String {
     let known = owner.and_then(|owner| owner["properties"].as_object()).into_iter().flatten();
     let names: Vec<_> = known.map(|(name, _)| name.as_str()).collect();
     match names.as_slice() {
-        [] => "unknown field; leave it out".into(),
-        names => format!("unknown field; the known ones are {}", shorten(&names.join(", "), 600)),
+        [] => "unknown field; remove it".into(),
+        names => format!("unknown field; the known fields are {}", shorten(&names.join(", "), 600)),
     }
 }
 

@@ -34,7 +34,7 @@ fn unsafe_and_invalid_schemas_are_refused_with_the_reason() {
         (json!({"$schema": "https://example.com/mine"}), "invalid"),
         (with_property(json!({"$ref": "https://example.com/a.json"})), "remote `$ref`"),
         (json!({"$defs": {"unused": {"$ref": "file:///a.json"}}}), "invalid"),
-        (with_property(json!({"$ref": "#/$defs/gone"})), "leads nowhere"),
+        (with_property(json!({"$ref": "#/$defs/gone"})), "does not resolve"),
         (json!({"$ref": "#"}), "loop"),
         (json!({"$ref": "#/$defs/a", "$defs": {"a": {"not": {"$ref": "#/$defs/a"}}}}), "loop"),
         (json!({"$dynamicRef": "#a"}), "not supported"),
@@ -143,10 +143,10 @@ fn each_fault_names_its_field() {
         (json!({"query": "a", "limit": "2000"}), "`limit`: 2000 is greater than the maximum of 1000"),
         (json!({"query": "a", "ids": [1, null]}), "`ids.1`: expected integer, but got null"),
         (json!({"query": "a", "order": "up"}), "`order`: expected \"new\" or \"old\", but got \"up\""),
-        (json!({"query": "a", "window": {"days": 1}}), "`window.days`: unknown field; the known ones are hours"),
+        (json!({"query": "a", "window": {"days": 1}}), "`window.days`: unknown field; the known fields are hours"),
         (
             json!({"query": "a", "lmit": 1}),
-            "`lmit`: unknown field; the known ones are query, limit, ids, order, window, either",
+            "`lmit`: unknown field; the known fields are query, limit, ids, order, window, either",
         ),
     ];
     for (arguments, fault) in cases {

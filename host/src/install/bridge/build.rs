@@ -33,7 +33,7 @@ pub async fn build(source: &BridgeSource, converter: &Converter<'_>, agreement: 
         // Every file is read before the first download, so a file that is wanted later is wanted by a download.
         let (files, downloads): (Vec<_>, Vec<_>) = references.into_iter().partition(|found| found.target.is_file());
         if let Some(file) = files.first() {
-            ensure!(may_read_files, "{}, and a document from a URL never gets a local file", file.describe());
+            ensure!(may_read_files, "{}, but a downloaded document may not refer to a local file", file.describe());
         }
         let references = if files.is_empty() {
             may_read_files = false;
@@ -46,13 +46,13 @@ pub async fn build(source: &BridgeSource, converter: &Converter<'_>, agreement: 
             documents.add(reference, agreement).await?;
         }
     }
-    bail!("its references go on through more than {MAX_ROUNDS} documents in a row; join them into fewer")
+    bail!("its references form a chain of more than {MAX_ROUNDS} documents; merge them into fewer documents")
 }
 
 fn new_needs(mut needs: Vec<Need>, held: &[Document]) -> Result<Vec<Need>> {
     let mut known: HashSet<String> = held.iter().map(|document| document.url.clone()).collect();
     needs.retain(|need| known.insert(need.url.clone()));
-    ensure!(!needs.is_empty(), "the bridge asks only for documents that it was given");
+    ensure!(!needs.is_empty(), "the document converter asked only for documents that it already has");
     Ok(needs)
 }
 

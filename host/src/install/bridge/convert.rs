@@ -66,7 +66,7 @@ impl Converter<'_> {
             self.sandbox.profile(PluginContext::new(self.name, self.limits(), self.config.path.clone()), None);
         match code.call_tool(&profile, TOOL, arguments, Caller::default()).await.result {
             Ok(Outcome::Done(result)) => read(&result),
-            Ok(Outcome::NeedsInput(_)) => bail!("the bridge asked a question, which it may not"),
+            Ok(Outcome::NeedsInput(_)) => bail!("the document converter asked for input, which is not allowed"),
             Err(error) => Err(refusal(&error.to_string())),
         }
     }
@@ -84,11 +84,13 @@ impl Converter<'_> {
 }
 
 fn read(result: &ToolResult) -> Result<Conversion> {
-    let Some(Content::Text { text, .. }) = result.content.first() else { bail!("the bridge gave no text") };
+    let Some(Content::Text { text, .. }) = result.content.first() else {
+        bail!("the document converter returned no text")
+    };
     if result.is_error {
         return Err(refusal(text));
     }
-    serde_json::from_str(text).context("the bridge's answer is malformed")
+    serde_json::from_str(text).context("the document converter's output is malformed")
 }
 
 /// It may quote the document.

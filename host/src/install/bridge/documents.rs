@@ -82,7 +82,7 @@ impl Documents {
             };
             let target = Location::Web(next.clone());
             if agreement.is_some_and(|agreement| !agreement.covers(&target)) {
-                bail!("it redirects to another origin. To agree to that, add {}", follow_flag(&Place::of(&target)));
+                bail!("it redirects to another origin. To allow that, add {}", follow_flag(&Place::of(&target)));
             }
             url = next;
         }
@@ -95,7 +95,7 @@ impl Documents {
             metadata => metadata?,
         };
         // Opening a FIFO would wait for ever.
-        ensure!(metadata.is_file(), "it is not a regular file, as a document must be");
+        ensure!(metadata.is_file(), "it is not a regular file");
         self.check_size(metadata.len())?;
         let mut bytes = Vec::new();
         File::open(path)?.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes)?;
@@ -107,7 +107,7 @@ impl Documents {
         let is_local = is_loopback(url);
         let origin = Place::of(&Location::Web(url.clone()));
         if url.scheme() != "https" && !is_local && !self.unencrypted.contains(&origin) {
-            tracing::warn!("{origin} is not https://, so anyone on the way can change the document");
+            tracing::warn!("{origin} is not https://, so the document could be modified in transit");
             self.unencrypted.push(origin);
         }
         let client = match &mut self.clients[usize::from(is_local)] {
@@ -118,10 +118,10 @@ impl Documents {
     }
 
     fn check_size(&self, bytes: u64) -> Result<()> {
-        ensure!(bytes <= MAX_DOCUMENT_BYTES, "a document may take up to {}", size(MAX_DOCUMENT_BYTES));
+        ensure!(bytes <= MAX_DOCUMENT_BYTES, "a document may be at most {}", size(MAX_DOCUMENT_BYTES));
         ensure!(
             self.total_bytes + bytes <= MAX_TOTAL_BYTES,
-            "the documents may take up to {} in all",
+            "the documents may be at most {} in total",
             size(MAX_TOTAL_BYTES)
         );
         Ok(())
@@ -144,7 +144,7 @@ fn check_status(status: StatusCode) -> Result<()> {
     let remedy = match status {
         _ if status.is_success() => return Ok(()),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-            "Cubby sends no login for a document, so download it yourself and add the file"
+            "Cubby sends no credentials when it downloads a document, so download it yourself and add the file"
         }
         StatusCode::NOT_FOUND | StatusCode::GONE => "check that this is the URL of the document itself",
         _ => "try again, or download the document yourself and add the file",

@@ -21,7 +21,7 @@ impl Location {
         url.set_fragment(None);
         ensure!(
             url.username().is_empty() && url.password().is_none(),
-            "the URL holds a login; download the document yourself and add the file"
+            "the URL contains credentials; download the document yourself and add the file"
         );
         match url.scheme() {
             "https" | "http" => Ok(Self::Web(url)),
@@ -30,7 +30,7 @@ impl Location {
                 ensure!(url.host().is_none() && !url.path().starts_with("//"), "it is a file on another machine");
                 Ok(Self::File(url.to_file_path().ok().context("it is not a local file")?))
             }
-            _ => bail!("a document is a file, or has an https:// or http:// URL"),
+            _ => bail!("a document must be a file, or an https:// or http:// URL"),
         }
     }
 

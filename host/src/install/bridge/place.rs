@@ -64,7 +64,7 @@ impl FromStr for Place {
                 let origin = url.origin().ascii_serialization();
                 ensure!(
                     url.path() == "/" && url.query().is_none(),
-                    "an origin has no path; to agree to all of it, give {origin}"
+                    "an origin cannot include a path; to allow the whole origin, give {origin}"
                 );
                 Ok(Self::Origin(origin))
             }

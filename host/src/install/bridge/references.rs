@@ -82,7 +82,7 @@ impl Agreement {
         }
         let Some(first) = questions.first() else { return Ok(()) };
         if !self.ask.map_or(Ok(false), |ask| ask(&questions))? {
-            bail!("{}. To agree to fetch from there, add {}", first.reason, flags(&questions, own));
+            bail!("{}. To allow fetching from there, add {}", first.reason, flags(&questions, own));
         }
         self.places.extend(questions.into_iter().map(|question| question.place));
         Ok(())

@@ -145,7 +145,7 @@ pub struct SizeLimit {
 impl SizeLimit {
     fn admit_built(&self, bytes: Vec<u8>) -> Result<Vec<u8>> {
         let found = bytes.len() as u64;
-        self.check(found).with_context(|| format!("its plugin takes {}", size(found)))?;
+        self.check(found).with_context(|| format!("the plugin's size is {}", size(found)))?;
         Ok(bytes)
     }
 

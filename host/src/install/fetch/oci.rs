@@ -42,9 +42,9 @@ pub async fn pull(reference: &Reference, limit: &SizeLimit) -> Result<Vec<u8>> {
     let login = stored_login(reference);
     let Ok(auth @ RegistryAuth::Basic(..)) = &login else {
         return match (pull_as(&RegistryAuth::Anonymous, &protocol, reference, limit).await, login) {
-            (Err(PullError::Refused), Ok(_)) => Err(refusal("the registry wants a login")),
+            (Err(PullError::Refused), Ok(_)) => Err(refusal("the registry requires a login")),
             (Err(PullError::Refused), Err(error)) => {
-                Err(refusal(&format!("the registry wants a login, and the stored one cannot be used ({error:#})")))
+                Err(refusal(&format!("the registry requires a login, and the stored login cannot be used ({error:#})")))
             }
             (pulled, _) => Ok(pulled?),
         };
@@ -94,7 +94,7 @@ async fn pull_as(
         Err(error) => return Err(blame(error)),
     };
     let layer = wasm_layer(&manifest.layers)?;
-    let size = u64::try_from(layer.size).context("the registry gave the layer a negative size")?;
+    let size = u64::try_from(layer.size).context("the registry reported a negative size for the layer")?;
     // The stream fails at its end if the bytes do not match the layer's digest.
     let blob = client.pull_blob_stream(reference, layer.digest.as_str()).await.map_err(blame)?;
     Ok(receive(blob, Some(size), |found| limit.check(found)).await?)
@@ -147,8 +147,8 @@ fn wasm_layer(layers: &[OciDescriptor]) -> Result<&OciDescriptor> {
     match wasm[..] {
         [layer] => Ok(layer),
         _ => bail!(
-            "a plugin has one layer of the type application/wasm, and this has {:?}; \
-             push it as FILE.wasm:application/wasm",
+            "a plugin must have one layer of the type application/wasm, but this artifact has {:?}; push it as \
+             FILE.wasm:application/wasm",
             layers.iter().map(|layer| &layer.media_type).take(10).collect::<Vec<_>>()
         ),
     }
@@ -168,7 +168,7 @@ fn stored_login(reference: &Reference) -> Result<RegistryAuth> {
     match docker_credential::get_credential_from_reader(BufReader::new(File::open(&path)?), server) {
         Ok(DockerCredential::UsernamePassword(user, password)) => Ok(RegistryAuth::Basic(user, password)),
         Ok(DockerCredential::IdentityToken(_)) => {
-            bail!("it is an identity token, and Cubby needs a password or access token")
+            bail!("it is an identity token, but Cubby needs a password or access token")
         }
         Err(CredentialRetrievalError::NoCredentialConfigured) => Ok(RegistryAuth::Anonymous),
         Err(error) => Err(error).with_context(|| path.display().to_string()),

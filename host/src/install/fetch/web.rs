@@ -9,10 +9,10 @@ use crate::install::http::{download_client, explain};
 
 pub fn parse(text: &str) -> Result<Url> {
     let url = Url::parse(text)?;
-    ensure!(is_protected(&url), "anyone on the way could change a plugin sent over http://; use https://");
+    ensure!(is_protected(&url), "a plugin sent over http:// could be modified in transit; use https://");
     ensure!(
         url.username().is_empty() && url.password().is_none(),
-        "the URL holds a login, which would be recorded in the config; download the file yourself and add that"
+        "the URL contains credentials, which would be recorded in the config; download the file yourself and add that"
     );
     Ok(url)
 }

@@ -115,15 +115,15 @@ async fn pack(
 fn settings_warnings(settings: &Settings, spec: &Spec) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     if settings.ignored_variables {
-        let text = "a package manager started Cubby, so the npm_config_* variables may be a project's. They were \
-                    ignored, and your own .npmrc was read";
+        let text = "a package manager started Cubby, so the npm_config_* variables may come from a project's settings. \
+                    Cubby ignored them and read your own .npmrc";
         warnings.push(text.to_owned());
     }
     let registry = settings.registry(spec.package())?;
     if registry.scheme() != "https" && !is_loopback(&registry) {
         let origin = registry.origin().ascii_serialization();
         warnings
-            .push(format!("your npm registry, {origin}, is not https://, so anyone on the way can change a package"));
+            .push(format!("your npm registry, {origin}, is not https://, so a package could be modified in transit"));
     }
     Ok(warnings)
 }

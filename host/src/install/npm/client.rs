@@ -99,7 +99,7 @@ impl Client {
         }
         if response.status().is_redirection() {
             let location = response.headers().get(LOCATION).and_then(|location| url.join(location.to_str().ok()?).ok());
-            return location.map(Answer::Redirect).context("it redirects, and does not say where to");
+            return location.map(Answer::Redirect).context("it redirects without a valid Location header");
         }
         // Some servers call a .tgz file's own compression an encoding, and its hash is of the compressed bytes.
         let is_gzip = response.headers().get(CONTENT_ENCODING).is_some_and(|encoding| encoding == "gzip");
@@ -120,7 +120,7 @@ async fn receive(mut response: Response) -> Result<Vec<u8>> {
 
 fn inflate(body: &[u8]) -> Result<Vec<u8>> {
     let mut inflated = Vec::new();
-    GzDecoder::new(body).take(MAX_DOWNLOAD + 1).read_to_end(&mut inflated).context("the answer is damaged")?;
+    GzDecoder::new(body).take(MAX_DOWNLOAD + 1).read_to_end(&mut inflated).context("the response is damaged")?;
     check_size(inflated.len() as u64)?;
     Ok(inflated)
 }

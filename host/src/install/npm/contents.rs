@@ -37,7 +37,7 @@ impl<'a> Contents<'a> {
         let tarball = self.registry.download(release).await?;
         let budget = self.budget.clone();
         let files = spawn_blocking(move || tarball::unpack(&tarball, &budget)).await?;
-        files.map(Arc::new).with_context(|| format!("{release} is refused"))
+        files.map(Arc::new).with_context(|| format!("{release} was rejected"))
     }
 
     /// For files that will be asked for again.

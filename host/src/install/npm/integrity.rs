@@ -40,7 +40,7 @@ pub fn check(bytes: &[u8], integrity: &str) -> Result<()> {
             return Ok(());
         }
     }
-    bail!("the registry gives no integrity hash for it, so it cannot be checked")
+    bail!("the registry provides no integrity hash for it, so it cannot be checked")
 }
 
 #[cfg(test)]

@@ -29,7 +29,10 @@ impl Budget {
     /// Called before an entry is read.
     pub fn charge(&self, bytes: u64) -> Result<()> {
         let files = self.files.fetch_add(1, Ordering::Relaxed) + 1;
-        ensure!(files <= MAX_FILES, "the server's packages hold more than {MAX_FILES} files, which is Cubby's limit");
+        ensure!(
+            files <= MAX_FILES,
+            "the server's packages contain more than {MAX_FILES} files, which is Cubby's limit"
+        );
         let bytes = bytes.min(MAX_UNPACKED + 1);
         let total = self.bytes.fetch_add(bytes, Ordering::Relaxed) + bytes;
         ensure!(

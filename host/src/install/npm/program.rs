@@ -14,17 +14,23 @@ pub fn entry(spec: &Spec, manifest: &Value, files: &Files) -> Result<String> {
     let short_name = spec.package().rsplit('/').next().unwrap_or_default();
     let programs = programs(manifest, short_name);
     let Some(first) = programs.keys().next() else {
-        bail!("it has no program to run (no `bin` in its package.json), so it is no MCP server. It may be a library");
+        bail!(
+            "it has no program to run (no `bin` in its package.json), so it is not an MCP server. It may be a library"
+        );
     };
     let are_aliases = programs.values().collect::<BTreeSet<_>>().len() == 1;
     let name = spec.program.as_deref().unwrap_or(if are_aliases { first } else { short_name });
     let Some(file) = programs.get(name) else {
         let names = one_line(&programs.keys().copied().collect::<Vec<_>>().join(", "));
         let example = Spec { program: Some(one_line(first)), ..spec.clone() }.to_string();
-        bail!("its programs are {}. Name the server among them, as in {}", shorten(&names, 500), shell_word(&example));
+        bail!(
+            "its programs are {}. Specify which one is the server, as in {}",
+            shorten(&names, 500),
+            shell_word(&example)
+        );
     };
     let shown = shorten(&one_line(file), 200).into_owned();
-    let path = inner_path(file).with_context(|| format!("its program is at a path that leaves its folder: {shown}"))?;
+    let path = inner_path(file).with_context(|| format!("the path of its program is outside the package: {shown}"))?;
     let code = files.get(&path).with_context(|| format!("its program, {shown}, is not in the package"))?;
     ensure!(is_javascript(code), "its program, {shown}, is not JavaScript, so it cannot run in the sandbox");
     Ok(path)

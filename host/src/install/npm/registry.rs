@@ -76,12 +76,13 @@ impl Registry {
             let registry = self.client.settings.registry(&release.package)?;
             let url = tarball_url(&release.tarball, &registry)?;
             let bytes = self.client.get(&url, &registry, "*/*").await?;
-            let bytes = bytes.context("the registry lists it, and does not have its archive")?;
+            let bytes = bytes.context("the registry lists it, but does not have its archive")?;
             let Release { integrity, locked_integrity, .. } = release.clone();
             let check = move || {
                 integrity::check(&bytes, &integrity)?;
                 if let Some(locked) = locked_integrity.filter(|locked| integrity::is_checkable(locked)) {
-                    integrity::check(&bytes, &locked).context("it is not the archive that a shrinkwrap names")?;
+                    integrity::check(&bytes, &locked)
+                        .context("the archive does not match the hash in npm-shrinkwrap.json")?;
                 }
                 anyhow::Ok(bytes)
             };
@@ -97,7 +98,8 @@ impl Registry {
         };
         let mut lookups = self.lookups.lock();
         if lookups.len() >= MAX_LOOKUPS && !lookups.contains_key(package) {
-            let refusal = anyhow!("the server names more than {MAX_LOOKUPS} packages, which is Cubby's limit");
+            let refusal =
+                anyhow!("the server's dependencies refer to more than {MAX_LOOKUPS} packages, which is Cubby's limit");
             return std::future::ready(Err(Arc::new(refusal))).boxed().shared();
         }
         lookups.entry(package.to_owned()).or_insert_with(start).clone()
@@ -116,14 +118,15 @@ async fn fetch_versions(
     let versions = spawn_blocking(move || Versions::parse(&json, cutoff)).await?.ok();
     let server = registry.origin().ascii_serialization();
     let versions =
-        versions.with_context(|| format!("{server} did not answer as an npm registry does; check ~/.npmrc"))?;
+        versions.with_context(|| format!("{server} did not return a valid npm registry response; check ~/.npmrc"))?;
     Ok(Some(Arc::new(versions)))
 }
 
 /// A mirror may pass the public registry's addresses on unchanged. npm then takes the file from the mirror.
 fn tarball_url(listed: &str, registry: &Url) -> Result<Url> {
     let shown = || shorten(&one_line(listed), 200).into_owned();
-    let mut url = Url::parse(listed).with_context(|| format!("its archive's address, \"{}\", is no URL", shown()))?;
+    let mut url =
+        Url::parse(listed).with_context(|| format!("its archive's address, \"{}\", is not a URL", shown()))?;
     if url.host() == Url::parse(PUBLIC_REGISTRY)?.host() {
         url = registry.join(&format!(".{}", url.path()))?;
     }

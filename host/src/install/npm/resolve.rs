@@ -54,7 +54,7 @@ impl Resolver<'_> {
         ensure!(self.placed <= MAX_PACKAGES, "it needs more than {MAX_PACKAGES} packages, which is Cubby's limit");
         ensure!(
             self.tree.depth(id) <= MAX_DEPTH,
-            "versions of {} and its dependencies need each other in a circle that no folders can hold",
+            "versions of {} and its dependencies form a dependency cycle that cannot be laid out in node_modules",
             self.tree.release(id).package
         );
         self.faults.remove(&id);
@@ -84,7 +84,7 @@ impl Resolver<'_> {
                 self.tree.forget_dependency(id, &dependency.name);
             }
         }
-        let locked = shrinkwrap::read(&files).with_context(|| format!("{release} is refused"))?;
+        let locked = shrinkwrap::read(&files).with_context(|| format!("{release} was rejected"))?;
         for entry in locked.iter().take(MAX_PACKAGES) {
             self.registry.prefetch(&entry.wanted.package);
         }

@@ -39,15 +39,15 @@ impl Server {
     /// Follows the reason why it did not start, since many servers exit when a variable is missing.
     pub fn start_advice(&self) -> String {
         let secrets: Vec<_> = self.undeclared_secrets().collect();
-        let mut advice =
-            "\nIf it lacks a variable or an argument, give it with --secret VAR, --set VAR=VALUE or -- ARGS."
-                .to_owned();
+        let mut advice = "\nIf the server needs an environment variable or an argument, pass it with \
+             --secret VAR, --set VAR=VALUE or -- ARGS."
+            .to_owned();
         if !secrets.is_empty() {
-            advice += &format!(" Its code reads these, which look like secrets: {}.", secrets.join(", "));
+            advice += &format!(" Its code reads these variables, which look like secrets: {}.", secrets.join(", "));
         }
         if !self.secrets.is_empty() {
-            advice += "\nIt saw only a placeholder for each secret. One that checks a secret's form as it starts needs \
-                       --set VAR=VALUE in place of --secret, and then sees the value.";
+            advice += "\nThe server saw only a placeholder for each secret. If it checks a secret's format at startup, \
+                       use --set VAR=VALUE instead of --secret. The server then sees the real value.";
         }
         advice + &as_lines(&self.warnings)
     }

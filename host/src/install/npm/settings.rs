@@ -109,7 +109,7 @@ impl Settings {
         if let Some(text) = self.get("before") {
             let day = || text.parse::<civil::DateTime>()?.in_tz("UTC").map(|time| time.timestamp());
             let time = text.parse().or_else(|_| day());
-            return time.map(Some).context("the npm setting before is not a date such as 2026-01-31");
+            return time.map(Some).context("the npm setting `before` is not a date such as 2026-01-31");
         }
         let Some(text) = self.get("min-release-age") else { return Ok(None) };
         let age = text.parse().ok().and_then(|days: f64| SignedDuration::try_from_secs_f64(days * 86_400.0).ok());

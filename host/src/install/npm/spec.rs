@@ -13,9 +13,9 @@ const GENERIC_WORDS: [&str; 4] = ["mcp", "server", "servers", "modelcontextproto
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum SpecError {
-    #[error("\"{0}\" is not a package's name, such as tavily-mcp or @acme/server")]
+    #[error("\"{0}\" is not a package name, such as tavily-mcp or @acme/server")]
     Name(String),
-    #[error("\"{0}\" is a git, file or URL source, and Cubby takes packages only from a registry")]
+    #[error("\"{0}\" is a git, file or URL source, but Cubby installs packages only from a registry")]
     NotInRegistry(String),
     #[error("\"{0}\" is not a version, a range or a tag")]
     Version(String),

@@ -30,7 +30,7 @@ pub fn unpack(tarball: &[u8], budget: &Budget) -> Result<Files> {
         allowance.set(entry.size() + MAX_HEADER_BYTES);
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let Some(path) = inner_path(&name) else {
-            bail!("its archive holds a path that leaves its folder: {}", shorten(&one_line(&name), 200));
+            bail!("its archive contains a path outside the package: {}", shorten(&one_line(&name), 200));
         };
         // npm drops the top folder, whatever its name, and all links.
         let path = path.split_once('/').map(|(_, path)| path);

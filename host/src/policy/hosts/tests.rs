@@ -67,7 +67,7 @@ fn a_mistake_is_named() {
     for (text, cause) in [
         ("", "empty host"),
         ("ftp://example.com", "https or http"),
-        ("example.com/api", "no path"),
+        ("example.com/api", "cannot include a path"),
         ("example.com:0", "1 to 65535"),
         ("api*.example.com", "whole first label"),
         ("::1", "brackets"),

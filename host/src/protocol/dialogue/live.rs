@@ -32,7 +32,8 @@ impl Drop for Withdrawal<'_> {
     fn drop(&mut self) {
         if let (Some(id), Ok(runtime)) = (self.id.take(), tokio::runtime::Handle::try_current()) {
             let peer = self.peer.clone();
-            let notice = CancelledNotificationParam::new(Some(id), Some("The call that asked has ended.".into()));
+            let notice =
+                CancelledNotificationParam::new(Some(id), Some("The call that sent this request has ended.".into()));
             runtime.spawn(async move { peer.notify_cancelled(notice).await });
         }
     }

@@ -17,7 +17,7 @@ use crate::protocol::wire::{self, Dialect};
 pub enum RequestError {
     #[error("made a form that cannot be sent to the client: {0}.")]
     Form(#[from] serde_json::Error),
-    #[error("asked a question, and Cubby could not make an id for it: {0}.")]
+    #[error("asked a question, and Cubby could not generate an id for it: {0}.")]
     Id(getrandom::Error),
 }
 

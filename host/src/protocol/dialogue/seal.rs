@@ -50,11 +50,11 @@ impl StateSeal {
             Some(key) => key.into_bytes(),
             None => {
                 let mut key = vec![0; RequestStateCodec::MIN_KEY_LENGTH];
-                getrandom::fill(&mut key).map_err(anyhow::Error::msg).context("cannot make a state key")?;
+                getrandom::fill(&mut key).map_err(anyhow::Error::msg).context("cannot generate a state key")?;
                 key
             }
         };
-        let too_short = "the state key must be at least 32 bytes long; `openssl rand -hex 32` makes one";
+        let too_short = "the state key must be at least 32 bytes long; `openssl rand -hex 32` generates one";
         Ok(Self { codec: RequestStateCodec::try_new(key).ok().context(too_short)?, lifetime })
     }
 

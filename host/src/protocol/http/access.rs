@@ -17,11 +17,13 @@ pub fn require_token(options: &HttpOptions) -> anyhow::Result<()> {
     let address = options.address;
     ensure!(
         options.token.is_some() || address.ip().is_loopback(),
-        "other machines can reach {address}, so it needs a bearer token. Set CUBBY_TOKEN or pass `--token-file FILE`; \
-         `openssl rand -hex 32` makes one"
+        "other machines can reach {address}, so it needs a bearer token. Set CUBBY_TOKEN or pass `--token-file \
+         FILE`; `openssl rand -hex 32` generates one"
     );
     if options.token.is_none() && !options.hosts.is_empty() {
-        tracing::warn!("there is no token, so whoever reaches the proxy can call every tool; set CUBBY_TOKEN");
+        tracing::warn!(
+            "no bearer token is set, so anyone who can reach the proxy can call every tool; set CUBBY_TOKEN"
+        );
     }
     Ok(())
 }

@@ -13,7 +13,7 @@ pub enum MessageError {
     #[error("The message nests more than {MAX_DEPTH} levels deep, which is the limit.")]
     TooDeep,
     #[error(
-        "The message has too many JSON values: parsed, it could take more than {} MiB. Send large data as a string or \
+        "The message has too many JSON values: parsing it could use more than {} MiB. Send large data as a string or \
          in several calls, or raise `--max-request-memory`.",
         .limit >> 20
     )]
@@ -23,13 +23,13 @@ pub enum MessageError {
     #[error("Not JSON: {0}.")]
     NotJson(serde_json::Error),
     #[error(
-        "The message has a value that cannot be read: {0}. A string must be UTF-8, with no half of a surrogate pair, \
-         and a number must fit a 64-bit float."
+        "The message has a value that cannot be read: {0}. A string must be UTF-8, with no unpaired surrogate, and a \
+         number must fit a 64-bit float."
     )]
     UnreadableValue(serde_json::Error),
     #[error("Invalid request: {0}.")]
     InvalidRequest(&'static str),
-    #[error("Invalid response: it needs `jsonrpc`, and a `result` or an `error` in the form that MCP gives it.")]
+    #[error("Invalid response: it needs `jsonrpc`, and a `result` or an `error` in the format that MCP specifies.")]
     InvalidResponse,
     #[error("Invalid params: `{field}` must be {expected}.")]
     WrongType { field: &'static str, expected: &'static str },
@@ -38,7 +38,7 @@ pub enum MessageError {
 }
 
 impl MessageError {
-    pub const BAD_ID: Self = Self::InvalidRequest("`id` must be a string or a whole number of 64 bits");
+    pub const BAD_ID: Self = Self::InvalidRequest("`id` must be a string or a 64-bit integer");
 
     pub fn not_an_object(field: &'static str) -> Self {
         Self::WrongType { field, expected: "an object" }

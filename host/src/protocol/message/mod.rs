@@ -140,7 +140,10 @@ impl Message {
     /// What rmcp gets in place of an unreadable answer or cancellation, so that no call is left waiting for it.
     pub fn substitute(&self, fault: &MessageError) -> Option<ClientJsonRpcMessage> {
         if self.outline.kind() == MessageKind::Response {
-            let error = ErrorData { message: format!("Its answer was refused. {fault}").into(), ..fault.to_error() };
+            let error = ErrorData {
+                message: format!("Cubby rejected the client's response. {fault}").into(),
+                ..fault.to_error()
+            };
             return Some(ClientJsonRpcMessage::error(error, Some(self.outline.id()?)));
         }
         let params = CancelledNotificationParam::new(Some(self.outline.cancelled_request()?), None);

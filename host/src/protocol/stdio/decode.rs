@@ -16,7 +16,7 @@ pub fn decode(message: &mut Message) -> Result<Option<ClientJsonRpcMessage>, Mes
         Value::Array(_) => {
             return Err(MessageError::InvalidRequest("batches are not supported; send one message on each line"));
         }
-        _ => return Err(MessageError::InvalidRequest("a message is a JSON object")),
+        _ => return Err(MessageError::InvalidRequest("a message must be a JSON object")),
     };
     if message.outline.kind() == MessageKind::Response {
         return serde_json::from_value(Value::Object(fields)).map(Some).map_err(|_| MessageError::InvalidResponse);

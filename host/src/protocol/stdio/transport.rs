@@ -120,7 +120,7 @@ impl Stdio {
         // A listener never finishes, so it must not keep a turn. A large one counts as several.
         let places = message.memory().div_ceil(SMALL_REQUEST_BYTES).try_into().unwrap_or(u32::MAX);
         let Ok(places) = self.listeners.clone().try_acquire_many_owned(places) else {
-            let text = format!("A connection may have {MAX_LISTENERS} listeners. Cancel one first.");
+            let text = format!("A connection may have at most {MAX_LISTENERS} listeners. Cancel one first.");
             self.refuse(&message, ErrorData::internal_error(text, None));
             return None;
         };

@@ -13,7 +13,7 @@ const MAX_META_DEPTH: usize = 32;
 
 pub fn field<T: DeserializeOwned>(extra: &Extra, name: &str) -> Option<T> {
     let parsed = T::deserialize(extra.get(name)?);
-    parsed.inspect_err(|error| tracing::debug!("left out a plugin's malformed `{name}`: {error}")).ok()
+    parsed.inspect_err(|error| tracing::debug!("skipped a plugin's malformed `{name}`: {error}")).ok()
 }
 
 pub fn meta(extra: &Extra) -> Option<MetaObject> {

@@ -60,7 +60,7 @@ fn prompt(info: &PromptInfo) -> mcp::Prompt {
 pub fn resources(resources: Vec<ResourceInfo>) -> Vec<mcp::Resource> {
     let has_uri = |resource: &ResourceInfo| {
         let uri = &resource.uri;
-        Url::parse(uri).inspect_err(|error| tracing::warn!("left out the resource {uri:?}: {error}")).is_ok()
+        Url::parse(uri).inspect_err(|error| tracing::warn!("skipped the resource {uri:?}: {error}")).is_ok()
     };
     resources.into_iter().filter(has_uri).map(content::resource).collect()
 }

@@ -14,19 +14,20 @@ use crate::sandbox::faults::{Exceeded, HostPanic, Malformed, is_out_of_memory};
 use crate::sandbox::limits::{MAX_FRAMES, MAX_HANDLES, MAX_TABLE_ELEMENTS, MAX_WAITING};
 use crate::text::{shell_word, shorten, size};
 
-const AUTHORS_FAULT: &str = "That is a fault in the plugin: try other arguments, or tell its author.";
-const LIKELY_DENIED: &str = "It was denied something, which may be the cause. Cubby's note below says what.";
+const AUTHORS_FAULT: &str = "This is a bug in the plugin. Try other arguments, or report it to the plugin's author.";
+const LIKELY_DENIED: &str =
+    "The plugin was denied access to something, which may be the cause. See the note from Cubby below.";
 const SHOWN_FRAMES: usize = 12;
 
 pub fn busy(plugin: &PluginContext) -> CallError {
     let calls = plugin.limits.concurrency;
     let setting = plugin.setting("concurrency");
-    let cause = format!("is busy: it runs {calls} calls at once, and up to {MAX_WAITING} wait their turn");
+    let cause = format!("is busy: it runs {calls} calls at once, and up to {MAX_WAITING} more can be queued");
     failed(plugin, &format!("{cause}. Try again shortly, or raise {setting}."))
 }
 
 pub fn busy_with_state(plugin: &PluginContext) -> CallError {
-    failed(plugin, "is busy: it keeps its state between calls, so it runs one at a time. Try again shortly.")
+    failed(plugin, "is busy: it keeps its state between calls, so it runs one call at a time. Try again shortly.")
 }
 
 pub fn no_client(plugin: &PluginContext) -> CallError {
@@ -34,20 +35,20 @@ pub fn no_client(plugin: &PluginContext) -> CallError {
     failed(
         plugin,
         &format!(
-            "keeps state for each client, and this request has no session to say which client it is from. Connect over \
-             stdio, or with a protocol revision that has sessions. If the plugin can do without its state, the user can \
-             run `{revoke}`."
+            "keeps state for each client, and this request has no session that identifies its client. Connect over \
+             stdio, or with a protocol revision that has sessions. If the plugin can work without its state, the user \
+             can run `{revoke}`."
         ),
     )
 }
 
 pub fn host_fault(plugin: &PluginContext) -> CallError {
-    failed(plugin, "was stopped by a fault in Cubby. Please report it, with Cubby's log.")
+    failed(plugin, "was stopped by an internal error in Cubby. Please report it, with Cubby's log.")
 }
 
 fn timed_out(plugin: &PluginContext, limit: Duration) -> CallError {
     let remedy = if limit < plugin.limits.timeout {
-        "Tell its author.".to_owned()
+        "Report this to the plugin's author.".to_owned()
     } else {
         format!("Ask for less, or raise {}.", plugin.setting("timeout"))
     };
@@ -83,7 +84,7 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
             return over("was stopped at its write limit", plugin.limits.write_size, "write_size");
         }
         (Some(Exceeded::Result), _) => {
-            return over("gave more than its result limit", plugin.limits.result_size, "result_size");
+            return over("returned more than its result size limit", plugin.limits.result_size, "result_size");
         }
         (Some(Exceeded::Time), _) => return timed_out(plugin, call.context.time_limit()),
         (Some(Exceeded::Table), _) => format!("grew a table past the limit of {MAX_TABLE_ELEMENTS} elements"),
@@ -91,12 +92,12 @@ pub fn stopped(call: &CallState, error: &wasmtime::Error) -> CallError {
         (_, Some(Trap::StackOverflow)) => "crashed with a stack overflow".into(),
         // Compiled languages keep a second stack in their own memory, which can run out first.
         (_, Some(Trap::MemoryOutOfBounds)) if is_deep => {
-            "crashed with an access out of bounds, probably a stack overflow".into()
+            "crashed with an out-of-bounds memory access, probably a stack overflow".into()
         }
         (_, Some(Trap::UnreachableCodeReached)) => "crashed".into(),
         _ => match (error.downcast_ref::<I32Exit>(), error.downcast_ref::<Malformed>()) {
             (Some(I32Exit(status)), _) => format!("exited with status {status} and no result"),
-            (_, Some(fault)) => format!("gave a malformed reply: {fault}"),
+            (_, Some(fault)) => format!("returned a malformed reply: {fault}"),
             _ => format!("crashed: {}", shorten(&cause, 500)),
         },
     };

@@ -65,7 +65,7 @@ impl RunningCall {
         queue: Arc<Queue>,
         _permit: Option<OwnedSemaphorePermit>,
     ) -> wasmtime::Result<Vec<(usize, PieceOutput)>> {
-        let missing = || Malformed("it runs pieces but exports no `pieces`".into());
+        let missing = || Malformed("it calls `parallel.run` but does not export the `pieces` interface".into());
         let exports = self.linked.pieces.as_ref().ok_or_else(missing)?;
         let mut outputs = Vec::new();
         while let Some((index, input)) = take_next(&queue) {

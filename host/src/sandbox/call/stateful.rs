@@ -23,7 +23,7 @@ type Key = (String, u64);
 /// Why an instance was dropped. Its text follows "because".
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 pub enum Loss {
-    #[error("it had no call for {}", humantime::format_duration(*.0))]
+    #[error("it was idle for {}", humantime::format_duration(*.0))]
     Idle(Duration),
     #[error("a call was cancelled")]
     Cancelled,
@@ -37,7 +37,7 @@ pub enum Loss {
     Reconfigured,
     #[error("the client's open folders, which it may read, changed")]
     Roots,
-    #[error("Cubby keeps {MAX_IDLE_INSTANCES} instances at most, and this one had waited longest")]
+    #[error("Cubby keeps at most {MAX_IDLE_INSTANCES} idle instances, and this one had been idle the longest")]
     Evicted,
 }
 

@@ -35,7 +35,11 @@ impl Host for Parallel {
         let width = self.width() as usize;
         match &self.0 {
             Some(runner) if inputs.len() <= MAX_PIECES => runner.run(inputs, width).await,
-            _ => Err(Malformed(format!("a call may run {MAX_PIECES} pieces at a time, and a piece none")).into()),
+            _ => Err(Malformed(format!(
+                "a call may pass at most {MAX_PIECES} pieces to `parallel.run` at a time, and a piece may not start \
+                 other pieces"
+            ))
+            .into()),
         }
     }
 }

@@ -91,7 +91,7 @@ impl Functions {
         let is_record = matches!(value, Some(Val::Record(_)));
         let json = value.map(values::to_json);
         let text = match &json {
-            None if is_error => format!("{tool} failed, and gave no reason."),
+            None if is_error => format!("{tool} failed without an error message."),
             None => "Done.".to_owned(),
             Some(Value::String(text)) => text.clone(),
             Some(other) => other.to_string(),

@@ -47,7 +47,9 @@ fn recognise(permit: &RequestPermit, cause: Cause<'_>) -> Option<Error> {
             return Some(Error::TlsCertificateError);
         }
         Some(rustls::Error::InvalidMessage(_)) => {
-            return Some(Error::InternalError(Some("it does not speak TLS, so its address may need http://".into())));
+            return Some(Error::InternalError(Some(
+                "the server does not use TLS, so its address may need http://".into(),
+            )));
         }
         Some(_) => return Some(Error::TlsProtocolError),
         None => {}

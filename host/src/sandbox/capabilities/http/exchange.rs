@@ -41,14 +41,17 @@ impl Exchange {
         let call = &traffic.call;
         let (head, body) = request.into_parts();
         if let Some(method) = REFUSED_METHODS.iter().find(|name| head.method.as_str().eq_ignore_ascii_case(name)) {
-            call.deny(Denial::absolute(format!("send a {method} request"), "Cubby never sends one"));
+            call.deny(Denial::absolute(format!("send a {method} request"), "Cubby never allows that method"));
             return Err(Error::HttpRequestMethodInvalid);
         }
         // The URL that is checked is the very value that is sent.
         let mut url = Url::parse(&head.uri.to_string()).map_err(|_| Error::HttpRequestUriInvalid)?;
         let origin = Origin::of(&url).ok_or(Error::HttpRequestUriInvalid)?;
         if !url.username().is_empty() || url.password().is_some() {
-            call.deny(Denial::absolute(format!("put a login in a URL of {origin}"), "grant the login as a secret"));
+            call.deny(Denial::absolute(
+                format!("put credentials in a URL for {origin}"),
+                "grant the credentials as a secret",
+            ));
             return Err(Error::HttpRequestUriInvalid);
         }
         let admission = call.plugin.permissions.network().admit(&origin, &head.method, &url, &head.headers);
@@ -269,7 +272,11 @@ fn upload(call: Arc<CallContext>, body: WasiBody) -> reqwest::Body {
 
 fn download(permit: RequestPermit, body: reqwest::Body, mask: Mask, wait: Option<Duration>) -> WasiBody {
     let call = permit.traffic.call.clone();
-    let note = format!("A response from {} held a secret of its request, so Cubby put asterisks there.", permit.origin);
+    let note = format!(
+        "A response from {} contained a secret that was sent in the request, so Cubby replaced the secret with \
+         asterisks.",
+        permit.origin
+    );
     let chunks =
         stream::try_unfold((permit, body.into_data_stream(), 0), move |(permit, mut body, received)| async move {
             let next = async { body.try_next().await.map_err(|_| Error::HttpResponseIncomplete) };

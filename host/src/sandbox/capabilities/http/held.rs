@@ -66,7 +66,10 @@ where
 {
     types.func_wrap(name, move |mut store: StoreContextMut<T>, params| {
         let mut http = store.data_mut().http();
-        ensure!(held(http.table) < MAX_HELD, "it holds {MAX_HELD} HTTP requests, responses and header sets at once");
+        ensure!(
+            held(http.table) < MAX_HELD,
+            "it reached the limit of {MAX_HELD} open HTTP requests, responses and header sets"
+        );
         make(&mut http, params)
     })
 }

@@ -69,7 +69,7 @@ impl Bucket {
             bytes += value.as_ref().map_or(0, Vec::len);
             if bytes > MAX_BATCH_BYTES {
                 return Err(Error::Other(format!(
-                    "A batch may hold {}. Ask for fewer keys.",
+                    "A batch may contain at most {}. Ask for fewer keys.",
                     size(MAX_BATCH_BYTES as u64)
                 )));
             }
@@ -89,7 +89,7 @@ impl Bucket {
 
     /// A counter is kept as decimal text. `N` is the type that the interface gives it.
     pub async fn increment<N: Copy + Into<i128> + TryFrom<i128>>(&mut self, key: &str, delta: N) -> Result<N, Error> {
-        let refuse = || Error::Other("The value is not a whole number, or the sum is out of range.".into());
+        let refuse = || Error::Other("The value is not an integer, or the sum is out of range.".into());
         loop {
             let old = self.get(key).await?;
             let count: i128 = match &old {

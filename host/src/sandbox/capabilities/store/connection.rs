@@ -32,11 +32,16 @@ const MAX_WAIT: Duration = Duration::from_secs(10);
 pub enum DatabaseError {
     #[error("the quota is used up")]
     OverQuota,
-    #[error("it has version {0}, and this Cubby reads {VERSION}; upgrade Cubby, or move the file away to start afresh")]
+    #[error(
+        "it has version {0}, but this Cubby supports version {VERSION}; upgrade Cubby, or move the file away to \
+         start with an empty store"
+    )]
     Version(i64),
-    #[error("another process keeps it locked, so nothing was changed. If a Cubby is suspended, resume or end it")]
+    #[error(
+        "another process keeps it locked, so nothing was changed. If a Cubby process is suspended, resume or stop it"
+    )]
     Locked,
-    #[error("it lacks a table or its row of usage")]
+    #[error("a table or the row that records its size is missing")]
     Incomplete,
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),

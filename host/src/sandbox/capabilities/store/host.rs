@@ -40,7 +40,10 @@ impl PluginStore {
         operation: impl FnOnce(&Database) -> Result<T, DatabaseError> + Send + 'static,
     ) -> Result<T, StoreError> {
         let plugin = &self.call.plugin;
-        let database = self.database.clone().ok_or_else(|| StoreError::Failed("describe has no store".into()))?;
+        let database = self
+            .database
+            .clone()
+            .ok_or_else(|| StoreError::Failed("the store is not available during `describe`".into()))?;
         let turn = database.turn().await;
         let path = database.path.clone();
         let task = tokio::task::spawn_blocking(move || {
@@ -63,8 +66,8 @@ impl PluginStore {
                 plugin.setting("store_size")
             )),
             DatabaseError::Sqlite(error) => StoreError::Failed(format!(
-                "The store of the plugin {} failed, in {}: {error}. If the disk has room and this goes on, move that \
-                 file away to start afresh.",
+                "The store of the plugin {} failed, in {}: {error}. If the disk is not full and the error persists, \
+                 move that file away to start with an empty store.",
                 plugin.name,
                 path.display()
             )),
@@ -80,7 +83,7 @@ impl PluginStore {
 fn check_sizes(key: &str, value: Option<&[u8]>) -> Result<(), StoreError> {
     if key.len() > MAX_KEY || value.is_some_and(|value| value.len() > MAX_VALUE) {
         return Err(StoreError::Full(format!(
-            "A key may have {MAX_KEY} bytes, and a value {}.",
+            "A key may be at most {MAX_KEY} bytes, and a value at most {}.",
             size(MAX_VALUE as u64)
         )));
     }

@@ -31,7 +31,7 @@ async function listIssues({ owner, repo }: Repository): Promise<string> {
   const url = `${settings().base_url.replace(/\/$/, "")}/repos/${http.escape(owner)}/${http.escape(repo)}/issues`;
   const lines: string[] = [];
   for (let page = 1; page <= MAX_PAGES; page++) {
-    // Cubby adds the token after the request has left the sandbox.
+    // Cubby adds the token after the request has left the sandbox, so this code never sees it.
     const response = await http.get(url, { query: { page }, headers: { "user-agent": "cubby-plugin" } });
     if (response.status === 401) {
       throw new Failed("The API refused the token. Grant the plugin a valid one.");
@@ -47,7 +47,7 @@ async function listIssues({ owner, repo }: Repository): Promise<string> {
 export default definePlugin({
   tools: { list_issues: listIssues },
   settings,
-  // The host is the one in the setting, or else the one named here.
+  // The host comes from the `base_url` setting. If the user has not set that, the host named here is used.
   access: [
     access.http("Looks up issues", { host: "api.github.com", setting: "base_url" }),
     access.secret("token", "Signs in to the API", { scheme: "bearer", host: "api.github.com", setting: "base_url" }),

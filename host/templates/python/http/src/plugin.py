@@ -18,7 +18,7 @@ class Settings:
 
 plugin = Plugin(
     settings=Settings,
-    # The host is the one in the setting, or else the one named here.
+    # The host comes from the `base_url` setting. If the user has not set that, the host named here is used.
     access=[
         Access.http("Looks up issues", host="api.github.com", setting="base_url"),
         Access.secret("token", "Signs in to the API", scheme="bearer", host="api.github.com", setting="base_url"),
@@ -38,7 +38,7 @@ def list_issues(owner: str, repo: str) -> str:
     url = f"{plugin.settings().base_url.rstrip('/')}/repos/{http.escape(owner)}/{http.escape(repo)}/issues"
     lines: list[str] = []
     for page in range(1, MAX_PAGES + 1):
-        # Cubby adds the token after the request has left the sandbox.
+        # Cubby adds the token after the request has left the sandbox, so this code never sees it.
         response = http.get(url, query={"page": page}, headers={"user-agent": "cubby-plugin"})
         if response.status == 401:
             raise Failed("The API refused the token. Grant the plugin a valid one.")

@@ -39,7 +39,7 @@ pub fn list_issues(Repository { owner, repo }: Repository) -> Result<String> {
         format!("{}/repos/{}/{}/issues", base_url.trim_end_matches('/'), http::escape(&owner), http::escape(&repo));
     let mut lines = Vec::new();
     for page in 1..=MAX_PAGES {
-        // Cubby adds the token after the request has left the sandbox.
+        // Cubby adds the token after the request has left the sandbox, so this code never sees it.
         let response = http::get(&url).query("page", page).header("user-agent", "cubby-plugin").send()?;
         if response.status == 401 {
             return Err(Error::failed("The API refused the token. Grant the plugin a valid one."));
@@ -56,7 +56,7 @@ pub fn list_issues(Repository { owner, repo }: Repository) -> Result<String> {
 cubby_sdk::export!(
     tools: [list_issues],
     settings: Settings,
-    // The host is the one in the setting, or else the one named here.
+    // The host comes from the `base_url` setting. If the user has not set that, the host named here is used.
     access: [
         Access::http("Looks up issues").host("api.github.com").setting("base_url"),
         Access::secret("token", "Signs in to the API").bearer().host("api.github.com").setting("base_url"),

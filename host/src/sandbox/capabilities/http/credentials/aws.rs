@@ -57,7 +57,7 @@ impl Signer {
 
     /// Gives the request this body, and signs it.
     pub fn sign(&self, request: &mut reqwest::Request, body: Bytes, time: SystemTime) -> Result<()> {
-        ensure!(request.url().as_str().len() <= MAX_URL_BYTES, "a signed URL may take {MAX_URL_BYTES} bytes");
+        ensure!(request.url().as_str().len() <= MAX_URL_BYTES, "a signed URL may be at most {MAX_URL_BYTES} bytes");
         for name in OWN_HEADERS {
             request.headers_mut().remove(name);
         }

@@ -94,7 +94,7 @@ impl Login {
         let context = KubeContext::read(&login.files, Some(&login.context))?;
         ensure!(
             Origin::of(&context.server).as_ref() == Some(host),
-            "the context {} no longer names {host}. Repeat the `cubby connect` that added it",
+            "the context {} no longer points to {host}. Repeat the `cubby connect` that added it",
             context.name
         );
         // kubectl too sends no login in the clear.
