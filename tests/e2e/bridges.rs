@@ -237,7 +237,7 @@ fn a_terminal_shows_each_place_and_asks() {
         scratch.write("api/depot.json", document("../shared/aisle.json").to_string());
         scratch.write("shared/aisle.json", parameter("aisle").to_string());
         let mut terminal = Terminal::run(&scratch, &["add", "openapi:api/depot.json", "--name", "depot"]);
-        terminal.answer("Fetch from there", answer);
+        terminal.answer("Fetch them from there", answer);
         assert_has(&terminal.wait_for(ending), &[&format!("\n  {}\n", scratch.arg("shared"))]);
     }
 }

@@ -112,8 +112,8 @@ fn what_cannot_be_connected_is_explained_and_nothing_is_saved() {
         ("kubernetes --kubeconfig broken", "broken"),
         ("kubernetes --kubeconfig insecure", "insecure-skip-tls-verify"),
         ("kubernetes --kubeconfig insecure --context b", "no context"),
-        ("opensearch --url http://127.0.0.1:1", "--index is needed"),
-        ("opensearch --url http://a:b@127.0.0.1:1 --index logs", "cannot hold a login"),
+        ("opensearch --url http://127.0.0.1:1", "--index is required"),
+        ("opensearch --url http://a:b@127.0.0.1:1 --index logs", "cannot contain a user name or password"),
     ] {
         let mut command = scratch.command(&["connect"]);
         command.args(arguments.split(' ')).arg("--yes").env("DOCKER_HOST", "ssh://127.0.0.1");

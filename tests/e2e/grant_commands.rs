@@ -33,7 +33,7 @@ fn inspect_shows_a_file_or_an_installed_plugin() {
     scratch.install("tickets").run(&["grant", "tickets", "--env", "TZ"]).success();
     assert_has(
         &scratch.run(&["inspect", "tickets"]).success(),
-        &["It may:\n  see the variable TZ", "is pinned", "gets 30s, 256 MiB"],
+        &["It may:\n  see the variable TZ", "is pinned", "limited to 30s, 256 MiB"],
     );
     let json: Value = serde_json::from_str(&scratch.run(&["inspect", "tickets", "--json"]).success()).unwrap();
     assert_eq!((&json["sha256"], &json["trust"]), (&json!(digest("tickets")), &json!("pinned")));
@@ -64,7 +64,7 @@ fn grant_and_revoke_keep_the_rest_of_the_config() {
     assert_eq!(config(&scratch), granted);
     let revoked = scratch.run(&["revoke", "tickets", "--read", "./files/", "--host", "tracker.test:443"]).success();
     assert_has(&revoked, &["It may still:\n  see the variable TZ\n  ask a model"]);
-    assert_has(&scratch.run(&["revoke", "tickets", "--all"]).success(), &["holds no grants"]);
+    assert_has(&scratch.run(&["revoke", "tickets", "--all"]).success(), &["has no grants"]);
     let added = format!("sha256 = \"{}\"\r\nread = []\r\nhosts = []\r\n", digest("tickets"));
     assert_eq!(config(&scratch).replace(&added, ""), before);
 }
@@ -81,8 +81,8 @@ fn a_grant_that_would_not_work_is_refused_whole() {
         (&["--env", "HOME"], "does not ask for it"),
         (&["--host", "other.test"], "asks only for tracker.test"),
         (&["--host", "https://ann:hunter2@tracker.test"], "as a secret"),
-        (&["--secret", "password"], "no secret of that name"),
-        (&["--secret", "token=hunter2"], "name alone"),
+        (&["--secret", "password"], "does not ask for a secret with that name"),
+        (&["--secret", "token=hunter2"], "only the secret's name"),
         (&["--secret", "token"], "is empty"),
         (&["--secret", "token", "--from-file", "missing"], "cannot use the file"),
     ];

@@ -13,7 +13,7 @@ fn the_walk_sets_up_a_plugin_and_never_shows_its_secret() {
     let mut terminal = Terminal::run(&scratch, &["grant", "tickets"]);
     for (question, answer) in [
         ("base_url:", ""),
-        ("It is required", &site.origin()),
+        ("This setting is required", &site.origin()),
         ("page_size:", "many"),
         ("integer", "5"),
         ("Let it reach", "y"),

@@ -72,7 +72,7 @@ fn each_clients_server_is_moved_and_the_rest_of_its_file_is_kept() {
         let (scratch, _registry) = with_registry();
         let before = if client == "codex" { in_toml.to_owned() } else { in_json(key) };
         scratch.write(file, &before);
-        assert_has(&import(&scratch, &[client, "--yes"]), &["notes: moved", "py: left, as it runs uvx"]);
+        assert_has(&import(&scratch, &[client, "--yes"]), &["notes: moved", "py: not moved, because it runs uvx"]);
 
         assert_eq!(names(&data(&scratch, file)[key]), ["py", "cubby"], "{client}");
         let after = text(&scratch, file);
@@ -92,7 +92,7 @@ fn an_entry_stays_until_its_server_has_its_grants() {
     let before = cursor(&scratch, json!({"My Shop": {"command": "npx", "args": ["@acme/shop", stock], "env": env}}));
 
     let first = import(&scratch, &["cursor", "--yes"]);
-    assert_has(&first, &["left until it has its grants", "--secret SHOP_TOKEN=HOST", "--plain SHOP_URL"]);
+    assert_has(&first, &["added to Cubby, but not moved yet", "--secret SHOP_TOKEN=HOST", "--plain SHOP_URL"]);
     let second = import(&scratch, &["cursor", "--yes", "--plain", "SHOP_URL"]);
     assert_has(&second, &[&format!("cubby grant my-shop --host {}", site.origin())]);
     let held = &data(&scratch, "user/.cubby/config.toml")["plugins"]["my-shop"];
@@ -113,7 +113,7 @@ fn an_entry_stays_until_its_server_has_its_grants() {
     assert_has(&import(&scratch, &["cursor"]), &["no server to move"]);
 
     scratch.write(CURSOR, before.replace(TOKEN, "another-account"));
-    assert_has(&import(&scratch, &["cursor", "--yes"]), &["left until", "Cubby holds another value"]);
+    assert_has(&import(&scratch, &["cursor", "--yes"]), &["not moved yet", "Cubby already has a different value"]);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn each_entry_that_is_left_has_its_reason() {
             "it takes its package from a registry of its own",
         ),
         ("git", npx(&[&format!("git+https://{TOKEN}@git.example/a.git")]), "its package comes from git"),
-        ("here", npx(&["notes", "."]), "an argument is a path within"),
+        ("here", npx(&["notes", "."]), "one of its arguments is a relative path"),
         ("open", npx(&["notes", "${workspaceFolder}"]), "cannot fill in ${workspaceFolder}"),
         ("passed", npx(&["notes", "${env:TZ}"]), "cannot fill in ${env:TZ}: it may be a secret"),
         ("odd", json!({"command": "npx", "args": "notes"}), "its args are not a list"),
@@ -174,7 +174,7 @@ fn each_entry_that_is_left_has_its_reason() {
     let before = cursor(&scratch, cases.iter().map(|(name, entry, _)| (*name, entry.clone())).collect());
     let report = import(&scratch, &["cursor", "--yes"]);
     for (name, _, reason) in cases {
-        assert_has(&report, &[&format!("{name}: left, as {reason}")]);
+        assert_has(&report, &[&format!("{name}: not moved, because {reason}")]);
     }
     assert_eq!(text(&scratch, CURSOR), before);
     assert!(registry.requests().is_empty());
@@ -210,7 +210,7 @@ fn nothing_is_done_without_consent() {
         ],
     );
     for (flags, cause) in [
-        (&[][..], "agree with --yes"),
+        (&[][..], "confirm it with --yes"),
         (&["--yes", "--only", "nodes"], "no entry is named nodes"),
         (&["--yes", "--secret", "A=api.example.com"], "several entries have A"),
         (&["--yes", "--secret", &format!("A={TOKEN}")], "VAR=HOST"),
@@ -239,7 +239,7 @@ fn an_entry_stays_if_cubbys_own_would_not_serve_it() {
     let (scratch, _registry) = with_registry();
     let home = json!({"CUBBY_HOME": scratch.home()});
     for (cubby, cause) in [
-        (json!({"command": "cubby", "args": ["serve"], "env": home, "disabled": true}), "switched off"),
+        (json!({"command": "cubby", "args": ["serve"], "env": home, "disabled": true}), "config is disabled"),
         (json!({"command": "cubby", "args": ["serve", "--only=logs"], "env": home}), "--only notes"),
         (
             json!({"command": "cubby", "args": ["serve"], "env": {"CUBBY_HOME": scratch.path("other")}}),
@@ -286,7 +286,7 @@ fn an_entry_never_takes_over_another_plugins_name_or_settings() {
     assert_eq!(plugins["notes-npm"]["settings"]["args"], json!(["one"]));
 
     cursor(&scratch, json!({"notes": npx(&["notes", "two"])}));
-    assert_has(&scratch.run(&["import", "cursor", "--yes"]).stdout, &["another value for args"]);
+    assert_has(&scratch.run(&["import", "cursor", "--yes"]).stdout, &["a different value for args"]);
     assert_eq!(data(&scratch, "user/.cubby/config.toml")["plugins"], plugins);
 }
 
@@ -310,11 +310,11 @@ fn an_entry_shares_a_plugin_only_if_it_would_run_the_same() {
         &["cubby revoke shop --secret"],
     );
     for (token, more, reason) in [
-        (TOKEN, json!({}), "Cubby holds another value"),
-        ("${env:OTHER_TOKEN}", json!({}), "Cubby holds another value"),
-        ("", json!({}), "another value for SHOP_TOKEN"),
-        ("", json!({"env": {"SHOP_TOKEN": "${env:MY_TOKEN}"}}), "The plugin has MODE"),
-        ("${env:MY_TOKEN}", json!({"args": ["@acme/shop", "--read-only"]}), "another value for args"),
+        (TOKEN, json!({}), "Cubby already has a different value"),
+        ("${env:OTHER_TOKEN}", json!({}), "Cubby already has a different value"),
+        ("", json!({}), "a different value for SHOP_TOKEN"),
+        ("", json!({"env": {"SHOP_TOKEN": "${env:MY_TOKEN}"}}), "The plugin has the variable MODE"),
+        ("${env:MY_TOKEN}", json!({"args": ["@acme/shop", "--read-only"]}), "a different value for args"),
         ("${env:MY_TOKEN}", json!({"args": ["@acme/shop@1.0.0"]}), "shop-npm.wasm"),
     ] {
         let before = shop(token, more);
@@ -338,10 +338,10 @@ fn on_a_terminal_one_run_asks_for_all_that_it_needs() {
     terminal.answer("Add it to Cubby as shop?", "y");
     terminal.answer("Is SHOP_TOKEN a secret", "");
     terminal.answer("Is SHOP_URL a secret", "n");
-    terminal.answer("keep its state between calls, as under Node?", "");
-    terminal.answer("may be sent SHOP_TOKEN", &format!("{},header=x-key", site.origin()));
+    terminal.answer("keep its state between calls, as it would under Node?", "");
+    terminal.answer("host to send SHOP_TOKEN to", &format!("{},header=x-key", site.origin()));
     terminal.answer("[r/w/N]", "r");
-    terminal.answer("Take shop out of", "y");
+    terminal.answer("Remove shop from", "y");
     let screen = terminal.wait_for("exit 0");
     assert!(screen.contains("shop: moved") && !screen.contains(TOKEN), "{screen}");
     order(&scratch, &[]);

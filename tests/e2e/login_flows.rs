@@ -50,7 +50,7 @@ fn stray_requests_do_not_end_a_login_and_a_providers_error_does() {
     let (redirect, state) = (pending.parameter("redirect_uri"), pending.parameter("state"));
     browse(&format!("{redirect}?state={state}&error=access_denied&error_description=Ann+said+%1B[2Jno"));
     assert_has(&pending.wait().failure(), &["access_denied: Ann said \\u{1b}[2Jno", "nothing was changed"]);
-    assert_has(&user.login(&["--timeout", "1ms"]).failure(), &["not finished within 1ms"]);
+    assert_has(&user.login(&["--timeout", "1ms"]).failure(), &["timed out after 1ms"]);
     assert_eq!(user.stored(), before);
 }
 
@@ -84,7 +84,7 @@ fn nothing_is_sent_until_the_user_agrees() {
     assert_has(&user.login(&[]).failure(), &[&document, "add --yes"]);
     assert_eq!(elsewhere.take_lines(), [""; 0]);
 
-    let warning = format!("provider {}, which is another host than {}", elsewhere.origin, user.provider.origin);
+    let warning = format!("provider {}, which is a different host from {}", elsewhere.origin, user.provider.origin);
     assert_has(&user.sign_in(&["--yes"]).success(), &[&document, &elsewhere.url("/token"), &warning]);
 
     let user = User::new();
@@ -214,11 +214,11 @@ fn a_mistake_on_the_command_line_names_its_remedy() {
     let user = User::plain();
     let token = user.provider.url("/token");
     for (flags, expected) in [
-        (&[][..], "Give --issuer, or --token-url"),
+        (&[][..], "Pass --issuer, or --token-url"),
         (&["--token-url", &token], "--client-id"),
         (&["--token-url", &token, "--flow", "device"], "needs --device-url"),
         (&["--token-url", "http://id.example/token"], "neither https:// nor on this machine"),
-        (&["--secret", "other"], "no secret of that name"),
+        (&["--secret", "other"], "does not ask for a secret with that name"),
         (&["--host", "*.example"], "no wildcard"),
         (&["--redirect-uri", "https://id.example/back"], "must be on http://localhost"),
         (&["--parameter", "state=1"], "cannot set state"),
@@ -243,7 +243,7 @@ fn the_device_flow_tells_of_a_failing_token_address() {
     let shown = user.login(&[&flags[..], &["--client-secret-env", "SECRET"]].concat()).failure();
     assert_has(
         &shown,
-        &["502 Bad Gateway). Cubby keeps trying", "The last failure of the token address", "status 503"],
+        &["502 Bad Gateway). Cubby keeps trying", "The last error from the token endpoint", "status 503"],
     );
     assert_eq!(shown.matches("keeps trying").count(), 1);
 }

@@ -94,7 +94,7 @@ fn a_waiting_login_does_not_undo_a_revocation() {
         let command = command.replace("HOST", &user.provider.origin);
         user.run(&command.split(' ').collect::<Vec<_>>()).success();
         let revoked = user.config();
-        assert_has(&pending.finish().failure(), &["was revoked", "while this command waited"]);
+        assert_has(&pending.finish().failure(), &["was revoked", "while this command was waiting"]);
         assert_eq!(user.config(), revoked);
         assert_eq!(user.stored_files().len(), 0);
     }
@@ -108,7 +108,7 @@ fn a_waiting_login_is_kept_if_its_host_is_only_narrowed() {
     user.scratch.config(&user.config().replace(&format!("[\"{origin}\"]"), &hosts));
     let pending = user.begin(&["--yes"]);
     user.run(&["revoke", "account", "--host", origin, "--allow", "POST /api"]).success();
-    assert_has(&pending.finish().success(), &["that change stands"]);
+    assert_has(&pending.finish().success(), &["that change was kept"]);
     assert_has(&user.get(), &["200 welcome"]);
     let write = printed(Ran::of(&mut user.request(json!({"url": user.provider.url("/api"), "method": "POST"}))));
     assert_has(&write, &["may not send POST /api"]);
@@ -124,7 +124,7 @@ fn new_addresses_get_no_token_and_no_client_secret() {
     for told in [user.get(), user.run(&["inspect", "account"]).success()] {
         assert_has(&told, &["provider addresses have changed", "cubby login account --secret oauth"]);
     }
-    assert_has(&user.login(&[]).failure(), &[&elsewhere.url("/token"), "another host", "add --yes"]);
+    assert_has(&user.login(&[]).failure(), &[&elsewhere.url("/token"), "a different host", "add --yes"]);
     assert_has(&user.login(&["--yes"]).failure(), &["client secret is not sent to new addresses"]);
     assert_eq!([user.provider.take_lines(), elsewhere.take_lines()].concat(), [""; 0]);
 

@@ -86,7 +86,10 @@ fn a_method_that_it_does_not_ask_for_cannot_be_granted() {
     grant(&scratch, &site.origin(), &[]);
     let before = config(&scratch);
     let refused = scratch.run(&["grant", "depot", "--host", &site.origin(), "--allow", WRITE, "--allow", "PUT /a"]);
-    assert_has(&refused.failure(), &["send PUT /a to", "asks only for GET, HEAD, POST and DELETE", "It was not made"]);
+    assert_has(
+        &refused.failure(),
+        &["send PUT /a to", "asks only for GET, HEAD, POST and DELETE", "The grant was not saved"],
+    );
     assert_eq!(config(&scratch), before);
 }
 
@@ -112,7 +115,7 @@ fn one_write_can_be_revoked_and_the_rest_stays() {
     send(&scratch, "POST", &shelf).failure();
     send(&scratch, "DELETE", &shelf).success();
     assert_has(&revoke(WRITE).failure(), &["no grant matches", "nothing was changed"]);
-    assert_has(&revoke("DELETE /shelves/*").success(), &["It holds no grants"]);
+    assert_has(&revoke("DELETE /shelves/*").success(), &["It has no grants"]);
 
     grant(&scratch, &origin, &[]);
     grant(&scratch, &origin, &["--allow", WRITE]);

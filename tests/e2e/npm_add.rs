@@ -215,7 +215,7 @@ fn a_mistake_on_the_command_line_costs_no_request_and_shows_no_value() {
     let scratch = Scratch::new();
     let registry = Registry::start(&scratch);
     for (arguments, cause) in [
-        (&["npm:a", "--secret", "KEY=hunter2"][..], "name alone"),
+        (&["npm:a", "--secret", "KEY=hunter2"][..], "only the variable's name"),
         (&["npm:a", "--secret", "KEY", "--set", "KEY=hunter2"], "KEY is a secret"),
         (&["npm:a", "--set", "hunter2"], "VAR=VALUE"),
         (&["npm:a", "--set", "args=hunter2"], "the server's arguments"),

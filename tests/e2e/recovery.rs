@@ -54,7 +54,10 @@ fn a_damaged_store_is_set_aside_and_the_user_is_told() {
         assert_eq!(text_of(&result), "new", "{damage}");
         assert_has(&scratch.serve(&["--no-bundled"]).status(), &["Problems", kept]);
         drop(client);
-        assert_has(&scratch.run(&["remove", "rogue", "--delete-data"]).success(), &["Kept a damaged store", kept]);
+        assert_has(
+            &scratch.run(&["remove", "rogue", "--delete-data"]).success(),
+            &["Kept a damaged copy of its data store", kept],
+        );
     }
 }
 

@@ -19,30 +19,31 @@ Examples:
   cubby audit --all --json";
 const DIGEST_DIGITS: usize = 12;
 
-/// Show what plugins did: loads, calls, denials, hosts contacted, and changes to their tools and requests
+/// Show the audit log: plugin loads, calls, denied access, hosts contacted, and changes to a plugin's tools or the
+/// access it requests
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Only this plugin
+    /// Show only this plugin's records
     plugin: Option<String>,
 
-    /// Only this kind of event (repeatable)
+    /// Show only this kind of event (repeatable)
     #[arg(long, value_parser = ["load", "call", "denial", "host", "change", "dropped"])]
     event: Vec<String>,
 
-    /// Only so far back, such as 15m or 2d
+    /// Show only records newer than this, such as 15m or 2d
     #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
     since: Option<Duration>,
 
-    /// Only the latest so many
+    /// Show only the last N records
     #[arg(long, value_name = "N", default_value_t = 50)]
     last: usize,
 
-    /// However many there are
+    /// Show every matching record, not only the last N
     #[arg(long, conflicts_with = "last")]
     all: bool,
 
-    /// Print one JSON object on each line
+    /// Print one JSON object per line
     #[arg(long)]
     json: bool,
 }
@@ -65,13 +66,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
         terminal::print(&if args.json { serde_json::to_string(record)? } else { line(record, &zone, column) })?;
     }
     if found.records.is_empty() {
-        terminal::warn("The audit log holds no such record.");
+        terminal::warn("The audit log has no matching records.");
     }
     if earlier > 0 {
         terminal::warn(&format!("Earlier records not shown: {earlier}. Use --all or --last."));
     }
     if found.unreadable > 0 {
-        terminal::warn(&format!("Lines skipped, as damaged or from a later Cubby: {}.", found.unreadable));
+        terminal::warn(&format!("Lines skipped because they are damaged or from a newer Cubby: {}.", found.unreadable));
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -95,7 +96,7 @@ fn line(record: &Record, zone: &TimeZone, column: usize) -> String {
             let same = if changes.is_empty() { ", with the same tools and requests" } else { "" };
             format!("replaces {previous_sha256:.DIGEST_DIGITS$}{same}")
         }
-        Event::Dropped { records } => format!("{records} records came too fast to be written"),
+        Event::Dropped { records } => format!("{records} records were dropped because they arrived too fast to write"),
     };
     let time = record.time.to_zoned_datetime(zone.clone()).strftime("%Y-%m-%d %H:%M:%S");
     let (plugin, digest, kind) = (one_line(&record.plugin), &record.sha256, record.event.kind());

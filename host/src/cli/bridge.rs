@@ -17,7 +17,7 @@ use crate::text::one_line;
 
 #[derive(clap::Args)]
 pub struct FollowFlag {
-    /// Let a document's references lead into this folder or origin, now and in updates (repeatable)
+    /// Fetch files that the API document references in this folder or URL origin, now and in later updates (repeatable)
     #[arg(long, value_name = "FOLDER_OR_ORIGIN")]
     follow: Vec<Place>,
 }
@@ -30,7 +30,10 @@ impl FollowFlag {
     /// What was agreed for one source does not pass to another.
     pub fn agreement(&self, installer: &Installer, name: &str, source: &Source, yes: bool) -> Result<Agreement> {
         if !matches!(source, Source::Bridge(_)) {
-            ensure!(!self.is_given(), "--follow is for a plugin that is built from a document, such as openapi:FILE");
+            ensure!(
+                !self.is_given(),
+                "--follow only applies to a plugin that is built from a document, such as openapi:FILE"
+            );
             return Ok(Agreement::default());
         }
         let Installer { config, options, .. } = installer;
@@ -58,8 +61,8 @@ impl FollowFlag {
 
 fn ask(questions: &[Question]) -> Result<bool> {
     let item = |question: &Question| format!("{}\n{}", one_line(&question.place.to_string()), question.reason);
-    terminal::warn(&offer::section("The document refers to others in", questions.iter().map(item)));
-    Ok(terminal::confirm("Fetch from there, now and in updates?")? == Some(true))
+    terminal::warn(&offer::section("The document references other documents in", questions.iter().map(item)));
+    Ok(terminal::confirm("Fetch them from there, now and in later updates?")? == Some(true))
 }
 
 /// The commands that meet the requests which the name's grants do not.
@@ -90,7 +93,7 @@ pub fn report_next_steps(name: &str, manifest: &Manifest, installer: &Installer)
         let line = command(&["grant", name, "--host", &host_word, "--allow", "METHOD /PATH"]);
         steps.push(format!("It sends {} only to the paths that you allow. To allow one:\n{line}", request.methods()));
     }
-    terminal::report(&offer::section("This granted nothing. Next", steps));
+    terminal::report(&offer::section("No access was granted. Next steps", steps));
 }
 
 /// A command for the first secret to type and the first to sign in for. The others are only named.

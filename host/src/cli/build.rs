@@ -13,11 +13,11 @@ Examples:
   cubby build
   cubby add \"$(cubby build weather)\"";
 
-/// Build a plugin with cargo, componentize-py or jco, and print the component's path
+/// Build a plugin with cargo, componentize-py or jco, and print the path of its .wasm file
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The project's folder
+    /// The plugin project's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
 }

@@ -17,19 +17,19 @@ const EXAMPLES: &str = r#"Examples:
   cubby call json_format - < arguments.json
   cubby call qrcode_generate input=hello > hello.png"#;
 
-/// Call a tool, as a client would
+/// Call a tool from the command line and print its result
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The tool's name, from `cubby list`
     tool: String,
 
-    /// One JSON object, `-` to read one from stdin, or KEY=VALUE pairs. A list is written a,b,c
-    /// and a key of an object as fields.status=500
+    /// The tool's arguments: KEY=VALUE pairs, one JSON object, or `-` to read a JSON object from stdin. Write a list as
+    /// KEY=a,b,c and a nested key as fields.status=500
     #[arg(value_name = "JSON | KEY=VALUE")]
     arguments: Vec<String>,
 
-    /// Print the MCP result
+    /// Print the full MCP result as JSON
     #[arg(long)]
     json: bool,
 

@@ -16,9 +16,9 @@ pub fn parse(words: &[String], schema: &Value) -> Result<Object> {
         }
         [json] if json.trim_start().starts_with('{') => object(json),
         pairs => pairs.iter().try_fold(Object::new(), |mut arguments, pair| {
-            let (key, text) = pair
-                .split_once('=')
-                .with_context(|| format!("write {pair:?} as KEY=VALUE, or give one JSON object"))?;
+            let (key, text) = pair.split_once('=').with_context(|| {
+                format!("write {pair:?} as KEY=VALUE, or pass all the arguments as one JSON object")
+            })?;
             set(&mut arguments, key, text, &schema["properties"])?;
             Ok(arguments)
         }),

@@ -15,14 +15,14 @@ Examples:
   cubby check dist/weather.wasm
   cubby check --strict \"$(cubby build)\"";
 
-/// Report what in a plugin would break a client or puzzle a model
+/// Check a built plugin for problems that would break an MCP client or confuse a model
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The component
+    /// The plugin's .wasm file
     file: PathBuf,
 
-    /// Fail on a warning too
+    /// Fail on warnings as well as errors
     #[arg(long)]
     strict: bool,
 

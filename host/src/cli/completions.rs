@@ -15,11 +15,11 @@ Examples:
   echo 'source <(cubby completions zsh)' >> ~/.zshrc
   cubby completions powershell >> $PROFILE";
 
-/// Print a script that lets a shell complete Cubby's commands and flags
+/// Print a shell completion script for Cubby's commands and flags
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The shell that will run the script
+    /// The shell to generate the script for
     #[arg(ignore_case = true)]
     shell: Shell,
 }

@@ -22,18 +22,18 @@ Examples:
   cubby dev
   cubby dev weather --plugins ~/my-plugins
 
-A build goes into the first --plugins folder, or else Cubby's own. It keeps the plugin's grants.
-If the name belongs to a plugin that this project did not build, it asks first.";
+Each build is installed in the first --plugins folder, or by default in Cubby's plugins folder, and
+keeps the plugin's grants. Cubby asks before replacing a plugin that this project did not build.";
 
-/// Rebuild a plugin on each save, and install it so that a connected editor sees it
+/// Rebuild and install a plugin whenever you save, so that a connected editor uses the new build
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The project's folder
+    /// The plugin project's folder
     #[arg(default_value = ".")]
     dir: PathBuf,
 
-    /// If another plugin has the name, replace it and take over its grants and data without asking
+    /// If another plugin has the same name, replace it and take over its grants and data without asking
     #[arg(long, short)]
     yes: bool,
 
@@ -54,7 +54,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Ok(report) => terminal::report(&report),
             Err(error) => terminal::warn(&format!("error: {error:#}")),
         }
-        terminal::warn("Watching for changes. Ctrl-C stops.");
+        terminal::warn("Watching for changes. Press Ctrl-C to stop.");
         let mut seen = sources();
         loop {
             thread::sleep(POLL);

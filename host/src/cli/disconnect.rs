@@ -14,13 +14,13 @@ use crate::text::one_line;
 const EXAMPLES: &str = "\
 Examples:
   cubby disconnect docker
-  cubby disconnect staging                  one that was connected with --name staging";
+  cubby disconnect staging                  a source connected with --name staging";
 
-/// Remove a source that `cubby connect` added, with its grant and its login
+/// Remove a source that `cubby connect` added, along with its access and credentials
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The name that it was connected under
+    /// The connection's name
     name: String,
 
     #[command(flatten)]
@@ -43,7 +43,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         bail!("nothing is connected as {name:?} in {}", options.config_file.display());
     };
     if let Some((other, _)) = found.iter().find(|(other, _)| *other != plugin) {
-        bail!("both {plugin} and {other} have an entry {name:?}. Edit the config, and use `cubby revoke`");
+        bail!(
+            "both {plugin} and {other} have a connection named {name:?}. Delete the one you mean from the config \
+             file, and remove its access with `cubby revoke`"
+        );
     }
     let (gone, recipe) = (connection.grants(), connection.recipe);
     grants::remove(&mut edit.document, plugin, connection.held, &gone)?;

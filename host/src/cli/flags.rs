@@ -30,7 +30,7 @@ impl TypedValueParser for SourceParser {
 
 #[derive(clap::Args, Default)]
 pub struct ConfigFlag {
-    /// Use this config, not the one in Cubby's folder
+    /// Use this config file instead of the one in Cubby's folder
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
@@ -53,7 +53,7 @@ pub struct LocationFlags {
     #[command(flatten)]
     config: ConfigFlag,
 
-    /// Load the .wasm files in this folder too (repeatable)
+    /// Also load the .wasm plugins in this folder (repeatable)
     #[arg(long, value_name = "DIR")]
     plugins: Vec<PathBuf>,
 }
@@ -96,7 +96,7 @@ pub struct CatalogFlags {
     #[command(flatten)]
     location: LocationFlags,
 
-    /// Leave out the bundled plugins
+    /// Do not load the plugins that are bundled with Cubby
     #[arg(long)]
     no_bundled: bool,
 
@@ -104,7 +104,7 @@ pub struct CatalogFlags {
     #[arg(long, value_name = "PLUGIN")]
     only: Vec<String>,
 
-    /// Let a plugin read a folder or file (repeatable)
+    /// Let a plugin read a folder or file, without saving the grant (repeatable)
     #[arg(long, value_name = "PLUGIN=PATH")]
     read: Vec<String>,
 
@@ -149,6 +149,6 @@ impl CatalogFlags {
 
 pub fn size(text: &str) -> Result<usize> {
     let size = text.parse::<ByteSize>().ok().context("write a size with its unit, such as 256MiB")?;
-    ensure!(size >= ByteSize::mib(1), "it must be at least 1MiB");
+    ensure!(size >= ByteSize::mib(1), "the size must be at least 1MiB");
     Ok(size.as_u64().try_into()?)
 }

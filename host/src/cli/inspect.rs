@@ -21,14 +21,14 @@ Examples:
   cubby inspect logs
   cubby inspect ~/Downloads/tracker.wasm";
 
-/// Show what a plugin offers, what it asks for and why, and what it holds
+/// Show a plugin's tools and settings, the access it requests and why, and what you have granted
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An installed plugin's name, or the path of a .wasm file
+    /// The name of an installed plugin, or the path of a .wasm file
     plugin: String,
 
-    /// Print JSON, with the tools' schemas
+    /// Print JSON, including the tools' schemas
     #[arg(long)]
     json: bool,
 
@@ -65,18 +65,20 @@ fn installed(installed: &Installed) -> (String, Value) {
     let holds = plugin.permissions().held().describe_for(plugin.permissions().network().asked_hosts());
     let (trust, note) = match plugin.trust {
         Trust::Bundled => ("bundled", ""),
-        Trust::Pinned => ("pinned", "\nThis file is pinned: no other gets its grants, settings or data.\n"),
-        Trust::Unpinned => ("unpinned", "\nThis file is not pinned. `cubby grant` pins it.\n"),
+        Trust::Pinned => {
+            ("pinned", "\nThis file is pinned by its SHA-256: no other file gets its grants, settings or data.\n")
+        }
+        Trust::Unpinned => ("unpinned", "\nThis file is not pinned. `cubby grant` pins it by its SHA-256.\n"),
         Trust::Unapproved => ("unapproved", "\nThis is not the file that was approved.\n"),
     };
-    text += &if holds.is_empty() { "\nIt holds no grants.\n".into() } else { offer::section("It may", holds.clone()) };
+    text += &if holds.is_empty() { "\nIt has no grants.\n".into() } else { offer::section("It may", holds.clone()) };
     let logins = login::describe_logins(installed);
     text += &offer::section("Logins", logins.clone());
     text += note;
     let limits = plugin.limits();
     let (time, memory, result) =
         (humantime::format_duration(limits.timeout), size(limits.memory), size(limits.result_size));
-    text += &format!("\nA call gets {time}, {memory} of memory and a result of {result}.\n");
+    text += &format!("\nEach call is limited to {time}, {memory} of memory and a result of {result}.\n");
     if let Some(pinned) = installed.pinned_manifest().filter(|_| plugin.trust == Trust::Unapproved) {
         text += &offer::changes(Some(&pinned), plugin.manifest());
     }

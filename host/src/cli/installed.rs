@@ -23,10 +23,10 @@ impl Installed {
             return Ok(Self { plugin, options, snapshot });
         }
         let switch = snapshot.config.place(&["plugins", name, "enabled"]);
-        ensure!(snapshot.config.plugin(name).enabled != Some(false), "the plugin {name} is switched off: {switch}");
+        ensure!(snapshot.config.plugin(name).enabled != Some(false), "the plugin {name} is disabled: {switch}");
         match snapshot.problems.iter().find(|problem| problem.plugin.is_some()) {
             Some(problem) => bail!("{}", problem.text),
-            None => bail!("there is no plugin named {name}. `cubby list` shows those that are installed"),
+            None => bail!("there is no plugin named {name}. `cubby list` shows the installed plugins"),
         }
     }
 

@@ -17,11 +17,11 @@ Examples:
   cubby list
   cubby list --no-bundled --plugins ./dist --json";
 
-/// Show the tools, prompts and resources, and any plugin that did not load
+/// List the available tools, prompts and resources, and any plugin that failed to load
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Print the MCP lists
+    /// Print the MCP lists as JSON
     #[arg(long)]
     json: bool,
 

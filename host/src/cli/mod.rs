@@ -52,12 +52,17 @@ use crate::{logging, oauth, sandbox};
 
 const EXAMPLES: &str = "\
 Examples:
-  cubby install cursor -- --logs ~/shop/logs
+  cubby install cursor --logs ~/shop/logs   add Cubby to Cursor and let it search these logs
+  cubby doctor                              check that the set-up works
+  cubby list                                see which tools are available
+  cubby connect docker                      also search the logs of Docker containers
   cubby call query_logs --logs ~/shop/logs log_levels=error time_range=1h
-  cubby connect docker
-  cubby list
 
-Cubby keeps its config, plugins and data in $CUBBY_HOME, or else ~/.cubby.";
+Tools come from plugins. Some are bundled with Cubby, and `cubby add` installs more. A plugin cannot
+read your files or use the network until you grant it access, for example with `cubby grant`.
+
+Run `cubby COMMAND --help` for a command's flags and examples.
+Cubby keeps its config, plugins and data in ~/.cubby, or in $CUBBY_HOME if that is set.";
 
 /// An MCP server that runs every tool call in its own WebAssembly sandbox
 #[derive(Parser)]

@@ -14,16 +14,16 @@ Examples:
   cubby new weather --lang python
   cubby new issues --lang js --template http";
 
-/// Start a plugin: a project with a working tool, its tests and the SDK
+/// Create a plugin project with a working tool, tests and the SDK
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The folder to create. Its name is the plugin's
+    /// The folder to create. The plugin is named after it
     name: PathBuf,
-    /// The language to write it in
+    /// The language to write the plugin in
     #[arg(long, value_enum, ignore_case = true, default_value = "rust")]
     lang: Language,
-    /// What to start from
+    /// The template to start from
     #[arg(long, value_enum, ignore_case = true, default_value = "basic")]
     template: Template,
 }

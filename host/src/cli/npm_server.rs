@@ -17,7 +17,7 @@ use crate::policy::{HostPattern, Origin};
 
 /// For a flag that names a variable. clap's own error would repeat a value that was given by mistake.
 pub fn check_variable(flag: &str, name: &str) -> Result<()> {
-    ensure!(!name.contains('='), "give {flag} a variable's name alone; `cubby grant` asks for a secret's value");
+    ensure!(!name.contains('='), "give {flag} only the variable's name; `cubby grant` prompts for a secret's value");
     ensure!(is_variable_name(name), "{flag} takes a variable's name, made of letters, digits and _");
     ensure!(name != ARGUMENTS, "{ARGUMENTS} is the setting for the server's arguments, so it cannot be a variable");
     Ok(())
@@ -36,8 +36,9 @@ pub fn secret_argument_warning(arguments: &[String]) -> Option<String> {
     };
     let position = (0..arguments.len()).find(is_secret)? + 1;
     Some(format!(
-        "the server's argument {position} looks like a secret. Arguments are saved in the config as they are, and the \
-         server sees them. If it also reads a variable, declare that as a secret and leave the argument out"
+        "the server's argument {position} looks like a secret. Arguments are saved in the config as plain text, and \
+         the server sees them. If the server can read the value from an environment variable, declare that variable as \
+         a secret and remove the argument"
     ))
 }
 
@@ -60,7 +61,8 @@ pub fn offer_state(manifest: &Manifest, held: &PluginConfig, yes: bool) -> Resul
     if !stdin().is_terminal() {
         return Ok(None);
     }
-    let question = "Let it keep its state between calls, as under Node? That reaches nothing outside the sandbox.";
+    let question =
+        "Let it keep its state between calls, as it would under Node? This gives no access outside the sandbox.";
     terminal::confirm_by_default(question).map(Some)
 }
 
@@ -151,7 +153,10 @@ pub fn report_new_needs(name: &str, options: &Options) {
     let mut commands: Vec<String> = ungranted_hosts(held).iter().map(grant).collect();
     commands.extend(path_commands(name, held, options));
     if !commands.is_empty() {
-        terminal::report(&offer::section("Its settings name what it may not reach yet", commands));
+        terminal::report(&offer::section(
+            "Its settings mention hosts or paths that it cannot access yet. To grant them",
+            commands,
+        ));
     }
 }
 
@@ -180,7 +185,7 @@ fn next_steps(name: &str, plugin: &FetchedPlugin, held: &PluginConfig, options: 
     let undeclared = undeclared_secrets(plugin, &held.settings);
     let declarations = undeclared.map(|variable| options.command(&["update", name, "--secret", variable], None));
     offer::section(title, commands)
-        + &offer::section("Its code reads what look like secrets. To declare one", declarations)
+        + &offer::section("Its code reads variables that look like secrets. To declare one as a secret", declarations)
 }
 
 /// As a placeholder, or as the value itself.

@@ -36,11 +36,14 @@ pub fn offers(manifest: &Manifest) -> String {
     [
         section("Tools", manifest.tools.iter().map(tool)),
         section("Prompts", prompts),
-        section("Commands, offered while it is bundled or pinned", manifest.commands.iter().map(command)),
-        section("Recipes, offered likewise", manifest.recipes.iter().map(recipe)),
+        section("Commands (available if the plugin is bundled or pinned)", manifest.commands.iter().map(command)),
+        section(
+            "Connection recipes (available if the plugin is bundled or pinned)",
+            manifest.recipes.iter().map(recipe),
+        ),
         section("Also serves", also.into_iter().filter(|(has, _)| *has).map(|(_, what)| what.to_owned())),
         section("Contents", manifest.contents.iter().map(contents_entry)),
-        section("Left out", manifest.skipped.iter().map(|item| format!("{}: {}", item.name, item.reason))),
+        section("Skipped", manifest.skipped.iter().map(|item| format!("{}: {}", item.name, item.reason))),
         section("Settings", manifest.settings_schema.iter().flat_map(fields).map(|field| field.describe())),
     ]
     .concat()
@@ -69,8 +72,11 @@ pub fn changes(old: Option<&Manifest>, new: &Manifest) -> String {
 
 /// `part` is what is known to differ, if the manifests do not.
 pub fn changes_of(part: &str, old: Option<&Manifest>, new: &Manifest) -> String {
-    let title =
-        if old.is_some() { "What changed" } else { "The approved version is not on record, so all of this may be new" };
+    let title = if old.is_some() {
+        "What changed"
+    } else {
+        "Cubby has no record of the approved version, so all of this may be new"
+    };
     match differences(old.unwrap_or(&Manifest::default()), new) {
         changes if changes.is_empty() => format!("\n{part} changed. Its tools and requests did not.\n"),
         changes => section(title, changes),

@@ -82,7 +82,7 @@ impl Person<'_> {
             }
             CheckedQuestion::Url { message, url } => {
                 introduce(message);
-                confirm(&format!("Open {url} and come back. Done?"))
+                confirm(&format!("Open {url} in a browser. Have you finished there?"))
             }
             // `check` has refused these.
             CheckedQuestion::Model(_) | CheckedQuestion::Roots => Ok(Answer::Cancelled),
@@ -92,7 +92,7 @@ impl Person<'_> {
 
 fn fill_in(form: &Form) -> io::Result<Answer> {
     if form.fields().next().is_none() {
-        return confirm("Go on?");
+        return confirm("Continue?");
     }
     let mut values = Object::new();
     for (name, field) in form.fields() {

@@ -15,14 +15,14 @@ Examples:
   cubby read file:///docs/log-query-syntax.md
   cubby read --docs ./runbooks file:///docs/diagram.png > diagram.png";
 
-/// Read a resource, as a client would
+/// Read an MCP resource, such as a document, and print it
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The resource's URI, from `cubby list`
     uri: String,
 
-    /// Print the MCP result
+    /// Print the full MCP result as JSON
     #[arg(long)]
     json: bool,
 

@@ -13,14 +13,14 @@ Examples:
   cubby remove weather
   cubby remove weather --delete-data";
 
-/// Delete a plugin, with its grants and settings
+/// Delete a plugin, along with its grants and settings
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The plugin's name, from `cubby list`
     plugin: String,
 
-    /// Delete what it has stored, too
+    /// Also delete the data that the plugin has stored
     #[arg(long)]
     delete_data: bool,
 
@@ -46,11 +46,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         terminal::report(&format!("Kept its data. To delete that: {command}"));
     }
     for file in &removal.damaged_stores {
-        terminal::report(&format!("Kept a damaged store of its, which you can delete: {}", file.display()));
+        terminal::report(&format!("Kept a damaged copy of its data store, which you can delete: {}", file.display()));
     }
     summary::report_default_config(&installer, name);
     if is_bundled(name) {
-        terminal::report(&format!("The bundled {name} is back."));
+        terminal::report(&format!("Cubby now uses the bundled {name} plugin again."));
     }
     Ok(ExitCode::SUCCESS)
 }

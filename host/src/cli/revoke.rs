@@ -19,13 +19,13 @@ Examples:
   cubby revoke tracker --host api.example.com --allow 'POST /issues'
   cubby revoke tracker --all
 
-The plugin keeps its pin, its settings and its data.";
+The plugin stays installed and pinned, and keeps its settings and data.";
 
-/// Take access away from a plugin
+/// Remove access that was granted to a plugin
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A plugin's name. Its file need not be there
+    /// The plugin's name. This works even if its file has been deleted
     plugin: String,
 
     #[command(flatten)]
@@ -38,43 +38,43 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(required = true)]
 struct GrantFlags {
-    /// A folder or file that it may read (repeatable)
+    /// Revoke read access to a folder or file (repeatable)
     #[arg(long, value_name = "PATH")]
     read: Vec<PathBuf>,
 
-    /// Reading the folders that an MCP client has open
+    /// Revoke read access to the folders that are open in an MCP client
     #[arg(long)]
     roots: bool,
 
-    /// A folder or file that it may write (repeatable)
+    /// Revoke write access to a folder or file (repeatable)
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
 
-    /// A host that it may reach. A login for it is forgotten (repeatable)
+    /// Revoke access to a host, and delete any OAuth login for it (repeatable)
     #[arg(long, value_name = "HOST")]
     host: Vec<String>,
 
-    /// Only this request of those hosts, as it was granted (repeatable)
+    /// Revoke only this request to the hosts in --host. Write it as it was granted (repeatable)
     #[arg(long, value_name = "'METHOD PATH'", requires = "host", conflicts_with = "all")]
     allow: Vec<RequestPattern>,
 
-    /// A variable that it may see (repeatable)
+    /// Revoke access to an environment variable (repeatable)
     #[arg(long, value_name = "NAME")]
     env: Vec<String>,
 
-    /// A secret. A value or a login that Cubby stored is deleted (repeatable)
+    /// Revoke a secret, and delete any value or login that Cubby stored for it (repeatable)
     #[arg(long, value_name = "NAME")]
     secret: Vec<String>,
 
-    /// Asking a language model
+    /// Revoke access to a language model
     #[arg(long)]
     model: bool,
 
-    /// Keeping its state between calls
+    /// Stop the plugin from keeping its state between calls
     #[arg(long)]
     state: bool,
 
-    /// Every grant
+    /// Revoke every grant
     #[arg(long)]
     all: bool,
 }
@@ -104,7 +104,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     drop(edit);
     options.delete_unused_secrets(&gone, &after);
 
-    let revoked = offer::section(&format!("Revoked from {name} the grants to"), gone.describe_for(&asked));
+    let revoked = offer::section(&format!("Revoked the grants that let {name}"), gone.describe_for(&asked));
     let mut left = after.plugin(name).clone();
     let unsent = split_off_unsent_secrets(&mut left, name, &options);
     let held =
@@ -133,7 +133,7 @@ fn split_off_unsent_secrets(left: &mut PluginConfig, name: &str, options: &Optio
 /// A wider grant may still cover what was revoked, so the rest is always shown.
 pub fn holdings(config: &PluginConfig, asked: &AskedHosts) -> String {
     match config.grants().describe_for(asked) {
-        held if held.is_empty() => "\nIt holds no grants.\n".into(),
+        held if held.is_empty() => "\nIt has no grants.\n".into(),
         held => offer::section("It may still", held),
     }
 }

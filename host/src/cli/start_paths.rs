@@ -55,7 +55,7 @@ impl StartPaths {
     fn write(&mut self, value: &str, path: Option<PathBuf>) -> String {
         let path = path.map(|path| paths::real(&path));
         let Some(path) = path.as_deref().and_then(Path::to_str) else { return value.to_owned() };
-        self.notes.push(format!("note: {value} is saved as {path}, since the sandbox has no working folder."));
+        self.notes.push(format!("note: {value} is saved as {path}, because the sandbox has no working directory."));
         path.to_owned()
     }
 }

@@ -46,5 +46,5 @@ pub fn report(plugin: &str, names: &[String]) {
 
 pub fn describe(plugin: &str, names: &[String]) -> String {
     let renamed = names.iter().map(|name| format!("{name} is served as {plugin}_{name}"));
-    offer::section("Another plugin has these names already", renamed)
+    offer::section("Another plugin already uses these names", renamed)
 }

@@ -126,7 +126,7 @@ pub fn describe(block: &Content) -> String {
         Content::Text { text, .. }
         | Content::Embedded { contents: ResourceContents { body: Body::Text(text), .. }, .. } => text.clone(),
         Content::Link(link) => format!("{}: {}", link.name, link.uri),
-        _ => "[Content of another kind. Use --json to see it.]".into(),
+        _ => "[This type of content cannot be shown as text. Use --json to see it.]".into(),
     }
 }
 

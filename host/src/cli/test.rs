@@ -19,7 +19,7 @@ const EXAMPLES: &str = r#"Examples:
   cubby test weather --only "second page"
   cubby test --wasm build/weather.wasm
 
-tests.toml, with every key:
+An example tests.toml that shows every key:
   settings = { base_url = "https://api.example.com" }
   secrets = { token = "made-up" }
   read = ["fixtures"]              # also write, env, timeout and memory, as in config.toml
@@ -31,7 +31,7 @@ tests.toml, with every key:
   settings = { limit = 1 }         # for this test only
   answers = { confirm = true }     # true, false, a form's values, or a model's text
   expect.text = "the whole text"   # or expect.contains and expect.lacks: a string or a list
-  expect.structured = { id = 1 }   # the result may hold more keys
+  expect.structured = { id = 1 }   # the result may contain more keys
   expect.error = "part of it"      # without this, the call must succeed
 
   [[test.http]]                    # each answers one request, and must be used
@@ -42,19 +42,19 @@ tests.toml, with every key:
   headers = { etag = "1" }
   json = { id = 1 }                # or body = "text", or fail = "connection reset""#;
 
-/// Build a plugin and run its tests.toml in the real sandbox, with no network
+/// Build a plugin and run the tests in its tests.toml, in the real sandbox with no network
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The folder that holds tests.toml
+    /// The folder that contains tests.toml
     #[arg(default_value = ".")]
     dir: PathBuf,
 
-    /// Test this component, and build nothing
+    /// Test this .wasm file instead of building the project
     #[arg(long, value_name = "FILE")]
     wasm: Option<PathBuf>,
 
-    /// Run only the tests whose names hold this text
+    /// Run only the tests whose names contain this text
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     only: String,
 
@@ -66,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let folder = paths::real(&paths::from_command_line(&args.dir)?);
     let suite = Suite::load(&folder.join(suite::FILE_NAME), &folder)?;
     let tests: Vec<_> = suite.tests.iter().filter(|test| test.name().contains(&args.only)).collect();
-    ensure!(!tests.is_empty(), "no test's name holds {:?}", args.only);
+    ensure!(!tests.is_empty(), "no test name contains {:?}", args.only);
     let component = match args.wasm {
         Some(file) => file,
         None => Project::open(&folder)?.build_if_changed()?,

@@ -18,32 +18,35 @@ Examples:
   cubby update weather --from oci://registry.example.com/acme/weather:2
   cubby update tavily --from npm:tavily-mcp@latest
 
-It shows what changed and asks first. The new version keeps the old one's grants and data, and gets no more.";
+Cubby shows what changed and asks before installing. The new version keeps the old version's grants
+and data, and gets no additional access.";
 
-/// Fetch a plugin again from where it was added
+/// Update a plugin from the source that it was installed from
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// The plugin's name [default: every plugin that `cubby add` installed]
     plugin: Option<String>,
 
-    /// Fetch from this file, URL, oci:// reference, npm: package or openapi: document, now and from now on
+    /// Update from this file, URL, oci:// reference, npm: package or openapi: document, and use it for later updates
+    /// too
     #[arg(long, value_name = "SOURCE", value_parser = SourceParser, requires = "plugin", value_hint = clap::ValueHint::FilePath)]
     from: Option<Source>,
 
-    /// Refuse the .wasm file unless it has this SHA-256
+    /// Fail unless the .wasm file has this SHA-256
     #[arg(long, value_name = "DIGEST", requires = "plugin", value_parser = parse_digest)]
     sha256: Option<String>,
 
-    /// Declare one more of an npm server's variables a secret (repeatable)
+    /// Declare another of an npm server's environment variables as a secret (repeatable)
     #[arg(long, value_name = "VAR", requires = "plugin")]
     secret: Vec<String>,
 
-    /// Approve the new version without asking. Let a document refer to others in its own folder or origin
+    /// Approve the new version without asking. Also fetch files that an API document references in its own folder or
+    /// URL origin
     #[arg(long, short)]
     yes: bool,
 
-    /// Show what changed, and install nothing
+    /// Show what changed without installing it
     #[arg(long, conflicts_with = "yes")]
     dry_run: bool,
 
@@ -59,7 +62,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(name) = &args.plugin {
         return update(&installer, name, &args).map(|()| ExitCode::SUCCESS);
     }
-    ensure!(!args.follow.is_given(), "name the plugin that --follow is for");
+    ensure!(!args.follow.is_given(), "--follow needs the name of a plugin");
     let added: Vec<_> = installer.config.plugins.iter().filter(|(_, table)| table.source.is_some()).collect();
     if added.is_empty() {
         terminal::print("No plugin was installed with `cubby add`, so there is nothing to update.")?;
@@ -86,7 +89,7 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
         }
         (None, None, file) => {
             bail!(
-                "{name} has no recorded source; give one: {}",
+                "{name} has no recorded source. To specify one, run: {}",
                 options.command(&["update", name, "--from", "SOURCE"], file)
             )
         }
@@ -99,7 +102,7 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
         }
         setup.secret_variables = state.table.secret_variables.iter().chain(&args.secret).cloned().collect();
     } else {
-        ensure!(args.secret.is_empty(), "--secret is for npm: servers. Another plugin names its own secrets");
+        ensure!(args.secret.is_empty(), "--secret is only for npm: servers. Other plugins declare their own secrets");
     }
     let mut plugin = block_on(installer.fetch(source, name, args.sha256.as_deref(), setup))?;
     npm_server::warn_of_build(&plugin);
@@ -129,7 +132,9 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
         && Trust::of(name, &plugin.digest, default.plugin(name)) == Trust::Unapproved
     {
         let path = default.path.display();
-        terminal::print(&format!("Under {path} it would have no grants or data until: cubby grant {name} --approve"))?;
+        terminal::print(&format!(
+            "With the config {path}, it would have no grants or data until you run: cubby grant {name} --approve"
+        ))?;
     }
     plugin.setup.qualify = taken_names::by_installed(installer, name, &plugin.manifest)?;
     taken_names::report(name, &plugin.setup.qualify);

@@ -9,8 +9,8 @@ use crate::cli::grant::LoginFlags;
 use crate::model::{Recipe, RecipeOption, Target};
 use crate::text::one_line;
 
-const ABOUT: &str =
-    "Connect a plugin to a source: show its settings and the narrowest grant, save them, and try one read";
+const ABOUT: &str = "Connect a plugin to a data source. Cubby shows the settings and the minimum access that the \
+    source needs, saves them if you agree, and tests the connection with one read";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,11 +20,11 @@ Examples:
 
 #[derive(Args)]
 pub struct CommonFlags {
-    /// What to call it, so that there can be several of a kind
+    /// A name for this connection, so that you can have several of the same kind
     #[arg(long)]
     pub name: Option<String>,
 
-    /// Save it without asking. This never approves a command that a kubeconfig names
+    /// Save without asking for confirmation. This never approves a login command in a kubeconfig
     #[arg(long, short)]
     pub yes: bool,
 
@@ -70,7 +70,7 @@ fn option(option: &RecipeOption) -> Vec<Arg> {
     let flag = flag.action(action).help(one_line(&option.help)).default_values(option.default.as_deref().map(one_line));
     let all = option.all_flag().map(|name| {
         let switch = Arg::new(id_of(&name)).long(name).action(ArgAction::SetTrue).conflicts_with(flag.get_id());
-        switch.help(format!("Every {}, in place of --{0}", option.name))
+        switch.help(format!("Use every {} instead of naming them with --{0}", option.name))
     });
     [flag].into_iter().chain(all).collect()
 }

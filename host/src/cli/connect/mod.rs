@@ -26,11 +26,11 @@ use crate::config::Options;
 use crate::model::{Caller, Object, Recipe};
 use crate::text::one_line;
 
-/// Connect a plugin to Docker, a cluster or another source, with a grant that allows nothing else
+/// Connect a plugin to Docker, a cluster or another data source, granting only the access it needs
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {
-    /// What to connect, and its flags. `cubby connect --help` lists them
+    /// The kind of source to connect, and its flags. `cubby connect --help` lists them
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     words: Vec<OsString>,
 }
@@ -42,11 +42,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let chosen = matches
         .subcommand()
         .and_then(|(name, matches)| Some((recipes.iter().find(|recipe| recipe.name == name)?, matches)));
-    let (declared, matches) = chosen.context("say what to connect")?;
+    let (declared, matches) = chosen.context("name a source to connect. `cubby connect --help` lists them")?;
     let common = CommonFlags::from_arg_matches(matches)?;
     let installed = Installed::load(common.location.resolve()?, &declared.plugin)?;
     if installed.plugin.digest() != declared.digest {
-        bail!("the plugin {} has just changed. Run this again", declared.plugin);
+        bail!("the plugin {} has just changed. Run the command again", declared.plugin);
     }
     let recipe = &declared.info;
     let plan = Plan::new(&installed, recipe, common.name.as_deref().unwrap_or(&recipe.name), matches)?;
@@ -56,7 +56,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(trial) = &recipe.trial {
         let arguments = values.fill_object(&trial.arguments);
         block_on(try_call(&installed, &trial.tool, arguments))
-            .context("it was saved, and connecting again replaces it, but the first read failed")?;
+            .context("the connection was saved (connect again to replace it), but the first read failed")?;
     }
     if let Some(next) = &recipe.next {
         terminal::report(&format!("\n{}", one_line(&values.fill_text(next))));
@@ -76,7 +76,8 @@ async fn try_call(installed: &Installed, tool: &str, arguments: Object) -> Resul
     let catalog = Catalog::start(Options { only: vec![name.into()], ..installed.options.clone() }, Watch::No)?;
     let snapshot = catalog.snapshot().await;
     let tool = snapshot.plugin(name).and_then(|plugin| Tool::by_own_name(plugin, tool));
-    let tool = tool.with_context(|| format!("its tool did not load. `cubby inspect {name}` says why"))?;
+    let tool =
+        tool.with_context(|| format!("the plugin's tool did not load. Run `cubby inspect {name}` to see why"))?;
     let terminal_width = terminal::width();
     let round = |caller| tool.call(arguments.clone(), Caller { terminal_width, ..caller }).map(Ok);
     let result = questions::run_call(&catalog, name, round).await;

@@ -35,10 +35,13 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(installed: &'a Installed, recipe: &'a Recipe, name: &'a str, matches: &ArgMatches) -> Result<Self> {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        ensure!(is_plain && (1..=MAX_NAME).contains(&name.len()), "a --name has only letters, digits, - and _");
+        ensure!(
+            is_plain && (1..=MAX_NAME).contains(&name.len()),
+            "--name must be 1 to {MAX_NAME} characters, using only letters, digits, - and _"
+        );
         let earlier = Connection { held: installed.config(), recipe, name };
         if let Some((key, value)) = earlier.foreign_key() {
-            bail!("{name} is taken by an entry whose {key} is {value}. Pick another with --name");
+            bail!("the name {name} is taken by an entry whose {key} is {value}. Choose another with --name");
         }
         let mut draft = Draft::new(installed);
         // Otherwise connecting again could never narrow a grant.
@@ -66,8 +69,8 @@ impl<'a> Plan<'a> {
             };
             if let Some((other, _)) = others.find(|(_, other)| clashes(other)) {
                 bail!(
-                    "the secret {other} already goes with these requests to {}, and they cannot carry two logins. \
-                     Remove it first, with `cubby disconnect` or `cubby revoke`",
+                    "the secret {other} is already sent with these requests to {}, and a request cannot carry two \
+                     logins. Remove that secret first, with `cubby disconnect` or `cubby revoke`",
                     new.host
                 );
             }
@@ -89,7 +92,8 @@ impl<'a> Plan<'a> {
             if let Some(namespace) = namespace.filter(|_| given.is_empty() && option.name == "namespace") {
                 given.push(namespace.into());
             }
-            let first = given.first().with_context(|| format!("--{} is needed: {}", option.name, option.help))?.clone();
+            let first =
+                given.first().with_context(|| format!("--{} is required: {}", option.name, option.help))?.clone();
             self.values.set(&option.name, if option.repeats { Filling::List(given) } else { Filling::One(first) });
         }
         Ok(requests)
@@ -100,7 +104,10 @@ impl<'a> Plan<'a> {
         let mut patterns = Vec::new();
         for request in self.recipe.allow.iter().chain(further) {
             let filled = self.values.fill_request(request, &server.prefix);
-            patterns.extend(filled.with_context(|| format!("a flag's value cannot be part of {}", one_line(request)))?);
+            patterns.extend(
+                filled
+                    .with_context(|| format!("a flag's value cannot be used in the request {}", one_line(request)))?,
+            );
         }
         let allow = Allowed::new(patterns);
         self.values.set("url", Filling::One(server.url.clone()));
@@ -170,7 +177,8 @@ impl<'a> Plan<'a> {
             self.draft.set(setting, first.as_str().into());
         }
         let Some(schema) = &self.draft.installed.plugin.manifest().settings_schema else { return Ok(()) };
-        let checker = Schema::new(schema).map_err(|reason| anyhow!("its settings schema is at fault: {reason}"))?;
+        let checker =
+            Schema::new(schema).map_err(|reason| anyhow!("the plugin's settings schema is invalid: {reason}"))?;
         match checker.check(&self.draft.settings().into()).err().unwrap_or_default().first() {
             Some(fault) => bail!("the plugin's settings would not be valid: {fault}"),
             None => Ok(()),
@@ -189,7 +197,7 @@ impl<'a> Plan<'a> {
             offer::section(&title, self.entry.iter().map(setting)),
             offer::section("It also gets", self.draft.new_grants().settings.iter().map(setting)),
             self.draft.describe(),
-            offer::section("It says", self.recipe.notes.iter().map(|note| one_line(note))),
+            offer::section("Notes from the plugin", self.recipe.notes.iter().map(|note| one_line(note))),
             self.draft.describe_wider(),
         ];
         terminal::print(sections.concat().trim_start())?;
@@ -197,8 +205,8 @@ impl<'a> Plan<'a> {
             let command = visible(&command.to_string());
             ensure!(
                 stdin().is_terminal(),
-                "nothing was changed. The context signs in by running `{command}`, and --yes cannot approve a command. \
-                 Run this in a terminal"
+                "nothing was changed. The kubeconfig context signs in by running `{command}`, and --yes cannot \
+                 approve a command. Run this in a terminal"
             );
             terminal::approve(&format!("Let Cubby run `{command}` whenever it needs a token?"), false)?;
         }

@@ -12,33 +12,33 @@ use crate::policy::{KubeContext, Origin};
 
 #[derive(clap::Args)]
 pub struct ServerFlags {
-    /// Its URL
+    /// The server's URL
     #[arg(long, conflicts_with = "socket")]
     url: Option<String>,
 
-    /// Its Unix socket, if that is not in a usual place
+    /// The server's Unix socket, if it is not in a default location
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
 
-    /// Trust the CA in this PEM file for it, and no other
+    /// Trust only the certificate authority in this PEM file for the server
     #[arg(long, value_name = "FILE", requires = "url")]
     ca_file: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
 pub struct FolderFlags {
-    /// A folder, if it is not in a usual place (repeatable)
+    /// A folder to read instead of the default locations (repeatable)
     #[arg(long, value_name = "DIR")]
     path: Vec<PathBuf>,
 }
 
 #[derive(clap::Args)]
 pub struct KubeconfigFlags {
-    /// The kubeconfig. By default those in $KUBECONFIG, or else ~/.kube/config
+    /// The kubeconfig file [default: the files in $KUBECONFIG, or ~/.kube/config]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
-    /// Its context. By default the current one
+    /// The kubeconfig context to use [default: the current context]
     #[arg(long)]
     context: Option<String>,
 }
@@ -54,10 +54,14 @@ pub struct Server {
 
 impl Server {
     pub fn at(url: &Url) -> Result<Self> {
-        ensure!(url.username().is_empty() && url.password().is_none(), "a URL cannot hold a login: see --scheme");
+        ensure!(
+            url.username().is_empty() && url.password().is_none(),
+            "the URL cannot contain a user name or password. To send a login, see --scheme"
+        );
         let origin = Origin::of(url).filter(|_| url.query().is_none() && url.fragment().is_none());
         Ok(Self {
-            origin: origin.context("a server's URL must be such as https://example.com:9200, with no query")?,
+            origin: origin
+                .context("the server's URL must look like https://example.com:9200, with no query or fragment")?,
             url: url.as_str().trim_end_matches('/').into(),
             prefix: url.path().trim_end_matches('/').into(),
             ca_file: None,
@@ -68,7 +72,7 @@ impl Server {
 impl ServerFlags {
     pub fn resolve(&self, places: &[String]) -> Result<Server> {
         if let Some(url) = &self.url {
-            ensure!(!url.starts_with("unix:"), "name a socket with --socket");
+            ensure!(!url.starts_with("unix:"), "use --socket for a Unix socket, not --url");
             let url = if url.contains("://") { Url::parse(url) } else { Url::parse(&format!("https://{url}")) };
             let ca_file = self.ca_file.as_deref().map(grant::ca_file).transpose()?;
             return Ok(Server { ca_file, ..Server::at(&url.context("--url is not a URL")?)? });
@@ -81,11 +85,14 @@ impl ServerFlags {
         };
         match std::fs::metadata(&socket) {
             Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                bail!("you may not open {}. Add your user to its group, and log in again", socket.display())
+                bail!(
+                    "you do not have permission to open {}. Add your user to the socket's group, and log in again",
+                    socket.display()
+                )
             }
             _ => ensure!(
                 places::is_socket(&socket),
-                "there is no socket at {}. Is its program running?",
+                "there is no socket at {}. Is the server running?",
                 socket.display()
             ),
         }

@@ -79,8 +79,8 @@ impl<'a> Draft<'a> {
                 methods => format!("any {methods} request"),
             };
             format!(
-                "It may already send {requests} to {host}, so these limits do not hold it. To narrow it, run `cubby \
-                 revoke {plugin} --host {}`, and then this again.",
+                "It may already send {requests} to {host}, so these limits have no effect. To apply them, run `cubby \
+                 revoke {plugin} --host {}`, and then run this command again.",
                 shell_word(&host)
             )
         };
@@ -98,7 +98,8 @@ impl<'a> Draft<'a> {
     pub fn add_roots(&mut self) -> Result<()> {
         ensure!(
             self.installed.options.uses_own_config(),
-            "--roots counts only in Cubby's own config, since another may have come with a project. Leave out --config"
+            "--roots only works in Cubby's own config, because another config file may have come with a project. Run \
+             this without --config"
         );
         self.add(|new| new.roots = true)
     }
@@ -129,7 +130,7 @@ impl<'a> Draft<'a> {
     pub fn add_variable(&mut self, name: &str) -> Result<()> {
         ensure!(
             !name.is_empty() && !name.contains('='),
-            "give a variable's name alone; its value comes from Cubby's own"
+            "give only the variable's name; its value comes from Cubby's environment"
         );
         self.add(|new| push(&mut new.env, name.into()))
     }
@@ -146,7 +147,8 @@ impl<'a> Draft<'a> {
     pub fn add_secret(&mut self, name: &str, grant: SecretGrant) -> Result<()> {
         ensure!(
             grant.source.command().is_none() || self.installed.options.uses_own_config(),
-            "a command counts only in Cubby's own config, since another may have come with a project. Leave out --config"
+            "a command that supplies a secret only works in Cubby's own config, because another config file may have \
+             come with a project. Run this without --config"
         );
         ensure!(
             grant.placement != Placement::Certificate || grant.host.is_tls(),
@@ -225,7 +227,7 @@ impl<'a> Draft<'a> {
         config.plugins.entry(self.installed.plugin.name().into()).or_default().secrets.extend(new.secrets.clone());
         let alone = Grants { settings: self.settings(), ..new.clone() };
         if let Some(refusal) = self.refusals(&alone, &config).first() {
-            bail!("{refusal} It was not made.");
+            bail!("{refusal} The grant was not saved.");
         }
         self.new = new;
         Ok(())

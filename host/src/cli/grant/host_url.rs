@@ -20,7 +20,11 @@ pub fn resolve(words: &[String], draft: &mut Draft) -> Result<(Vec<HostPattern>,
             hosts.push(word.parse()?);
             continue;
         };
-        ensure!(report.is_empty(), "only one --host can have a path, since that sets {}", one_line(setting));
+        ensure!(
+            report.is_empty(),
+            "only one --host can have a path, because that URL is saved as the setting {}",
+            one_line(setting)
+        );
         set(draft, setting, &url)?;
         report = one_line(&format!("Its setting {setting} is now {url}")) + "\n";
         hosts.push(host);
@@ -61,11 +65,11 @@ fn url_setting(manifest: &Manifest) -> Option<&str> {
 fn set(draft: &mut Draft, setting: &str, url: &str) -> Result<()> {
     draft.set(setting, url.into());
     let Some(Ok(schema)) = draft.installed.plugin.manifest().settings_schema.as_ref().map(Schema::new) else {
-        bail!("the plugin has no setting that takes that URL, so give --host with no path");
+        bail!("the plugin has no setting that accepts that URL, so use --host without a path");
     };
     let faults = schema.check(&draft.settings().into()).err().unwrap_or_default();
     match faults.iter().find(|fault| fault.path.first().is_some_and(|key| key == setting)) {
-        Some(fault) => bail!("the plugin does not take that URL, so nothing was changed: {fault}"),
+        Some(fault) => bail!("the plugin does not accept that URL, so nothing was changed: {fault}"),
         None => Ok(()),
     }
 }

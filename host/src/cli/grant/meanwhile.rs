@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use crate::config::PluginConfig;
 use crate::policy::{Grants, HostGrant, SecretGrant};
 
-const REMEDY: &str = "while this command waited, so nothing was changed. Run it again";
+const REMEDY: &str = "while this command was waiting, so nothing was changed. Run it again";
 
 /// Refuses grants that may have been built on one that is gone. Any other change to the config is no obstacle.
 pub fn check(seen: &PluginConfig, now: &PluginConfig, added: &Grants) -> Result<()> {
@@ -29,8 +29,9 @@ pub fn check(seen: &PluginConfig, now: &PluginConfig, added: &Grants) -> Result<
 
 /// Corrects a report that was written before the change.
 pub fn describe(seen: &PluginConfig, now: &PluginConfig) -> String {
-    let line =
-        |gone: &HostGrant| format!("The grant of {} was changed meanwhile, and that change stands.\n", gone.host);
+    let line = |gone: &HostGrant| {
+        format!("The grant of {} was changed while this command was running, and that change was kept.\n", gone.host)
+    };
     withdrawn_hosts(seen, now).map(line).collect()
 }
 

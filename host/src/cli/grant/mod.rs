@@ -26,65 +26,74 @@ use crate::{paths, tls};
 
 const EXAMPLES: &str = "\
 Examples:
-  cubby grant tracker                       walk through what it asks for
+  cubby grant tracker                       review each request interactively
   cubby grant logs --read ~/shop/logs
   cubby grant logs --roots                  read whichever project an editor has open
   cubby grant tracker --host api.example.com
   cubby grant tracker --host api.example.com --allow 'GET /issues/*'
-  cubby grant tracker --secret token        type it, unseen, or pipe it in
+  cubby grant tracker --secret token        type the value at a hidden prompt, or pipe it in
   cubby grant logs --secret login --host logs.corp:9200+private --scheme basic --from-env LOGS_LOGIN
-  cubby grant tracker --approve             accept a new version of its file";
+  cubby grant tracker --approve             approve a new version of the plugin's file
 
-/// Give a plugin access that it asks for. With no flag, walk through its requests
+A plugin can only use access that it requests and that you grant. Granting also pins a plugin that
+is not bundled: Cubby records the file's SHA-256, and a different file does not get these grants
+until you approve it.";
+
+/// Give a plugin access to files, hosts, secrets or anything else it requests. With no flags, Cubby asks you about each
+/// request
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An installed plugin's name
+    /// The name of an installed plugin
     plugin: String,
 
-    /// Let it read a folder or file (repeatable)
+    /// Let the plugin read a folder or file (repeatable)
     #[arg(long, value_name = "PATH")]
     read: Vec<PathBuf>,
 
-    /// Let it read the folders that an MCP client on stdio has open, in every project
+    /// Let the plugin read the folders that are open in an MCP client connected over stdio. This applies to every
+    /// project
     #[arg(long)]
     roots: bool,
 
-    /// Let it read and write a folder or file (repeatable)
+    /// Let the plugin read and write a folder or file (repeatable)
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
 
-    /// Let it reach [http://]HOST[:PORT] or unix:PATH. Takes * wildcards, and +private for a name on a private network.
-    /// A URL with a path also sets the plugin's setting for it, if it has one (repeatable)
+    /// Let the plugin connect to [http://]HOST[:PORT] or unix:PATH. HOST may contain * wildcards. Append +private for a
+    /// name on a private network. A URL with a path is also saved as the plugin's URL setting, if it has one
+    /// (repeatable)
     #[arg(long, value_name = "HOST")]
     host: Vec<String>,
 
-    /// Limit those hosts, and the secret, to this request. Some plugins write only where this allows. A * is one segment of the path (repeatable)
+    /// Limit --host and --secret to requests with this method and path. A * matches one path segment. Some plugins can
+    /// only write to paths that are allowed this way (repeatable)
     #[arg(long, value_name = "'METHOD PATH'", requires = "host", value_parser = parse_request)]
     allow: Vec<RequestPattern>,
 
-    /// Trust the CA in this PEM file for those hosts, and no other
+    /// Trust only the certificate authority in this PEM file for the hosts in --host
     #[arg(long, value_name = "FILE", requires = "host")]
     ca_file: Option<PathBuf>,
 
-    /// Let it see an environment variable (repeatable)
+    /// Let the plugin read an environment variable (repeatable)
     #[arg(long, value_name = "NAME")]
     env: Vec<String>,
 
-    /// Let it ask a language model, which may cost money
+    /// Let the plugin call a language model, which may cost money
     #[arg(long)]
     model: bool,
 
-    /// Let one instance live between a client's calls, so that it remembers them. This reaches nothing outside the sandbox
+    /// Keep the plugin running between a client's calls, so that it keeps its state. This gives no access outside the
+    /// sandbox
     #[arg(long)]
     state: bool,
 
-    /// Pin the file that is there now, and so give it the grants, settings and data of the one before
+    /// Approve and pin the plugin's current file, which then gets the previous file's grants, settings and data
     #[arg(long)]
     approve: bool,
 
-    /// Add this secret to its requests to one host. The value is asked for, or read from stdin, and kept in a
-    /// private file
+    /// Have Cubby add this secret to the plugin's requests to one host. Cubby prompts for the value or reads it from
+    /// stdin, and stores it in a private file
     #[arg(long, value_name = "NAME", help_heading = "Secrets")]
     secret: Option<String>,
 
@@ -96,7 +105,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    ensure!(args.secret.is_some() || !args.login.is_given(), "name the secret that those flags are for, with --secret");
+    ensure!(args.secret.is_some() || !args.login.is_given(), "those flags describe a secret, so name it with --secret");
     let installed = Installed::load(args.location.resolve()?, &args.plugin)?;
     let mut draft = Draft::new(&installed);
     // Not left to clap, whose error would repeat a password in a URL.
@@ -106,8 +115,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if args.has_flags() {
         ensure!(
             args.approve || installed.plugin.trust != Trust::Unapproved,
-            "{} is not the file that was approved as {name}, and granting it anything would give it all that the \
-             earlier file held. Look at it with `cubby inspect {name}`, then add --approve",
+            "{} is not the file that was approved as {name}, and any grant would also give it all of the previous \
+             file's grants, settings and data. Review it with `cubby inspect {name}`, then add --approve",
             installed.plugin.origin
         );
         if installed.plugin.trust == Trust::Unapproved {
@@ -155,7 +164,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
     } else if !stdin().is_terminal() {
         let requests = offer::requests(installed.plugin.manifest());
-        bail!("there is no terminal to ask on, so say what to grant; see `cubby grant --help`.\n{requests}");
+        bail!(
+            "there is no terminal to prompt on, so use flags to say what to grant; see `cubby grant \
+             --help`.\n{requests}"
+        );
     } else if !walk::walk(&mut draft)? {
         terminal::print("Nothing was changed.")?;
         return Ok(ExitCode::FAILURE);
@@ -176,7 +188,10 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn parse_request(text: &str) -> Result<RequestPattern> {
     let is_template = |segment: &&str| segment.split_once('{').is_some_and(|(_, rest)| rest.contains('}'));
     if let Some(segment) = text.split('/').find(is_template) {
-        bail!("write * in place of {segment:?}, or the one value to allow. For braces themselves, write %7B and %7D");
+        bail!(
+            "write * in place of {segment:?} to allow any value, or write the one value to allow. For literal braces, \
+             write %7B and %7D"
+        );
     }
     Ok(text.parse()?)
 }

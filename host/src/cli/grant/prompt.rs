@@ -29,7 +29,7 @@ pub fn confirm(question: &str) -> Result<bool> {
 pub fn each(what: &str, mut accept: impl FnMut(&str) -> Result<()>) -> Result<()> {
     let mut question = format!("{what} (Enter for none)");
     while until_valid(&question, |answer| if answer.is_empty() { Ok(false) } else { accept(answer).map(|()| true) })? {
-        question = "Another (Enter to go on)".into();
+        question = "Another (Enter to continue)".into();
     }
     Ok(())
 }

@@ -17,32 +17,32 @@ use crate::text::one_line;
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Secrets")]
 pub struct LoginFlags {
-    /// Take the value from this variable of the server's
+    /// Read the secret from this environment variable of the Cubby server
     #[arg(long, value_name = "VARIABLE", conflicts_with_all = ["from_file", "from_command"])]
     from_env: Option<String>,
 
-    /// Take the value from this private file
+    /// Read the secret from this file, which must be private
     #[arg(long, value_name = "FILE", conflicts_with = "from_command")]
     from_file: Option<PathBuf>,
 
-    /// Take the value from what this command prints. No shell runs it
+    /// Use this command's output as the secret. The command is run without a shell
     #[arg(long, value_name = "COMMAND")]
     from_command: Option<String>,
 
-    /// How to send it, if not as the plugin says. With no --from flag, aws takes AWS's usual variables, and the
-    /// others ask for the value
+    /// How to send the secret, overriding the plugin's choice. Without a --from-* flag, aws reads the standard AWS
+    /// environment variables, and the other schemes prompt for the value
     #[arg(long, value_parser = ["bearer", "basic", "header", "query", "certificate", "aws"])]
     scheme: Option<String>,
 
-    /// The header or query key to send it under, or REGION/SERVICE for aws
+    /// The name of the header or query parameter for the secret, or REGION/SERVICE for aws
     #[arg(long, requires = "scheme")]
     key: Option<String>,
 
-    /// Send it in this header. Short for --scheme header --key NAME
+    /// Send the secret in this header. Short for --scheme header --key NAME
     #[arg(long, value_name = "NAME", conflicts_with_all = ["scheme", "query"])]
     header: Option<String>,
 
-    /// Send it under this query key. Short for --scheme query --key KEY
+    /// Send the secret in this query parameter. Short for --scheme query --key KEY
     #[arg(long, value_name = "KEY", conflicts_with = "scheme")]
     query: Option<String>,
 }
@@ -67,12 +67,18 @@ impl LoginFlags {
 
     /// `hosts` and `allow` are those on the same command line.
     pub fn add_named(&self, draft: &mut Draft, name: &str, hosts: &[HostPattern], mut allow: Allowed) -> Result<()> {
-        ensure!(!name.is_empty() && !name.contains('='), "give a secret's name alone; Cubby then asks for its value");
+        ensure!(
+            !name.is_empty() && !name.contains('='),
+            "give only the secret's name; Cubby then prompts for its value"
+        );
         let installed = draft.installed;
         let mut secrets =
             installed.plugin.manifest().access.iter().filter(|request| request.kind == AccessKind::Secret);
         let Some(request) = secrets.find(|request| request.names(name)) else {
-            bail!("the plugin asks for no secret of that name.\n{}", offer::requests(installed.plugin.manifest()));
+            bail!(
+                "the plugin does not ask for a secret with that name.\n{}",
+                offer::requests(installed.plugin.manifest())
+            );
         };
         let earlier = installed.config().secrets.get(name);
         let host = secret_host(draft, request, hosts, earlier)?;
@@ -82,7 +88,7 @@ impl LoginFlags {
             (Some(variable), ..) => SecretSource::variable(variable)?,
             (_, Some(file), _) => SecretSource::File(paths::from_command_line(file)?),
             (.., Some(line)) => {
-                let words = shlex::split(line).context("--from-command has a quote that is not closed")?;
+                let words = shlex::split(line).context("--from-command has an unclosed quote")?;
                 SecretSource::Command(TokenCommand::new(words, BTreeMap::new())?.located()?)
             }
             // Only the user's own --scheme picks those variables, and never a manifest's.
@@ -112,7 +118,7 @@ impl LoginFlags {
             // The server may well have another environment than this shell.
             SecretSource::Env(_) | SecretSource::AwsVariables => {
                 if let Err(cause) = grant.value() {
-                    terminal::warn(&format!("Note: here, {cause}."));
+                    terminal::warn(&format!("Note: in this shell, {cause}."));
                 }
                 None
             }
@@ -133,7 +139,9 @@ impl LoginFlags {
             (Some((scheme, key)), ..) => Placement::new(scheme, key),
             (None, Some(earlier), _) => Ok(earlier.placement.clone()),
             (None, None, Some(scheme)) => Placement::new(scheme, request.detail("key")),
-            _ if !stdin().is_terminal() => bail!("say how the secret is sent: --scheme bearer, basic, header or query"),
+            _ if !stdin().is_terminal() => {
+                bail!("specify how the secret is sent: --scheme bearer, basic, header or query")
+            }
             _ => prompt::until_valid("Send it as (bearer, basic, header NAME or query KEY)", |answer| {
                 let (scheme, key) = answer.split_once(' ').unwrap_or((answer, ""));
                 Placement::new(scheme, Some(key.trim()))
@@ -162,9 +170,11 @@ pub fn secret_host(
     };
     match known {
         Some(host) => Ok(host),
-        None if !stdin().is_terminal() => bail!("say where the secret goes, with one --host that has no wildcard"),
-        None => prompt::until_valid("The host that it goes to", |answer| {
-            answer.parse::<HostPattern>()?.origin().context("a secret goes to one host, with no wildcard")
+        None if !stdin().is_terminal() => {
+            bail!("specify where the secret is sent, with one --host that has no wildcard")
+        }
+        None => prompt::until_valid("Host to send the secret to", |answer| {
+            answer.parse::<HostPattern>()?.origin().context("a secret can only be sent to one host, with no wildcard")
         }),
     }
 }
@@ -175,7 +185,7 @@ fn ask_value(name: &str, grant: &SecretGrant, may_keep: bool) -> Result<String> 
         let form = if grant.placement == Placement::Basic { ", as user:password" } else { "" };
         let clear = if grant.host.is_tls() || grant.host.is_loopback() { "" } else { ", unencrypted" };
         terminal::warn(&format!("  It is sent only to {}, as {}{clear}.", grant.host, grant.placement));
-        let keep = if may_keep { "; Enter keeps the present one" } else { "" };
+        let keep = if may_keep { "; Enter keeps the current value" } else { "" };
         text = rpassword::prompt_password(format!("  Type {}{form} (it is not shown{keep}): ", one_line(name)))?;
     } else {
         stdin().take(1 << 20).read_to_string(&mut text).context("cannot read the secret from stdin")?;

@@ -47,14 +47,15 @@ pub fn walk(draft: &mut Draft) -> Result<bool> {
 pub fn inheritance(installed: &Installed) -> String {
     let changes = offer::changes(installed.pinned_manifest().as_ref(), installed.plugin.manifest());
     let asked = AskedHosts::new(&installed.plugin.manifest().access, &installed.config().settings);
-    let held = offer::section("Its grants are to", installed.config().grants().describe_for(&asked));
+    let held = offer::section("Those grants allow it to", installed.config().grants().describe_for(&asked));
     format!(
-        "This is not the file that was approved. Approval gives it that file's grants, settings and data.\n{changes}{held}"
+        "This is not the file that was approved. Approving it gives it the previous file's grants, settings and \
+         data.\n{changes}{held}"
     )
 }
 
 fn ask_settings(draft: &mut Draft, schema: &Value) -> Result<()> {
-    let checker = Schema::new(schema).map_err(|reason| anyhow!("its settings schema is at fault: {reason}"))?;
+    let checker = Schema::new(schema).map_err(|reason| anyhow!("the plugin's settings schema is invalid: {reason}"))?;
     let access = &draft.installed.plugin.manifest().access;
     for field in offer::fields(schema) {
         let names_a_host = access.iter().any(|request| request.detail("setting") == Some(field.name));
@@ -67,9 +68,12 @@ fn ask_settings(draft: &mut Draft, schema: &Value) -> Result<()> {
             None => field.name.to_owned(),
         };
         let value = prompt::until_valid(&question, |answer| {
-            ensure!(!answer.is_empty() || !field.required, "It is required.");
+            ensure!(!answer.is_empty() || !field.required, "This setting is required.");
             let value = (!answer.is_empty()).then(|| setting(draft, &checker, &field, answer)).transpose()?;
-            ensure!(!names_a_host || value.is_none() || Scope::host_in_setting(answer).is_some(), "It must be a URL.");
+            ensure!(
+                !names_a_host || value.is_none() || Scope::host_in_setting(answer).is_some(),
+                "The value must be a URL."
+            );
             Ok(value)
         })?;
         if let Some(value) = value {
@@ -111,21 +115,21 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
                 list_held(draft.hosts().map(|grant| asked.describe(grant)));
                 prompt::each("A host", |host| draft.add_host(host.parse::<HostPattern>()?.into()))
             }
-            Scope::Invalid(what) => skip(&format!("It cannot be granted, as that is {what}.")),
+            Scope::Invalid(what) => skip(&format!("This cannot be granted, because it names {what}.")),
         },
         (AccessKind::Env, Some(name)) => {
             offer_one(held.env.iter().any(|one| one == name), "Allow?", || draft.add_variable(name))
         }
-        (AccessKind::Env, None) => prompt::each("A variable", |name| draft.add_variable(name)),
+        (AccessKind::Env, None) => prompt::each("An environment variable", |name| draft.add_variable(name)),
         (AccessKind::Model, _) => offer_one(held.model, "Allow? It may cost money.", || draft.add_model()),
         (AccessKind::State, _) => {
-            offer_one(held.grants().state, "Allow? It reaches nothing outside the sandbox.", || draft.add_state())
+            offer_one(held.grants().state, "Allow? This gives no access outside the sandbox.", || draft.add_state())
         }
         (AccessKind::Secret, Some(name)) if !name.ends_with('*') => {
             if request.oauth().is_some() && !held.secrets.contains_key(name) {
                 let Installed { plugin, options, .. } = draft.installed;
                 let command = options.command(&["login", plugin.name(), "--secret", name], plugin.origin.file());
-                return skip(&format!("To sign in for it, run this afterwards: {command}"));
+                return skip(&format!("To sign in and get this secret, run this afterwards: {command}"));
             }
             offer_one(held.secrets.contains_key(name), "Allow?", || add_secret(draft, name))
         }
@@ -133,7 +137,7 @@ fn ask(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
             list_held(held.secrets.keys().filter(|name| request.names(name)).cloned());
             prompt::each("A name for a secret", |name| add_secret(draft, name))
         }
-        _ => skip("This Cubby cannot grant that."),
+        _ => skip("This version of Cubby cannot grant that."),
     }
 }
 
@@ -151,13 +155,13 @@ fn ask_requests(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
             }
             hosts
         }
-        Scope::Invalid(what) => return skip(&format!("It cannot be granted, as that is {what}.")),
+        Scope::Invalid(what) => return skip(&format!("This cannot be granted, because it names {what}.")),
     };
     if hosts.is_empty() {
         let Installed { plugin, options, .. } = draft.installed;
         let words = ["grant", plugin.name(), "--host", "HOST", "--allow", "METHOD /PATH"];
         return skip(&format!(
-            "It has no host yet. To allow one later: {}",
+            "The plugin has no host yet. To allow a request later: {}",
             options.command(&words, plugin.origin.file())
         ));
     }
@@ -165,7 +169,7 @@ fn ask_requests(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
         draft.hosts().filter(|held| held.allow.is_limited() && scope.overlaps(&held.host)).map(ToString::to_string),
     );
     for host in hosts {
-        prompt::each(&format!("A request to {host}, as METHOD /PATH with * for a segment"), |answer| {
+        prompt::each(&format!("A request to {host}, as METHOD /PATH, where * matches one path segment"), |answer| {
             draft.add_host(HostGrant { allow: Allowed::new([super::parse_request(answer)?]), ..host.clone().into() })
         })?;
     }
@@ -190,14 +194,14 @@ fn ask_path(draft: &mut Draft, request: &AccessRequest) -> Result<()> {
         Ok(path) if path.is_absolute() => {
             offer_one(held.any(|held| path.starts_with(held)), "Allow?", || draft.add_path(&path, write))
         }
-        _ => skip("It cannot be granted, as that is not a full path."),
+        _ => skip("This cannot be granted, because the path is not absolute."),
     }
 }
 
 /// A grant that fails is offered again, so that a slip in typing a secret costs nothing.
 fn offer_one(is_held: bool, question: &str, mut grant: impl FnMut() -> Result<()>) -> Result<()> {
     if is_held {
-        return skip("Granted already.");
+        return skip("Already granted.");
     }
     while prompt::confirm(question)? {
         match grant() {
@@ -210,7 +214,7 @@ fn offer_one(is_held: bool, question: &str, mut grant: impl FnMut() -> Result<()
 
 fn list_held(held: impl Iterator<Item = String>) {
     for item in held {
-        warn(&format!("  Granted already: {item}"));
+        warn(&format!("  Already granted: {item}"));
     }
 }
 

@@ -19,7 +19,7 @@ pub fn hand_over(server: &Server, installed: &Installed) -> Result<()> {
     // Read anew, since the client may have written it during the download.
     let config = list.open()?;
     let is_unchanged = list.entries(&config)?.get(&server.entry.name) == Some(&server.entry.value);
-    ensure!(is_unchanged, "its entry changed meanwhile. Run this again");
+    ensure!(is_unchanged, "its entry changed during the import. Run the command again");
 
     let home = cubby_list(server, installed)?;
     let backups = installed.options.home.root().join("backups");
@@ -72,7 +72,11 @@ fn with_cubby(
             continue;
         };
         let held = &entry["env"][&variable];
-        ensure!(held.is_null() || held == text, "Cubby's entry has another value for {variable}. Make the two agree");
+        ensure!(
+            held.is_null() || held == text,
+            "Cubby's entry in the client's config has a different value for {variable}. Use the same value in both \
+             entries"
+        );
         config.set_variable(&keys, &variable, text)?;
     }
     Ok(config)
@@ -96,23 +100,26 @@ fn passed_variables<'a>(server: &'a Server, installed: &Installed) -> Vec<(Strin
 }
 
 fn check_serves(entry: &Value, installed: &Installed) -> Result<()> {
-    ensure!(!is_switched_off(entry), "Cubby's own entry is switched off");
+    ensure!(!is_switched_off(entry), "Cubby's entry in the client's config is disabled");
     ensure!(
         URL_KEYS.iter().all(|key| entry.get(key).is_none()),
-        "Cubby's own entry connects to a URL, which may not serve this plugin"
+        "Cubby's entry in the client's config connects to a URL, which may not serve this plugin"
     );
     let words = entry["args"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let words: Vec<&str> = words.flat_map(|word| word.splitn(2, '=')).collect();
     let name = installed.plugin.name();
     ensure!(
         !words.contains(&"--only") || words.windows(2).any(|pair| pair == ["--only", name]),
-        "Cubby's own entry serves only some plugins. Add `--only {name}` to its args"
+        "Cubby's entry in the client's config serves only some plugins. Add `--only {name}` to its args"
     );
-    ensure!(!words.contains(&"--config"), "Cubby's own entry has --config, so it would not see this plugin's grants");
+    ensure!(
+        !words.contains(&"--config"),
+        "Cubby's entry in the client's config has --config, so it would not see this plugin's grants"
+    );
     let home = paths::from_command_line(Path::new(entry["env"]["CUBBY_HOME"].as_str().unwrap_or("~/.cubby")))?;
     ensure!(
         paths::real(&home) == paths::real(installed.options.home.root()),
-        "Cubby's own entry uses the folder {}. Set CUBBY_HOME to that, and run this again",
+        "Cubby's entry in the client's config uses the folder {}. Set CUBBY_HOME to that folder, and run this again",
         home.display()
     );
     Ok(())

@@ -30,30 +30,31 @@ Examples:
   cubby import claude-code --project .
   cubby import vscode --yes --plain GITLAB_API_URL --secret GITLAB_TOKEN=gitlab.com
 
-An entry leaves the client's config only once its server has its grants and lists its tools in the sandbox. The file is
-backed up first. If a server still needs a grant, give it and run this again.";
+Each server is installed as a plugin. Cubby removes its entry from the client's config only after
+the server has the access it needs and lists its tools in the sandbox, and backs up the file first.
+If a server still needs access, grant it and run this command again.";
 
-/// Move an editor's npx servers into Cubby's sandbox
+/// Move the MCP servers that an editor starts with npx into Cubby's sandbox
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     target: Target,
 
-    /// Move only this entry (repeatable)
+    /// Move only the server with this name in the client's config (repeatable)
     #[arg(long, value_name = "ENTRY")]
     only: Vec<String>,
 
-    /// This variable is no secret, so the server may see it (repeatable)
+    /// Treat this environment variable as not secret, so that the server sees its value (repeatable)
     #[arg(long, value_name = "VAR")]
     plain: Vec<String>,
 
-    /// Grant this host, and have the variable's value sent to it. Add ,header=NAME or ,query=NAME if it does not go in
-    /// Authorization (repeatable)
+    /// Grant access to HOST, and send it the value of the secret VAR. Append ,header=NAME or ,query=NAME if the secret
+    /// does not go in the Authorization header (repeatable)
     #[arg(long, value_name = "VAR=HOST")]
     secret: Vec<String>,
 
-    /// Move this entry with the grants that it has, though it seems to need more (repeatable)
+    /// Move this server with its current grants, even if it seems to need more (repeatable)
     #[arg(long, value_name = "ENTRY")]
     as_is: Vec<String>,
 
@@ -109,13 +110,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         has_moved |= matches!(outcome, Ok(Outcome::Moved));
         let text = match outcome {
             Ok(Outcome::Moved) => "moved into Cubby.".to_owned(),
-            Ok(Outcome::Left(reason)) => format!("left, as {reason}."),
+            Ok(Outcome::Left(reason)) => format!("not moved, because {reason}."),
             Ok(Outcome::Waiting(needs)) => {
-                format!("added to Cubby, and left until it has its grants. Then run this again.\n{}", needs.join("\n"))
+                format!(
+                    "added to Cubby, but not moved yet. Grant what it needs, then run this again.\n{}",
+                    needs.join("\n")
+                )
             }
             Err(error) => {
                 exit = ExitCode::FAILURE;
-                format!("left, as it could not be moved: {error:#}")
+                format!("not moved, because of an error: {error:#}")
             }
         };
         lines.push(format!("{}: {text}", one_line(&entry.name)));
@@ -167,7 +171,10 @@ impl Import {
             ensure!(!self.args.plain.contains(variable), "{variable} cannot be both --plain and --secret");
             // The same name often stands for another service's token in each entry.
             let count = movable().filter(|server| server.npx.variables.contains_key(variable)).count();
-            ensure!(count <= 1, "several entries have {variable}, so say which one --secret is for, with --only ENTRY");
+            ensure!(
+                count <= 1,
+                "several entries have {variable}, so use --only ENTRY to choose the one that --secret applies to"
+            );
         }
         for variable in self.args.plain.iter().chain(self.destinations.iter().map(|destination| &destination.variable))
         {
@@ -178,7 +185,8 @@ impl Import {
         let is_acting = movable().next().is_some() && !self.args.target.dry_run;
         ensure!(
             !is_acting || self.args.yes || self.may_ask(),
-            "nothing was changed, as there is no terminal to ask on. See what it would do with --dry-run, or agree with --yes"
+            "nothing was changed, because there is no terminal to prompt on. Preview the import with --dry-run, or \
+             confirm it with --yes"
         );
         Ok(())
     }
@@ -196,7 +204,7 @@ impl Import {
         if !needs.is_empty() && !self.args.as_is.contains(&server.entry.name) {
             return Ok(Outcome::Waiting(needs));
         }
-        let question = format!("Take {} out of {}?", one_line(&server.entry.name), server.entry.list.file.display());
+        let question = format!("Remove {} from {}?", one_line(&server.entry.name), server.entry.list.file.display());
         if self.may_ask() && terminal::confirm(&question)? != Some(true) {
             return Ok(Outcome::Left("you said no".to_owned()));
         }
@@ -215,14 +223,14 @@ impl Import {
         if project.is_none() {
             for root in projects_with_servers(&ServerList::of_user(*client)?.open()?)? {
                 let command = format!("cubby import {} --project {}", client.id(), shell_word(&root));
-                terminal::report(&format!("A project has servers of its own: {command}"));
+                terminal::report(&format!("A project has its own servers. To import them: {command}"));
             }
         }
         if *dry_run {
             terminal::report("This was a dry run: nothing was fetched or written.");
         }
         if has_moved {
-            terminal::report(&format!("Restart {} to use what was moved.", client.title()));
+            terminal::report(&format!("Restart {} to use the moved servers.", client.title()));
         }
         Ok(())
     }

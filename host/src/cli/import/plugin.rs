@@ -68,15 +68,17 @@ fn approve_rebuild(import: &Import, state: &NameState) -> Result<()> {
     if held.is_empty() {
         return Ok(());
     }
-    terminal::print(&format!("This build would take the place of {name}, which may: {}", held.join(", ")))?;
+    terminal::print(&format!("This build would replace {name} and keep its grants to: {}", held.join(", ")))?;
     ensure!(
         import.may_ask(),
-        "its variables changed after {name} got grants. Run this on a terminal without --yes, or first: cubby remove {name}"
+        "its variables changed after {name} was granted access. Run this in a terminal without --yes, or first run: \
+         cubby remove {name}"
     );
-    terminal::approve("Go on?", false)
+    terminal::approve("Continue?", false)
 }
 
-/// One that has this package and version already, or else one that holds nothing at all, so that no grant changes hands.
+/// One that has this package and version already, or else one that holds nothing at all, so that no grant changes
+/// hands.
 fn choose_name<'a>(installer: &'a Installer, server: &Server, names: &'a [String]) -> Result<NameState<'a>> {
     let mut vacant = None;
     for name in names.iter().filter(|name| check_file_name(name).is_ok() && !is_bundled(name)) {
@@ -90,7 +92,9 @@ fn choose_name<'a>(installer: &'a Installer, server: &Server, names: &'a [String
             vacant = Some(state);
         }
     }
-    vacant.with_context(|| format!("other plugins have the names {}. Rename the entry", names.join(" and ")))
+    vacant.with_context(|| {
+        format!("other plugins already use the names {}. Rename the entry in the client's config", names.join(" and "))
+    })
 }
 
 /// What an earlier run settled about a variable stays, unless `--plain` names it.
@@ -134,7 +138,8 @@ fn check_same_settings(setup: &Setup, state: &NameState, plain: &[String]) -> Re
     let lost_arguments = (has_arguments(&held.settings) && !has_arguments(&setup.settings)).then_some(ARGUMENTS);
     if let Some(key) = other_setting.or(other_secret).or(lost_arguments) {
         bail!(
-            "the plugin {} runs the same package with another value for {key}. Make the two agree, or rename the entry to keep both",
+            "the plugin {} runs the same package with a different value for {key}. Use the same value in both, or \
+             rename the entry to keep both",
             state.name
         );
     }

@@ -45,10 +45,13 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
     for variable in held.secret_variables.iter().filter(|variable| !npm_server::has_secret(held, variable)) {
         let host = hosts.first().unwrap_or(&"HOST");
         if server.npx.variables.contains_key(variable) {
-            needs.push(format!("A host for {variable}: {}", again(&["--secret", &format!("{variable}={host}")])));
-            needs.push(format!("  or, if it is no secret: {}", again(&["--plain", variable])));
+            needs.push(format!(
+                "Choose a host for the secret {variable}: {}",
+                again(&["--secret", &format!("{variable}={host}")])
+            ));
+            needs.push(format!("  or, if it is not a secret: {}", again(&["--plain", variable])));
         } else {
-            needs.push(format!("A value for {variable}: {}", grant(&["--secret", variable, "--host", host])));
+            needs.push(format!("Provide a value for {variable}: {}", grant(&["--secret", variable, "--host", host])));
         }
     }
     for variable in secrets::other_values(server, installed) {
@@ -56,26 +59,28 @@ pub fn needs(server: &Server, installed: &Installed) -> Vec<String> {
     }
     for variable in extra_variables(server, held) {
         needs.push(format!(
-            "The plugin has {}, and the entry does not. Rename the entry to keep both",
+            "The plugin has the variable {}, but the entry does not. Rename the entry to keep both",
             one_line(variable)
         ));
     }
     let named_hosts = npm_server::ungranted_hosts(held);
     if needs.is_empty() && held.hosts.is_empty() && named_hosts.is_empty() {
-        needs.extend(hosts.iter().map(|host| format!("A host, guessed from its code: {}", grant(&["--host", host]))));
+        needs.extend(
+            hosts.iter().map(|host| format!("Allow a host guessed from its code: {}", grant(&["--host", host]))),
+        );
     }
     for host in named_hosts {
-        needs.push(format!("A host in its settings: {}", grant(&["--host", &host.to_string()])));
+        needs.push(format!("Allow a host in its settings: {}", grant(&["--host", &host.to_string()])));
     }
     for command in npm_server::path_commands(name, held, &installed.options) {
-        needs.push(format!("A path in its settings: {command}"));
+        needs.push(format!("Allow a path in its settings: {command}"));
     }
     let tools = installed.plugin.manifest().tools.iter().map(|tool| &tool.name);
     for tool in tools.filter(|tool| !server.npx.allows(tool) && !held.hide.contains(tool)) {
-        needs.push(format!("The entry switches {} off: add it to `hide` under [plugins.{name}]", one_line(tool)));
+        needs.push(format!("The entry disables the tool {}: add it to `hide` under [plugins.{name}]", one_line(tool)));
     }
     if held.state.is_none() {
-        needs.push(format!("Its state: {}", grant(&["--state"])));
+        needs.push(format!("Let it keep its state between calls: {}", grant(&["--state"])));
     }
     if !needs.is_empty() {
         needs.push(format!("To move it without these, add --as-is {}", shell_word(&server.entry.name)));

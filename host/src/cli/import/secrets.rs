@@ -31,7 +31,7 @@ impl Destination {
         let placement = match place.trim().split_once('=') {
             None if place.is_empty() => Placement::Bearer,
             Some((scheme @ ("header" | "query"), name)) => Placement::new(scheme, Some(name))?,
-            _ => bail!("after the host comes ,header=NAME or ,query=NAME"),
+            _ => bail!("the host can only be followed by ,header=NAME or ,query=NAME"),
         };
         Ok(Self { variable: variable.to_owned(), host, placement: placement.around_placeholder() })
     }
@@ -48,7 +48,7 @@ pub fn grant(import: &Import, server: &Server, installed: &Installed) -> Result<
         }
         let Some(Destination { host, placement, .. }) = destination else { continue };
         ensure!(!other_values(server, installed).contains(&variable.as_str()), disagreement(installed, variable));
-        let origin = host.origin().context("a secret goes to one host, with no wildcard")?;
+        let origin = host.origin().context("a secret can only be sent to one host, with no wildcard")?;
         let file = installed.options.home.new_secret_file()?;
         let source = match setting {
             Setting::Value(_) => SecretSource::File(file.clone()),
@@ -87,7 +87,7 @@ pub fn other_values<'a>(server: &Server, installed: &'a Installed) -> Vec<&'a st
 
 pub fn disagreement(installed: &Installed, variable: &str) -> String {
     let revoke = installed.options.command(&["revoke", installed.plugin.name(), "--secret", variable], None);
-    format!("Cubby holds another value for {variable}. Rename the entry to keep both, or first run: {revoke}")
+    format!("Cubby already has a different value for {variable}. Rename the entry to keep both, or first run: {revoke}")
 }
 
 /// Saves the grants, if there are any, and says what they are.
@@ -112,18 +112,18 @@ pub fn carrier(server: &Server, installed: &Installed, variable: &str, setting: 
 fn ask(variable: &str, installed: &Installed) -> Result<Option<Destination>> {
     let suggested = npm_server::suggested_hosts(installed.plugin.manifest());
     if !suggested.is_empty() {
-        terminal::warn(&format!("Its code names these hosts: {}", suggested.join(", ")));
+        terminal::warn(&format!("The server's code mentions these hosts: {}", suggested.join(", ")));
     }
     loop {
         let question =
-            format!("The one host that may be sent {variable}, as HOST[,header=NAME|,query=NAME] (Enter for none):");
+            format!("The one host to send {variable} to, as HOST[,header=NAME|,query=NAME] (Enter for none):");
         let answer = terminal::ask(&question)?.context("the input ended")?;
         if answer.is_empty() {
             return Ok(None);
         }
         match Destination::parse(&format!("{variable}={answer}")) {
             Ok(destination) => return Ok(Some(destination)),
-            Err(_) => terminal::warn("Give one host, such as api.example.com or api.example.com,header=X-Api-Key."),
+            Err(_) => terminal::warn("Enter one host, such as api.example.com or api.example.com,header=X-Api-Key."),
         }
     }
 }

@@ -29,11 +29,11 @@ impl<'a> Server<'a> {
         };
         ensure!(
             npx.variables.keys().all(|name| is_variable_name(name) && name != ARGUMENTS),
-            "its env has a name that is no variable's"
+            "its env contains an invalid variable name"
         );
         ensure!(
             npx.folder.is_some() || !npx.arguments.iter().any(|argument| is_relative_path(split_flag(argument).1)),
-            "an argument is a path within whichever folder it is started in. Write the full path"
+            "one of its arguments is a relative path, which depends on the folder it starts in. Write the full path"
         );
         Ok(Self { entry, npx, spec })
     }
@@ -83,7 +83,8 @@ pub fn plain_advice<'a>(secrets: impl Iterator<Item = &'a str>) -> Option<String
     let flags: Vec<_> = secrets.filter(|name| !looks_secret(name)).map(|name| format!("--plain {name}")).collect();
     let advice = || {
         format!(
-            "It sees only a placeholder for a secret. If these are none, add to `cubby import`: {}",
+            "The server sees only a placeholder for each secret. If these variables are not secrets, add to `cubby \
+             import`: {}",
             flags.join(" ")
         )
     };

@@ -10,7 +10,7 @@ use crate::oauth::{Callback, Choices, Flow, Registration};
 use crate::policy::SecretSource;
 
 const MAX_SECRET_BYTES: u64 = 16 << 10;
-const HOW_TO_GIVE: &str = "Give it with --client-secret-env VARIABLE or --client-secret-stdin";
+const HOW_TO_GIVE: &str = "Pass it with --client-secret-env VARIABLE or --client-secret-stdin";
 
 pub fn ask_id(flow: Flow, choices: &Choices) -> Result<String> {
     let uri = Callback::uri(choices, choices.port.filter(|port| *port != 0))?;
@@ -19,7 +19,7 @@ pub fn ask_id(flow: Flow, choices: &Choices) -> Result<String> {
         _ => String::new(),
     };
     let advice = format!("Register an application with the provider{redirect}");
-    ensure!(stdin().is_terminal(), "the login needs a client id. {advice}, and give its id with --client-id");
+    ensure!(stdin().is_terminal(), "the login needs a client id. {advice}, and pass its id with --client-id");
     let id = terminal::ask(&format!("{advice}.\nIts client id:"))?;
     id.filter(|id| !id.is_empty()).context("no client id was given, so nothing was changed")
 }
@@ -34,7 +34,10 @@ pub fn secret(
     let is_required = new.flow == Flow::ClientCredentials;
     if let Some(variable) = &flags.client_secret_env {
         let source = SecretSource::variable(variable).ok();
-        return source.context("--client-secret-env takes a variable's name, and not its value")?.read().map(Some);
+        return source
+            .context("--client-secret-env takes the name of an environment variable, not its value")?
+            .read()
+            .map(Some);
     }
     let earlier = earlier.filter(|earlier| earlier.client_id == new.client_id && !flags.client_secret_stdin);
     if let Some(earlier) = earlier {
@@ -67,11 +70,12 @@ fn read(is_required: bool) -> Result<Option<String>> {
     } else {
         stdin().take(MAX_SECRET_BYTES + 1).read_to_string(&mut text).context("cannot read the client secret")?;
     }
-    ensure!(text.len() as u64 <= MAX_SECRET_BYTES, "the client secret holds more than {MAX_SECRET_BYTES} bytes");
+    ensure!(text.len() as u64 <= MAX_SECRET_BYTES, "the client secret is longer than {MAX_SECRET_BYTES} bytes");
     let secret = text.trim_start_matches('\u{feff}').trim();
     ensure!(
         !is_required || !secret.is_empty(),
-        "the client credentials flow needs the client secret. {HOW_TO_GIVE}. To sign in yourself, give --authorization-url"
+        "the client credentials flow needs the client secret. {HOW_TO_GIVE}. To sign in as a user instead, pass \
+         --authorization-url"
     );
     Ok((!secret.is_empty()).then(|| secret.to_owned()))
 }

@@ -21,60 +21,62 @@ const OWN_PARAMETERS: [&str; 9] = [
 #[derive(clap::Args)]
 #[command(next_help_heading = "Provider")]
 pub struct ProviderFlags {
-    /// By default, the first of these whose addresses are known
+    /// The OAuth flow to use. The default is the first of these whose URLs are known
     #[arg(long)]
     flow: Option<Flow>,
 
-    /// Find the addresses by OpenID Connect or RFC 8414 discovery
+    /// Look up the provider's URLs from this issuer, using OpenID Connect or RFC 8414 discovery
     #[arg(long, value_name = "URL")]
     issuer: Option<String>,
 
-    /// Where you sign in, in the code flow
+    /// The authorization endpoint, where you sign in during the code flow
     #[arg(long, value_name = "URL")]
     authorization_url: Option<String>,
 
-    /// Where the device flow starts
+    /// The device authorization endpoint, where the device flow starts
     #[arg(long, value_name = "URL", alias = "device-authorization-url")]
     device_url: Option<String>,
 
-    /// Where tokens come from
+    /// The token endpoint
     #[arg(long, value_name = "URL")]
     token_url: Option<String>,
 
-    /// Where tokens are refreshed, if that is elsewhere
+    /// The endpoint for refreshing tokens, if it is not the token endpoint
     #[arg(long, value_name = "URL")]
     refresh_url: Option<String>,
 
-    /// The id of the application that you registered with the provider
+    /// The client id of the application that you registered with the provider
     #[arg(long, value_name = "ID")]
     client_id: Option<String>,
 
-    /// Take the application's secret from this variable. It is stored with the tokens
+    /// Read the client secret from this environment variable. Cubby stores the secret with the tokens
     #[arg(long, value_name = "VARIABLE")]
     pub client_secret_env: Option<String>,
 
-    /// Read the application's secret from stdin, or ask for it unseen on a terminal. An empty one stands for none
+    /// Read the client secret from stdin, or from a hidden prompt on a terminal. Empty input means no secret
     #[arg(long, conflicts_with = "client_secret_env")]
     pub client_secret_stdin: bool,
 
-    /// How to send that secret. By default, both ways are tried
+    /// How to send the client secret. By default, Cubby tries both ways
     #[arg(long, value_name = "WAY")]
     client_auth: Option<ClientAuth>,
 
-    /// Ask for this scope, in place of the plugin's (repeatable). An empty one clears those of the last login
+    /// Request this scope instead of the plugin's scopes (repeatable). An empty value clears the scopes saved from the
+    /// last login
     #[arg(long, value_name = "SCOPE")]
     scope: Vec<String>,
 
-    /// Add this to the flow's first request, as in audience=https://api.example.com (repeatable). An empty one clears
-    /// those of the last login
+    /// Add a parameter to the flow's first request, such as audience=https://api.example.com (repeatable). An empty
+    /// value clears the parameters saved from the last login
     #[arg(long, value_name = "KEY=VALUE")]
     parameter: Vec<String>,
 
-    /// The port of the redirect URI, http://127.0.0.1:PORT/callback. By default, or with 0, any free one
+    /// The port of the redirect URI, http://127.0.0.1:PORT/callback. By default, or with 0, Cubby picks a free port
     #[arg(long)]
     port: Option<u16>,
 
-    /// Another redirect URI, on localhost or 127.0.0.1. An empty one clears that of the last login
+    /// Use this redirect URI, which must be on localhost or 127.0.0.1. An empty value clears the one saved from the
+    /// last login
     #[arg(long, value_name = "URL")]
     redirect_uri: Option<String>,
 }

@@ -38,10 +38,10 @@ pub async fn run(
             Flow::ClientCredentials => Ok(provider.client_credentials().await?),
         }
     };
-    let late = || Err(anyhow!("it was not finished within {timeout}. To wait longer, give --timeout"));
+    let late = || Err(anyhow!("sign-in timed out after {timeout}. To wait longer, use --timeout"));
     let outcome = tokio::time::timeout(*timeout, flow).await.unwrap_or_else(|_| late());
     let with_poll_failure = |error: anyhow::Error| match provider.poll_failure() {
-        Some(failure) => anyhow!("{error:#}. The last failure of the token address was: {failure}"),
+        Some(failure) => anyhow!("{error:#}. The last error from the token endpoint was: {failure}"),
         None => error,
     };
     let tokens = outcome
@@ -54,6 +54,6 @@ pub async fn run(
 fn show(instruction: &str, page: &Url, wants_browser: bool) {
     terminal::report(&format!("{instruction}:\n  {page}"));
     if wants_browser && stdin().is_terminal() && stderr().is_terminal() && open::that_detached(page.as_str()).is_err() {
-        terminal::warn("No browser could be started, so open it yourself.");
+        terminal::warn("Cubby could not start a browser, so open the page yourself.");
     }
 }

@@ -25,29 +25,29 @@ use crate::text::shell_word;
 
 const EXAMPLES: &str = "\
 Examples:
-  cubby login tracker                       with the provider that the plugin names, or as the last time
+  cubby login tracker                       use the plugin's provider, or repeat the last login
   cubby login tracker --client-id ID --issuer https://id.example.com --scope read
   cubby login tracker --client-id ID --flow device
   cubby login tracker --client-id ID --client-secret-env SECRET --token-url https://id.example.com/token
 
-The plugin never sees the tokens. `cubby revoke PLUGIN --secret NAME` forgets them.";
+The plugin never sees the tokens. `cubby revoke PLUGIN --secret NAME` deletes them.";
 
-/// Sign in with OAuth, and have the token added to a plugin's requests to one host
+/// Sign in to a service with OAuth. Cubby then adds the token to a plugin's requests to one host
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An installed plugin's name
+    /// The name of an installed plugin
     plugin: String,
 
     /// The secret that the token is for, if the plugin asks for several
     #[arg(long, value_name = "NAME")]
     secret: Option<String>,
 
-    /// The one host that gets the token, if it could be several. It is granted too
+    /// The host to send the token to, if there are several candidates. The plugin is also granted access to this host
     #[arg(long, value_name = "HOST")]
     host: Option<String>,
 
-    /// Only print the page to open
+    /// Print the sign-in URL without opening a browser
     #[arg(long)]
     no_browser: bool,
 
@@ -55,7 +55,7 @@ pub struct Args {
     #[arg(long, value_name = "TIME", default_value = "10m")]
     timeout: humantime::Duration,
 
-    /// Agree to the addresses without being asked
+    /// Accept the provider's URLs without asking for confirmation
     #[arg(short, long)]
     yes: bool,
 
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let name = shell_word(&args.plugin);
     ensure!(
         installed.plugin.trust != Trust::Unapproved,
-        "{} is not the file that was approved as {name}. Look at it with `cubby inspect {name}`, then run: {}",
+        "{} is not the file that was approved as {name}. Review it with `cubby inspect {name}`, then run: {}",
         installed.plugin.origin,
         installed.options.command(&["grant", &args.plugin, "--approve"], installed.plugin.origin.file())
     );
@@ -86,7 +86,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     draft.keep_in_file(LoginFile(&target.file).lock_path(), String::new());
     draft.keep_in_file(target.file.clone(), login.to_json()?);
     let granted = offer::section(&format!("{} may now", args.plugin), draft.describe_new());
-    let saved = draft.save().context("the login was not kept")?;
+    let saved = draft.save().context("the login was not saved")?;
     terminal::report(&format!("Logged in. {}\n{granted}{setting}{saved}", status::lifetime(&login)));
     Ok(ExitCode::SUCCESS)
 }

@@ -41,7 +41,7 @@ impl Plan {
 
         let flow = choices.flow.unwrap_or_else(|| usual_flow(&known));
         let token_url = known.token.clone().context(
-            "the provider's token address is not known. Give --issuer, or --token-url and --authorization-url",
+            "the provider's token endpoint is not known. Pass --issuer, or --token-url and --authorization-url",
         )?;
         if earlier.is_some_and(|login| login.registration.token_url.origin() != token_url.origin()) {
             choices = flags.for_new_provider(choices)?;
@@ -139,8 +139,8 @@ fn describe(draft: &Draft, target: &Target, choices: &Choices, registration: &Re
     strangers.dedup();
     let warnings = strangers.into_iter().map(|provider| {
         format!(
-            "The plugin chose the provider {provider}, which is another host than {host}. The latter will get a token \
-             for your account with the provider. Go on only if you know that the two belong together."
+            "The plugin chose the provider {provider}, which is a different host from {host}. {host} will receive a \
+             token for your account with that provider. Continue only if you know that the two belong together."
         )
     });
     text + &offer::section("Warning", warnings)

@@ -27,10 +27,13 @@ impl<'a> Target<'a> {
         let installed = draft.installed;
         let secret = secret.map_or_else(|| pick(installed), |name| Ok(name.to_owned()))?;
         let request = installed.plugin.permissions().secret_request(&secret).with_context(|| {
-            format!("the plugin asks for no secret of that name.\n{}", offer::requests(installed.plugin.manifest()))
+            format!(
+                "the plugin does not ask for a secret with that name.\n{}",
+                offer::requests(installed.plugin.manifest())
+            )
         })?;
         if let Some(host) = &host {
-            ensure!(host.origin().is_some(), "a token goes to one host, with no wildcard");
+            ensure!(host.origin().is_some(), "a token can only be sent to one host, with no wildcard");
             draft.amend_host(host, None)?;
             // It only says where the token goes, and must not lift a grant's limits.
             let asked = draft.asked_hosts();
@@ -78,7 +81,7 @@ pub fn holder<'a>(installed: &'a Installed, secret: &'a str, grant: &'a SecretGr
 fn pick(installed: &Installed) -> Result<String> {
     let manifest = installed.plugin.manifest();
     let requests: Vec<_> = manifest.access.iter().filter(|request| request.kind == AccessKind::Secret).collect();
-    ensure!(!requests.is_empty(), "{} asks for no secret, so a login would have no use", installed.plugin.name());
+    ensure!(!requests.is_empty(), "{} asks for no secret, so there is nothing to log in to", installed.plugin.name());
     let names = |is_meant: fn(&AccessRequest) -> bool| -> Vec<&str> {
         let meant = requests.iter().filter(|request| is_meant(request));
         meant.filter_map(|request| request.detail("name")).filter(|name| !name.ends_with('*')).collect()
@@ -93,7 +96,7 @@ fn pick(installed: &Installed) -> Result<String> {
         return Ok((*name).to_owned());
     }
     let listed = offer::section("It asks to", requests.into_iter().map(offer::request));
-    bail!("say which secret the token is for, with --secret NAME.\n{}", listed.trim_end())
+    bail!("specify which secret the token is for, with --secret NAME.\n{}", listed.trim_end())
 }
 
 fn placement(request: &AccessRequest, held: Option<&SecretGrant>) -> Result<Placement> {
@@ -106,7 +109,7 @@ fn placement(request: &AccessRequest, held: Option<&SecretGrant>) -> Result<Plac
     let placement = Placement::new(request.detail("scheme").unwrap_or("bearer"), request.detail("key"))?;
     ensure!(
         carries_token(&placement),
-        "that secret is sent as {placement}, which is no token. Use `cubby grant --secret`"
+        "that secret is sent as {placement}, so it cannot be an OAuth token. Use `cubby grant --secret`"
     );
     Ok(placement)
 }

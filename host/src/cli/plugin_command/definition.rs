@@ -42,7 +42,7 @@ impl Shape {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct CommonFlags {
-    /// Print the structured result
+    /// Print the structured result as JSON
     #[arg(long)]
     pub json: bool,
 
@@ -67,7 +67,11 @@ pub fn of(command: &PluginCommand) -> clap::Command {
         let limit = Arg::new("max-input").long("max-input").value_name("SIZE").value_parser(flags::size);
         definition = definition
             .arg(paths.help(format!("{}. Write - for standard input", one_line(help).trim_end_matches('.'))))
-            .arg(limit.default_value(DEFAULT_LIMIT).help("The most that is read from a pipe, into a temporary file"));
+            .arg(
+                limit
+                    .default_value(DEFAULT_LIMIT)
+                    .help("The maximum size of piped input, which is copied to a temporary file"),
+            );
     }
     CommonFlags::augment_args(definition).about(one_line(&info.description)).after_help(closing(command))
 }

@@ -64,13 +64,11 @@ fn ensure_usable(name: &str, commands: &[PluginCommand]) -> Result<()> {
     let other_names: Vec<String> = claimants.map(|command| format!("`cubby {}`", command.name)).collect();
     match commands.iter().find(|command| command.name == name) {
         Some(PluginCommand { is_enabled: false, plugin, .. }) => {
-            bail!(
-                "the plugin {plugin} is switched off. Remove `enabled = false` under [plugins.{plugin}] in the config"
-            )
+            bail!("the plugin {plugin} is disabled. Remove `enabled = false` under [plugins.{plugin}] in the config")
         }
         None if other_names.len() > 1 => {
             bail!(
-                "several plugins declare the command {name}, so none gets that name. Run {}",
+                "several plugins declare the command {name}, so the name is ambiguous. Run {}",
                 other_names.join(" or ")
             )
         }

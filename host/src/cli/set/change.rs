@@ -16,8 +16,10 @@ pub struct KeyPath(pub Vec<String>);
 impl KeyPath {
     pub fn parse(text: &str) -> Result<Self> {
         let keys = Key::parse(text).ok().filter(|keys| !keys.is_empty() && keys.iter().all(|key| !key.is_empty()));
-        let keys =
-            keys.context("a key is made of letters, digits, - and _, with dots between its parts. Quote any other")?;
+        let keys = keys.context(
+            "a key is made of letters, digits, - and _, with dots between its parts. Put a part in quotes if it has \
+             other characters",
+        )?;
         Ok(Self(keys.iter().map(|key| key.get().to_owned()).collect()))
     }
 

@@ -21,20 +21,21 @@ use crate::model::{AccessKind, Manifest, Object};
 const EXAMPLES: &str = r#"Examples:
   cubby set tracker                          show its settings
   cubby set tracker base_url=https://tracker.example.com page_size=50
-  cubby set tracker labels.urgent=red        a key within a table
+  cubby set tracker labels.urgent=red        set a nested key
   cubby set filesystem 'args=["/srv/notes", "/srv/docs"]'
   cubby set tracker --unset page_size
 
-A value is text if the plugin's schema takes text there, and otherwise JSON. Secrets go through `cubby grant`."#;
+A value is read as a string if the plugin's schema accepts one for that key, and otherwise as JSON.
+For a secret, use `cubby grant` instead."#;
 
-/// Change a plugin's settings. With no change, show them
+/// Show or change a plugin's settings
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// An installed or bundled plugin's name
+    /// The name of an installed or bundled plugin
     plugin: String,
 
-    /// A setting and its new value
+    /// A setting and its new value. With no changes, Cubby shows the current settings
     #[arg(value_name = "KEY=VALUE")]
     pairs: Vec<String>,
 
@@ -67,19 +68,19 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn overview(state: &NameState, manifest: &Manifest) -> String {
     let values = leaves(&state.table.settings).into_iter().map(|(path, value)| format!("{path} = {value}"));
-    let held = match offer::section(&format!("{} has", state.name), values) {
+    let held = match offer::section(&format!("Current settings of {}", state.name), values) {
         held if held.is_empty() => format!("Nothing is set for {}.\n", state.name),
         held => held.trim_start().to_owned(),
     };
     let fields = manifest.settings_schema.iter().flat_map(offer::fields);
     let general = manifest.settings_schema.as_ref().and_then(|schema| schema["description"].as_str());
-    held + &offer::section("It takes", fields.map(|field| field.describe()).chain(general.map(str::to_owned)))
+    held + &offer::section("Available settings", fields.map(|field| field.describe()).chain(general.map(str::to_owned)))
 }
 
 fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest) -> Result<()> {
     let name = state.name;
     let schema = old.settings_schema.as_ref().map(Schema::new).transpose();
-    let schema = schema.map_err(|reason| anyhow!("the settings schema of {name} is at fault: {reason}"))?;
+    let schema = schema.map_err(|reason| anyhow!("the settings schema of {name} is invalid: {reason}"))?;
     let plan = plan(args, state, schema.as_ref())?;
     for (path, value) in &plan.added {
         check_not_secret(path, value, state, old, &installer.options)?;
@@ -166,7 +167,7 @@ fn check(plan: &Plan, before: &Object, schema: &Schema) -> Result<Vec<String>> {
         if is_set_now || !old.contains(&fault.to_string()) {
             refused.push(fault.to_string());
         } else {
-            left.push(format!("it cannot run until this is fixed too: {fault}"));
+            left.push(format!("the plugin cannot run until this is fixed too: {fault}"));
         }
     }
     ensure!(refused.is_empty(), "nothing was changed. {}", refused.join("; "));
@@ -176,7 +177,7 @@ fn check(plan: &Plan, before: &Object, schema: &Schema) -> Result<Vec<String>> {
     for (path, _) in
         plan.added.iter().filter(|(path, _)| lists_every_key && root["properties"].get(path.top()).is_none())
     {
-        left.push(format!("its schema has no setting {}, so check the spelling", path.top()));
+        left.push(format!("the plugin's schema has no setting {}, so check the spelling", path.top()));
     }
     Ok(left)
 }
@@ -194,7 +195,7 @@ fn check_not_secret(
     let is_requested = manifest.access.iter().any(|request| request.kind == AccessKind::Secret && request.names(key));
     ensure!(
         !(state.table.secret_variables.contains(key) || (is_requested && !is_listed)),
-        "{key} is a secret, and {name} would see a setting, so nothing was changed. Give it with: {}",
+        "{key} is a secret, and {name} can read its settings, so nothing was changed. Set the secret with: {}",
         options.command(&["grant", name, "--secret", key], state.file())
     );
     if !npm_server::is_from_npm(state.table) {
