@@ -77,7 +77,7 @@ fn check_fails_on_errors_and_with_strict_on_warnings() {
     assert!(report.lines().filter(|line| line.starts_with("error")).all(|line| line.contains("left out")), "{report}");
     assert_has(&report, &["error: visit is left out"]);
     let report = scratch.run(&["check", fixture("awkward").to_str().unwrap()]).stdout;
-    assert_has(&report, &["remote `$ref`", "\"news.broadcast.watch\" breaks clients"]);
+    assert_has(&report, &["remote `$ref`", "\"news.broadcast.watch\" is not valid in some clients"]);
 
     scratch.write("core.wasm", b"\0asm\x01\0\0\0");
     let ran = scratch.run(&["check", "core.wasm"]);
