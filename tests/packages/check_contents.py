@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath
 from packages import Packages
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+OLDEST_GLIBC = (2, 17)
 BINARY_NAMES = {"cubby", "cubby.exe"}
 LICENSES = [REPOSITORY / "LICENSE", *REPOSITORY.glob("plugins/dist/runtimes/*.licenses.txt")]
 
@@ -77,10 +78,10 @@ def check(packages: Packages, is_dist: bool) -> None:
         assert (binary is None) == (file == packages.launcher), f"{file.name} has the wrong files"
         digests[file] = hashlib.sha256(binary or b"").digest()
         if binary and file == packages.wheel:
-            major, minor = glibc_needed(binary)
+            major, minor = max(glibc_needed(binary), OLDEST_GLIBC)
             assert f"manylinux_{major}_{minor}_" in file.name, f"{file.name} needs glibc {major}.{minor}"
             if is_dist:
-                assert (major, minor) == (2, 17), f"the binary needs glibc {major}.{minor}"
+                assert (major, minor) == OLDEST_GLIBC, f"the binary needs glibc {major}.{minor}"
                 expect_no_build_paths(binary, "the binary")
     same = [packages.npm_binary, packages.wheel, packages.bundle, packages.archive]
     assert len({digests[file] for file in same}) == 1, "the packages contain different binaries"
