@@ -57,7 +57,7 @@ fn servers_that_start_together_compile_once_and_load_nothing() {
     let scratch = Scratch::with_own_cache();
     let lock = hold_the_lock(&scratch);
     let mut servers = [start(&scratch), start(&scratch), start(&scratch)];
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
     drop(lock);
 
     let (mut compilers, mut versions) = (BTreeSet::new(), BTreeSet::new());
@@ -94,7 +94,7 @@ fn the_compiler_ends_with_its_server() {
     let (client, child) = start(&scratch);
     std::process::Command::new("kill").args(["-KILL", &client.pid().to_string()]).status().unwrap();
     eventually("the child ends", || !is_running(child));
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
 }
 
 #[test]
@@ -102,9 +102,9 @@ fn install_compiles_what_the_client_will_be_served() {
     let scratch = Scratch::with_own_cache();
     let install = ["install", "cursor", "--only", "color", "--only", "diff"];
     scratch.run(&[&install[..], &["--dry-run"]].concat()).success();
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
     scratch.config("[server]\nprecompile = false\n").run(&install).success();
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
 
     // A server in the background does not hold it up.
     let _lock = hold_the_lock(&scratch);
