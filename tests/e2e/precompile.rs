@@ -39,8 +39,8 @@ fn hold_the_lock(scratch: &Scratch) -> File {
 }
 
 /// A server that has compiled nothing, and its child, once that has dropped to the lowest priority.
-fn start(scratch: &Scratch) -> (Client, u32) {
-    let mut client = Client::spawn(&mut scratch.command(&["serve", "--only", "color"]));
+fn start(scratch: &Scratch, plugin: &str) -> (Client, u32) {
+    let mut client = Client::spawn(&mut scratch.command(&["serve", "--only", plugin]));
     client.initialize(json!({}));
     let find = || children(client.pid()).into_iter().find(|child| stat(*child, 19).as_deref() == Some("19"));
     eventually("a child of the lowest priority starts", || find().is_some());
@@ -56,8 +56,8 @@ fn convert(client: &mut Client) {
 fn servers_that_start_together_compile_once_and_load_nothing() {
     let scratch = Scratch::with_own_cache();
     let lock = hold_the_lock(&scratch);
-    let mut servers = [start(&scratch), start(&scratch), start(&scratch)];
-    assert!(compiled(&scratch).is_empty());
+    let mut servers = [start(&scratch, "color"), start(&scratch, "color"), start(&scratch, "color")];
+    assert_eq!(compiled(&scratch), []);
     drop(lock);
 
     let (mut compilers, mut versions) = (BTreeSet::new(), BTreeSet::new());
@@ -82,29 +82,41 @@ fn servers_that_start_together_compile_once_and_load_nothing() {
 fn a_call_never_waits_for_the_background() {
     let scratch = Scratch::with_own_cache();
     let _lock = hold_the_lock(&scratch);
-    let (mut client, child) = start(&scratch);
+    let (mut client, child) = start(&scratch, "color");
     convert(&mut client);
     eventually("the child sees that its work is done", || !is_running(child));
 }
 
 #[test]
-fn the_compiler_ends_with_its_server() {
+fn the_compiler_has_the_lowest_priority_and_ends_with_its_server() {
     let scratch = Scratch::with_own_cache();
-    let _lock = hold_the_lock(&scratch);
-    let (client, child) = start(&scratch);
+    // The largest plugin, which takes seconds to compile.
+    let (client, child) = start(&scratch, "logs");
+    eventually("the compiler starts", || !children(child).is_empty());
+    let compiler = children(child)[0];
+    assert_eq!(stat(compiler, 19).as_deref(), Some("19"));
     std::process::Command::new("kill").args(["-KILL", &client.pid().to_string()]).status().unwrap();
-    eventually("the child ends", || !is_running(child));
-    assert!(compiled(&scratch).is_empty());
+    eventually("both processes end", || !is_running(child) && !is_running(compiler));
+    assert_eq!(compiled(&scratch), []);
+}
+
+#[test]
+fn install_warns_if_the_server_would_not_start() {
+    let scratch = Scratch::new();
+    let ran = scratch.run(&["install", "cursor", "--read", "nonsense"]);
+    assert_has(&ran.stderr, &["will not start", "PLUGIN=PATH"]);
+    let ran = scratch.config("[plugins.logs]\ntimeot = '1s'").run(&["install", "cursor"]);
+    assert_has(&ran.stderr, &["will not start", "timeot"]);
 }
 
 #[test]
 fn install_compiles_what_the_client_will_be_served() {
     let scratch = Scratch::with_own_cache();
-    let install = ["install", "cursor", "--only", "color", "--only", "diff"];
+    let install = ["install", "cursor", "--only", "color", "--only", "diff", "--logs", "${workspaceFolder}"];
     scratch.run(&[&install[..], &["--dry-run"]].concat()).success();
-    assert!(compiled(&scratch).is_empty());
+    assert_eq!(compiled(&scratch), []);
     scratch.config("[server]\nprecompile = false\n").run(&install).success();
-    assert!(compiled(&scratch).is_empty());
+    assert_eq!(compiled(&scratch), []);
 
     // A server in the background does not hold it up.
     let _lock = hold_the_lock(&scratch);

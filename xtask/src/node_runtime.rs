@@ -81,7 +81,7 @@ fn licence_notice(folder: &Path) -> Result<String> {
 fn generate(work: &Path) -> Result<PathBuf> {
     let folder = work.join("crate");
     let status = crate::cargo()
-        .args(["run", "--quiet", "--locked", "--manifest-path"])
+        .args(["run", "--quiet", "--locked", "--example", "generator", "--manifest-path"])
         .arg(root().join(ENGINE).join("generator/Cargo.toml"))
         .args(["--".as_ref(), root(), &folder])
         .env("CARGO_TARGET_DIR", work.join("target"))

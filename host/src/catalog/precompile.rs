@@ -12,8 +12,6 @@ use crate::sandbox::{Code, Urgency};
 
 /// A client's handshake and first lists are over by then.
 const START_DELAY: Duration = Duration::from_secs(1);
-/// More could push each other out of the cache, and be compiled again at every start.
-const MAX_PLUGINS: usize = 32;
 
 /// Runs for as long as the server does, and tries each plugin's code once.
 pub async fn in_background(hub: Arc<Hub>) {
@@ -41,7 +39,7 @@ pub fn likely_to_be_used(snapshot: &Snapshot) -> Vec<Arc<Code>> {
         return Vec::new();
     }
     let (granted, others): (Vec<_>, Vec<_>) = snapshot.plugins.iter().partition(|plugin| has_grants(plugin));
-    granted.into_iter().chain(others).take(MAX_PLUGINS).map(|plugin| plugin.code().clone()).collect()
+    granted.into_iter().chain(others).map(|plugin| plugin.code().clone()).collect()
 }
 
 fn has_grants(plugin: &Plugin) -> bool {

@@ -21,7 +21,7 @@ pub enum Binary {
 }
 
 impl Binary {
-    /// Copying is the default, so a package manager that Cubby does not know is safe too.
+    /// A binary is copied unless it is on `PATH`, in a folder that no tool is known to delete.
     pub fn locate(home: &Home) -> Result<Self> {
         let running = env::current_exe().and_then(dunce::canonicalize).context("cannot find Cubby's own path")?;
         let copy = home.root().join("bin").join(format!("cubby{EXE_SUFFIX}"));

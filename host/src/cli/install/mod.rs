@@ -72,11 +72,13 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
     if target.dry_run {
         return Ok(ExitCode::SUCCESS);
     }
-    if let Some(options) = serve_flags::options(&launch.args) {
-        precompile::ahead_of_first_call(options);
-    }
+    // This comes before the wait, which a user may interrupt.
     if !is_unchanged {
         report_next_steps(&target, &binary);
+    }
+    match serve_flags::options(&launch.args).and_then(|options| options.load_config().map(|_| options)) {
+        Ok(options) => precompile::ahead_of_first_call(options),
+        Err(error) => terminal::warn(&format!("warning: Cubby will not start until this is fixed: {error:#}")),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -16,7 +16,7 @@ use crate::paths;
 pub struct ServeFlags(Vec<OsString>);
 
 impl ServeFlags {
-    /// The arguments for the client's config. They are checked as `serve` will check them, since a mistake would
+    /// The arguments for the client's config. They go through `serve`'s own parser, since a mistake would
     /// otherwise show only in the client's log.
     pub fn arguments(&self, trailing: &[String]) -> Result<Vec<String>> {
         let trailing = trailing.strip_prefix(&["serve".to_owned()]).unwrap_or(trailing);
@@ -72,10 +72,22 @@ impl FromArgMatches for ServeFlags {
     }
 }
 
-/// What the server will run with. There is nothing if a path has a variable that only the client can fill in.
-pub fn options(arguments: &[String]) -> Option<Options> {
-    let matches = serve_command().try_get_matches_from(arguments.get(1..)?).ok()?;
-    serve::Args::from_arg_matches(&matches).ok()?.catalog.resolve().ok()
+/// What the server will run with, less each flag whose value has a variable that only the client can fill in.
+pub fn options(arguments: &[String]) -> Result<Options> {
+    let mut known = Vec::new();
+    for word in arguments.iter().skip(1) {
+        if has_variable(word) {
+            known.pop();
+        } else {
+            known.push(word);
+        }
+    }
+    let matches = serve_command().try_get_matches_from(known)?;
+    serve::Args::from_arg_matches(&matches)?.catalog.resolve()
+}
+
+fn has_variable(value: &str) -> bool {
+    value.contains("${")
 }
 
 fn serve_command() -> Command {
@@ -115,7 +127,7 @@ fn with_absolute_path(flag: &Arg, value: &str) -> Result<String> {
 
 /// A client starts Cubby in a folder of its own choosing, and with no shell to expand `~`. It fills in `${…}` itself.
 fn absolute(path: &str) -> Result<String> {
-    if path.contains("${") {
+    if has_variable(path) {
         return Ok(path.to_owned());
     }
     let path = paths::from_command_line(Path::new(path))?;

@@ -15,7 +15,7 @@ use crate::files::{FileLock, create_private, temporary_file};
 const LOCK_FILE: &str = "precompile.lock";
 const CHECKSUM_BYTES: usize = 16;
 /// The oldest entries are removed to stay under this.
-const MAX_BYTES: u64 = 1 << 30;
+pub const MAX_BYTES: u64 = 1 << 30;
 
 #[derive(Clone)]
 pub struct Cache(PathBuf);
@@ -45,8 +45,8 @@ impl Cache {
     }
 
     /// It does not read the entry, which may yet turn out to be damaged.
-    pub fn contains(&self, name: &str) -> bool {
-        self.0.join(name).is_file()
+    pub fn size_of(&self, name: &str) -> Option<u64> {
+        Some(fs::metadata(self.0.join(name)).ok()?.len())
     }
 
     pub fn put(&self, name: &str, contents: &[u8]) {
@@ -75,7 +75,7 @@ impl Cache {
 
     fn prune(&self) -> io::Result<()> {
         let entries = fs::read_dir(&self.0)?.filter_map(|entry| {
-            let entry = entry.ok()?;
+            let entry = entry.ok().filter(|entry| entry.file_name() != LOCK_FILE)?;
             let found = entry.metadata().ok()?;
             Some((found.modified().ok()?, found.len(), entry.path()))
         });

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 use tokio::time::sleep;
 
-use super::cache::Cache;
+use super::cache::{self, Cache};
 use super::compile::{compile, exit_with_parent, this_binary_as_child};
 use super::error::LoadError;
 use super::runtime::Runtime;
@@ -17,6 +17,8 @@ use super::source::{ComponentSource, Digests, Location};
 use crate::files::FileLock;
 use crate::sandbox::attached::split_attached;
 
+/// More could push earlier plugins out of the cache, to be compiled again at every start.
+const MAX_BYTES: u64 = cache::MAX_BYTES / 4;
 const POLL: Duration = Duration::from_millis(100);
 
 /// Who waits for the result.
@@ -30,13 +32,13 @@ pub enum Urgency {
 
 #[derive(Debug, thiserror::Error)]
 pub enum PrecompileError {
-    #[error("Cubby could not run its compiler: {0}")]
+    #[error("Cubby could not run its compiler")]
     Process(#[from] io::Error),
     #[error("cannot write to {}: {cause}", folder.display())]
     Cache { folder: PathBuf, cause: io::Error },
     #[error("another Cubby has been compiling for a long time")]
     Busy,
-    #[error("a plugin was not compiled: {0}")]
+    #[error("a plugin was not compiled")]
     Plugin(#[from] LoadError),
     /// One of the above, as the child printed it.
     #[error("{0}")]
@@ -125,9 +127,13 @@ pub async fn precompile_in_this_process(find_embedded: FindEmbedded) -> Result<(
         urgency: job.urgency,
     };
     let mut outcome = Ok(());
+    let mut cached_bytes = 0;
     for source in job.plugins.into_iter().filter_map(|wanted| wanted.into_source(find_embedded)) {
+        if cached_bytes > MAX_BYTES {
+            break;
+        }
         match compiler.fill(&source).await {
-            Ok(()) => {}
+            Ok(size) => cached_bytes += size,
             // The other plugins may still compile.
             Err(error @ PrecompileError::Plugin(_)) => outcome = Err(error),
             Err(error) => return Err(error),
@@ -143,24 +149,25 @@ struct Precompiler {
 }
 
 impl Precompiler {
-    /// Ends as soon as the code is in the cache, whoever put it there.
-    async fn fill(&self, source: &ComponentSource) -> Result<(), PrecompileError> {
+    /// Ends as soon as the code is in the cache, whoever put it there, and returns its size.
+    async fn fill(&self, source: &ComponentSource) -> Result<u64, PrecompileError> {
         let name = self.runtime.code_name(source);
         let is_cached = async {
-            while !self.cache.contains(&name) {
+            while self.cache.size_of(&name).is_none() {
                 sleep(POLL).await;
             }
         };
         tokio::select! {
             biased;
-            () = is_cached => Ok(()),
-            stored = self.compile_and_store(source, &name) => stored,
+            () = is_cached => {}
+            stored = self.compile_and_store(source, &name) => stored?,
         }
+        Ok(self.cache.size_of(&name).unwrap_or_default())
     }
 
     async fn compile_and_store(&self, source: &ComponentSource, name: &str) -> Result<(), PrecompileError> {
         let _turn = self.take_turn(source.compile_timeout).await?;
-        if self.cache.contains(name) {
+        if self.cache.size_of(name).is_some() {
             return Ok(());
         }
         let bytes = source.bytes()?;

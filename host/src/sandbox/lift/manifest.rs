@@ -50,7 +50,10 @@ impl Lift {
             add_contents(&mut lifted, &mut extra);
             lifted.has_resources = extra.get("resources") != Some(&Value::Bool(false));
             lifted.has_completions = extra.get("completions") != Some(&Value::Bool(false));
-            lifted.fixed_resources = optional(&mut lifted, &extra, "fixed_resources");
+            // A longer list is fetched by running the plugin, so that its limit on results applies.
+            if extra.get("fixed_resources").is_some_and(|list| list.to_string().len() as u64 <= MAX_ITEM_BYTES) {
+                lifted.fixed_resources = optional(&mut lifted, &extra, "fixed_resources");
+            }
             lifted.check = optional(&mut lifted, &extra, "check");
             add_declared(&mut lifted, "command", extra.get("commands"), |manifest, command: CommandInfo| {
                 command.check(manifest)?;
