@@ -62,6 +62,8 @@ def check_package(package: Path) -> bytes | None:
             others[name] = data
     for file in LICENSES:
         assert others.get(file.name) == file.read_bytes(), f"{package.name} lacks {file.name}"
+    for notice in [b"\nwasmtime ", b"LLVM Exceptions", b"\nsqlparser "]:
+        assert notice in others["crates.licenses.txt"], f"{package.name} lacks the notice {notice!r}"
     if package.suffix == ".tgz":
         assert "scripts" not in json.loads(others["package.json"]), f"{package.name} has a script"
     return binary

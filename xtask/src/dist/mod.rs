@@ -4,6 +4,7 @@ mod archive;
 mod build;
 mod bundle;
 mod glibc;
+mod notices;
 mod npm;
 mod platform;
 mod release;

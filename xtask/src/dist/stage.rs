@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use super::notices;
 use crate::{root, sources};
 
 pub const PLAIN: u32 = 0o644;
@@ -48,9 +49,10 @@ impl Stage {
     }
 }
 
-/// Cubby's licence, and those of the runtimes that the binary embeds, by file name.
+/// Cubby's licence, and those of the crates and runtimes in the binary, by file name.
 pub fn licenses() -> Result<Vec<(String, Vec<u8>)>> {
     let mut licenses = vec![("LICENSE".to_owned(), read("LICENSE")?)];
+    licenses.push(("crates.licenses.txt".to_owned(), notices::text()?.into()));
     for file in sources::files(&root().join("plugins/dist/runtimes"))? {
         let name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if name.ends_with(".licenses.txt") {
