@@ -57,7 +57,7 @@ fn servers_that_start_together_compile_once_and_load_nothing() {
     let scratch = Scratch::with_own_cache();
     let lock = hold_the_lock(&scratch);
     let mut servers = [start(&scratch, "color"), start(&scratch, "color"), start(&scratch, "color")];
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
     drop(lock);
 
     let (mut compilers, mut versions) = (BTreeSet::new(), BTreeSet::new());
@@ -97,7 +97,7 @@ fn the_compiler_has_the_lowest_priority_and_ends_with_its_server() {
     assert_eq!(stat(compiler, 19).as_deref(), Some("19"));
     std::process::Command::new("kill").args(["-KILL", &client.pid().to_string()]).status().unwrap();
     eventually("both processes end", || !is_running(child) && !is_running(compiler));
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn install_compiles_what_the_client_will_be_served() {
     let scratch = Scratch::with_own_cache();
     let install = ["install", "cursor", "--only", "color", "--only", "diff", "--logs", "${workspaceFolder}"];
     scratch.run(&[&install[..], &["--dry-run"]].concat()).success();
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
     scratch.config("[server]\nprecompile = false\n").run(&install).success();
-    assert_eq!(compiled(&scratch), []);
+    assert!(compiled(&scratch).is_empty());
 
     // A server in the background does not hold it up.
     let _lock = hold_the_lock(&scratch);
