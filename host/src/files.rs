@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-use crate::paths;
+use crate::{paths, write_error};
 
 /// Hidden, so that a plugins folder's watcher passes over it.
 const TEMPORARY_PREFIX: &str = ".cubby-";
@@ -42,7 +42,9 @@ impl StagedFile {
             file.as_file().sync_all()?;
             Ok(Self { file, target })
         };
-        stage().with_context(|| format!("cannot write {}", path.display()))
+        stage()
+            .map_err(|error| write_error::explain(path.parent().unwrap_or(path), error))
+            .with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn commit(self) -> Result<()> {
@@ -61,7 +63,8 @@ impl StagedFile {
 /// A file that is deleted when it is dropped, or else, if this process is killed, by the next one made in the folder.
 pub fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
     remove_abandoned(folder);
-    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).suffix(TEMPORARY_SUFFIX).tempfile_in(folder)?;
+    let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).suffix(TEMPORARY_SUFFIX).tempfile_in(folder);
+    let file = file.map_err(|error| write_error::explain(folder, error))?;
     // The lock ends with the process. A shared one lets the file be read on Windows too.
     _ = file.as_file().try_lock_shared();
     Ok(file)
@@ -94,7 +97,8 @@ pub struct FileLock {
 impl FileLock {
     /// Fails with `TimedOut` after `timeout`, since the holder may be suspended and never let go.
     pub fn acquire(path: &Path, timeout: Duration) -> io::Result<Self> {
-        Self::on(File::options().create(true).append(true).read(true).open(path)?, path, timeout)
+        let file = File::options().create(true).append(true).read(true).open(path);
+        Self::on(file.map_err(|error| write_error::explain(path, error))?, path, timeout)
     }
 
     /// The same, for the file at `path` that is open already.
@@ -120,5 +124,5 @@ pub fn create_private(folder: &Path) -> std::io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder)
+    builder.recursive(true).create(folder).map_err(|error| write_error::explain(folder, error))
 }

@@ -22,5 +22,6 @@ mod protocol;
 mod sandbox;
 mod text;
 mod tls;
+mod write_error;
 
 pub use cli::run;

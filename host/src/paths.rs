@@ -11,6 +11,12 @@ pub fn from_command_line(path: &Path) -> Result<PathBuf> {
     Ok(std::path::absolute(expand(path)?)?.components().collect())
 }
 
+/// `$CUBBY_HOME`, else `~/.cubby`.
+pub fn cubby_home() -> Result<PathBuf> {
+    let folder = std::env::var_os("CUBBY_HOME").filter(|value| !value.is_empty()).unwrap_or("~/.cubby".into());
+    from_command_line(Path::new(&folder))
+}
+
 /// A path from a file, relative to `folder`.
 pub fn from_file(path: &Path, folder: &Path) -> Result<PathBuf> {
     Ok(folder.join(expand(path)?).components().collect())

@@ -127,7 +127,7 @@ fn a_bundled_plugin_is_replaced_only_when_asked() {
     let scratch = Scratch::new();
     scratch.write("new.wasm", echo());
     assert_has(&scratch.run(&["add", "new.wasm", "--name", "logs"]).failure(), &["--replace"]);
-    assert_has(&scratch.run(&["remove", "logs"]).failure(), &["enabled = false"]);
+    assert_has(&scratch.run(&["remove", "logs"]).failure(), &["cubby disable logs"]);
     assert_has(&scratch.run(&["update", "logs"]).failure(), &["is bundled"]);
     scratch.run(&["add", "new.wasm", "--name", "logs", "--replace"]).success();
     assert_eq!(scratch.run(&["call", "echo", "--only", "logs", "text=hi"]).success(), "hi\n");

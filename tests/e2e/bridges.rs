@@ -75,7 +75,7 @@ fn a_document_becomes_a_pinned_plugin_and_add_names_the_next_steps() {
         "account": {"type": "oauth2", "flows": {"authorizationCode": flow}},
     });
     scratch.write("api/depot.json", api.to_string());
-    assert_has(&scratch.run(&["add", "openapi:api/depot.json"]).failure(), &["give it a name with --name"]);
+    assert_has(&scratch.run(&["add", "openapi:api/depot.json"]).failure(), &["name the plugin with --name"]);
     let steps = ["cubby grant depot --host depot.example\n", "cubby grant depot --secret key\n", "cubby login depot\n"];
     assert_has(&add(&scratch, "api/depot.json", &[]).success(), &steps);
     assert_has(&config(&scratch), &[&format!("source = \"openapi:{}\"", scratch.arg("api/depot.json")), "sha256 = "]);

@@ -141,5 +141,7 @@ fn a_socket_that_the_user_may_not_open_is_explained() {
 fn no_logs_and_doctor_name_the_commands() {
     let scratch = Scratch::new();
     assert_has(&scratch.run(&["call", "query_logs"]).success(), &["no_logs", "cubby connect docker"]);
+    assert!(!scratch.run(&["doctor"]).stdout.contains("cubby connect"), "there is no client to connect a source for");
+    scratch.run(&["install", "cursor", "--", "--no-bundled"]).success();
     assert_has(&scratch.run(&["doctor"]).stdout, &["cubby connect", "docker", "journal", "kubernetes", "opensearch"]);
 }

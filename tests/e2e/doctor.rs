@@ -36,14 +36,11 @@ fn a_faulty_entry_is_named_with_its_remedy() {
     let scratch = Scratch::new();
     let moved = scratch.arg("gone/cubby");
     for (entry, parts) in [
-        (
-            json!({"command": moved, "args": ["serve", "--only", "logs"]}),
-            ["is missing", "install cursor -- --only logs"],
-        ),
-        (json!({"command": CUBBY}), ["lack `serve`", "cubby install cursor"]),
-        (json!({"command": CUBBY, "args": ["serve", "--lgos"]}), ["ended before", "unexpected argument '--lgos'"]),
+        (json!({"command": moved, "args": ["serve", "--only", "logs"]}), ["is missing", "install cursor --only logs"]),
+        (json!({"command": CUBBY}), ["do not include `serve`", "cubby install cursor"]),
+        (json!({"command": CUBBY, "args": ["serve", "--lgos"]}), ["exited before", "unexpected argument '--lgos'"]),
         (json!({"command": CUBBY, "args": "serve"}), ["malformed", "cubby install cursor"]),
-        (json!({"command": CUBBY, "args": ["serve"], "disabled": true}), ["switched off", "`disabled`"]),
+        (json!({"command": CUBBY, "args": ["serve"], "disabled": true}), ["disabled in this client", "`disabled`"]),
         (json!({"command": CUBBY, "args": ["serve", "--logs", "${HOME}/x"]}), ["${HOME}", "write the value out"]),
     ] {
         set_entry(&scratch, entry);
@@ -66,6 +63,7 @@ fn what_the_server_finds_wrong_is_passed_on() {
     assert_finds(doctor(&scratch, &[]), &["line 2", "timeot"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn a_desktop_client_does_not_see_the_shells_variables() {
     let scratch = Scratch::new();
@@ -125,5 +123,6 @@ fn only_the_structured_status_is_read_and_a_server_without_one_is_not_called_hea
         "denials": [],
     });
     set_canned_server(&scratch, json!({"content": prose, "structuredContent": status}));
-    assert_finds(doctor(&scratch, &[]), &["in the data", "slow is still compiling", "Found 1 problem."]);
+    let parts = ["in the data", "slow is still compiling", "variables were not checked", "Found 1 problem."];
+    assert_finds(doctor(&scratch, &[]), &parts);
 }

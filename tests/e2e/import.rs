@@ -152,22 +152,14 @@ fn each_entry_that_is_left_has_its_reason() {
     let cases = [
         ("remote", json!({"url": format!("https://mcp.example/?key={TOKEN}")}), "it is a remote server"),
         ("docker", json!({"command": "docker", "args": ["run", TOKEN]}), "it runs docker"),
-        ("off", with("disabled", json!(true)), "it is switched off"),
+        ("off", with("disabled", json!(true)), "it is disabled"),
         ("dotenv", with("envFile", json!(".env")), "it has an envFile"),
-        (
-            "mirror",
-            with("env", json!({"NPM_CONFIG_REGISTRY": registry.url})),
-            "it takes its package from a registry of its own",
-        ),
-        (
-            "scoped",
-            with("env", json!({"npm_config_@acme:registry": registry.url})),
-            "it takes its package from a registry of its own",
-        ),
+        ("mirror", with("env", json!({"NPM_CONFIG_REGISTRY": registry.url})), "it sets a custom npm registry"),
+        ("scoped", with("env", json!({"npm_config_@acme:registry": registry.url})), "it sets a custom npm registry"),
         ("git", npx(&[&format!("git+https://{TOKEN}@git.example/a.git")]), "its package comes from git"),
         ("here", npx(&["notes", "."]), "one of its arguments is a relative path"),
-        ("open", npx(&["notes", "${workspaceFolder}"]), "cannot fill in ${workspaceFolder}"),
-        ("passed", npx(&["notes", "${env:TZ}"]), "cannot fill in ${env:TZ}: it may be a secret"),
+        ("open", npx(&["notes", "${workspaceFolder}"]), "cannot expand ${workspaceFolder}"),
+        ("passed", npx(&["notes", "${env:TZ}"]), "cannot expand ${env:TZ}: it may be a secret"),
         ("odd", json!({"command": "npx", "args": "notes"}), "its args are not a list"),
         ("null", Value::Null, "it has no command"),
     ];

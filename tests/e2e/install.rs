@@ -58,7 +58,7 @@ fn each_client_gets_an_entry_in_its_own_file_and_form() {
         assert_eq!(data(&scratch, file)[key]["cubby"], Value::Null, "{target}");
         assert_has(&run("uninstall"), &["Nothing changed"]);
     }
-    assert_has(&scratch.run(&["install", "windsurf", "--project", "shop"]).failure(), &["leave out --project"]);
+    assert_has(&scratch.run(&["install", "windsurf", "--project", "shop"]).failure(), &["omit --project"]);
     assert_has(&scratch.run(&["install", "cursor", "--project", "shp"]).failure(), &["shp is not a folder"]);
 }
 

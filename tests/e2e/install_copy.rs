@@ -102,12 +102,12 @@ fn a_copy_that_fails_leaves_the_config_and_the_old_copy_alone() {
 
     let obstacle = scratch.write("user/.cubby/bin", "");
     let refusal = machine.install(":", &binary, Path::new(NO_PATH), &[]).failure();
-    assert_has(&refusal, &["cannot copy Cubby", "a folder that you can write to", "CUBBY_HOME"]);
+    assert_has(&refusal, &["cannot copy Cubby", "must be a folder", "CUBBY_HOME"]);
     fs::remove_file(&obstacle).unwrap();
 
     scratch.write("user/.cubby/bin/cubby", "an older version");
     let refusal = machine.install("trap '' XFSZ; ulimit -f 100", &binary, Path::new(NO_PATH), &[]).failure();
-    assert_has(&refusal, &["cannot copy Cubby", "MiB on that disk"]);
+    assert_has(&refusal, &["cannot copy Cubby", "MiB", "ulimit -f"]);
     assert_eq!(fs::read_dir(obstacle).unwrap().count(), 1);
     assert_eq!(text(scratch, "user/.cubby/bin/cubby"), "an older version");
     assert_eq!(text(scratch, CURSOR), "{}");

@@ -7,9 +7,10 @@ use std::path::Path;
 use crate::support::repo;
 
 /// Lowest first. A module may import only those before it.
-const HOST_LAYERS: [&str; 18] = [
+const HOST_LAYERS: [&str; 19] = [
     "text",
     "paths",
+    "write_error",
     "files",
     "tls",
     "logging",

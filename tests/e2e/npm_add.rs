@@ -223,7 +223,7 @@ fn a_mistake_on_the_command_line_costs_no_request_and_shows_no_value() {
         (&["npm:mcp-server-time"], "a bundled plugin is named time"),
         (&["npm:github:a/b"], "git, file or URL"),
         (&["npm:"], "not a package name"),
-        (&["a.wasm", "--secret", "KEY"], "are for npm: servers"),
+        (&["a.wasm", "--secret", "KEY"], "are only for npm: servers"),
     ] {
         let error = scratch.run(&[&["add"], arguments].concat()).failure();
         assert!(error.contains(cause) && !error.contains("hunter2"), "{error}");

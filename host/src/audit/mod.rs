@@ -17,10 +17,11 @@ use parking_lot::{Condvar, Mutex};
 
 pub use self::files::read;
 pub use self::record::{CallOutcome, Event, Record};
-pub use self::seen::manifest as seen_manifest;
+pub use self::seen::{latest_manifest, manifest as seen_manifest};
 pub use self::trail::{Repeats, Trail};
 use crate::model::diff;
 use crate::sandbox::Code;
+use crate::write_error;
 
 /// How long records gather before they are written, and so the most that a killed process loses.
 const GATHER: Duration = Duration::from_millis(100);
@@ -139,7 +140,7 @@ fn write_until_closed(shared: &Shared, folder: &Path) {
         let closed = queue.closed;
         drop(queue);
         if !batch.is_empty() {
-            let written = write(shared, folder, batch);
+            let written = write(shared, folder, batch).map_err(|error| write_error::explain(folder, error));
             if !failing && let Err(error) = &written {
                 tracing::warn!("cannot write the audit log in {}: {error}", folder.display());
             }

@@ -66,3 +66,8 @@ impl History {
 pub fn manifest(folder: &Path, plugin: &str, sha256: &str) -> Option<Manifest> {
     History::read(folder, plugin).files.into_iter().find(|seen| seen.sha256 == sha256)?.manifest()
 }
+
+/// The manifest of the file that was last loaded under this name.
+pub fn latest_manifest(folder: &Path, plugin: &str) -> Option<Manifest> {
+    History::read(folder, plugin).latest()?.manifest()
+}

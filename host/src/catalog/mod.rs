@@ -2,6 +2,7 @@
 
 mod check;
 mod commands;
+mod disabled;
 mod discovery;
 mod hub;
 mod listing;
@@ -15,6 +16,7 @@ mod prompt;
 mod protected;
 mod resources;
 pub mod schema;
+mod setup;
 mod snapshot;
 mod status;
 mod tool;
@@ -129,6 +131,9 @@ impl Catalog {
         }
         let known = snapshot.tools().map(|tool| tool.info.name.as_str());
         snapshot.tool(name).cloned().ok_or_else(|| {
+            if let Some(message) = disabled::explain_tool(name, &self.hub.options, &snapshot.config) {
+                return CallError::NotFound(message);
+            }
             let hint = grant_hint(name, &snapshot).unwrap_or_default();
             CallError::NotFound(unknown("tool", name, known, &snapshot) + &hint)
         })

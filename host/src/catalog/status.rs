@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use serde_json::json;
 
-use super::{Hub, Plugin, Problem, Snapshot, Tool, resources};
-use crate::model::{ClientId, Object, PluginStatus, Status, StatusProblem, ToolInfo, ToolResult};
+use super::setup::SetupCheck;
+use super::{Hub, Plugin, Problem, Snapshot, Tool, disabled, resources};
+use crate::model::{
+    ClientId, DisabledPlugin, Object, PluginStatus, SetupReport, Status, StatusProblem, ToolInfo, ToolResult,
+};
 use crate::text::printable;
 
 pub fn tool(hub: &Arc<Hub>) -> Tool {
@@ -24,10 +27,23 @@ pub fn tool(hub: &Arc<Hub>) -> Tool {
     Tool::status(info, hub)
 }
 
-/// Some clients show only the text and some only the structured part, so each holds the whole answer.
-pub async fn call(hub: &Hub, client: Option<&ClientId>) -> ToolResult {
+/// Some clients show only the text and some only the structured part, so each contains the whole status.
+pub async fn call(hub: &Hub, arguments: &Object, client: Option<&ClientId>) -> ToolResult {
+    if let Some(check) = SetupCheck::requested(arguments) {
+        return Box::pin(call_with_check(hub, check, client)).await;
+    }
     let status = gather(hub, &hub.current(), client).await;
     ToolResult { structured: Some(json!(status)), ..ToolResult::text(status.to_string()) }
+}
+
+/// Only `cubby doctor` asks for this, and it reads only the structured part.
+async fn call_with_check(hub: &Hub, check: SetupCheck, client: Option<&ClientId>) -> ToolResult {
+    check.wait_for_plugins(hub).await;
+    let snapshot = hub.current();
+    let (status, setup) = tokio::join!(gather(hub, &snapshot, client), check.run(hub, &snapshot, client));
+    let mut structured = json!(status);
+    structured[SetupReport::KEY] = json!(setup);
+    ToolResult { structured: Some(structured), ..ToolResult::text(status.to_string()) }
 }
 
 /// The text alone.
@@ -50,6 +66,7 @@ async fn gather(hub: &Hub, snapshot: &Snapshot, client: Option<&ClientId>) -> St
         config: shown(snapshot.config.path.display()),
         plugin_folders: hub.options.plugin_folders.iter().map(|folder| shown(folder.display())).collect(),
         plugins: plugins.collect(),
+        disabled: disabled::list(&hub.options, &snapshot.config).iter().map(disabled_status).collect(),
         loading: snapshot.loading.iter().map(shown).collect(),
         problems: snapshot.problems.iter().chain(&resource_problems).map(problem_status).collect(),
         denials: hub.recent_denials().iter().map(shown).collect(),
@@ -69,6 +86,10 @@ fn plugin_status(plugin: &Plugin, tools: Vec<String>) -> PluginStatus {
         hosts: held.hosts.iter().map(|grant| shown(asked.describe(grant))).collect(),
         roots: held.roots,
     }
+}
+
+fn disabled_status(plugin: &DisabledPlugin) -> DisabledPlugin {
+    DisabledPlugin { name: shown(&plugin.name), enable_command: shown(&plugin.enable_command) }
 }
 
 fn problem_status(problem: &Problem) -> StatusProblem {

@@ -132,7 +132,7 @@ impl Tool {
                 outcome
             }
             Owner::Host(hub) => Outcome::Done(match hub.upgrade() {
-                Some(hub) => status::call(&hub, caller.client.as_ref()).await,
+                Some(hub) => status::call(&hub, &arguments, caller.client.as_ref()).await,
                 None => ToolResult::error("Cubby is shutting down."),
             }),
         }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use super::bridge::{self, FollowFlag};
 use super::flags::{ConfigFlag, SourceParser};
 use super::start_paths::StartPaths;
-use super::{block_on, npm_server, offer, summary, taken_names, terminal};
+use super::{block_on, npm_server, offer, restart, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::npm::{ARGUMENTS, looks_secret};
 use crate::install::{Installer, NameState, Pinning, Setup, check_file_name, parse_digest, pinned_manifest};
@@ -21,9 +21,9 @@ Examples:
   cubby add npm:@modelcontextprotocol/server-filesystem -- ~/notes
   cubby add openapi:https://git.example.com/swagger.v1.json --name gitea
 
-It shows what the plugin asks for and grants none of it. `cubby grant` does that.";
+This shows the access that the plugin asks for, but does not grant it. Use `cubby grant` for that.";
 
-/// Install a plugin from a file, a URL or an OCI registry, an MCP server from npm, or an API from its document
+/// Install a plugin from a file, a URL, an OCI registry, an npm package or an OpenAPI document
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -31,20 +31,20 @@ pub struct Args {
     #[arg(value_parser = SourceParser, value_hint = clap::ValueHint::FilePath)]
     source: Source,
 
-    /// Refuse the .wasm file unless it has this SHA-256
+    /// Fail unless the .wasm file has this SHA-256
     #[arg(long, value_name = "DIGEST", value_parser = parse_digest)]
     sha256: Option<String>,
 
-    /// Install it under this name, not the one that it declares. A document needs one
+    /// Install the plugin under this name instead of the one it declares. Required for openapi:
     #[arg(long)]
     name: Option<String>,
 
-    /// Let it take the place of the bundled plugin of the same name
+    /// Replace the bundled plugin that has the same name
     #[arg(long)]
     replace: bool,
 
-    /// If grants or data are already held under its name, hand them over without asking. Let an npm server keep its
-    /// state, and a document refer to others in its own folder or origin
+    /// Do not ask. The plugin inherits any grants and data stored under its name, an npm server may keep its state,
+    /// and a document may refer to others in the same folder or origin
     #[arg(long, short)]
     yes: bool,
 
@@ -54,15 +54,15 @@ pub struct Args {
     #[command(flatten)]
     config: ConfigFlag,
 
-    /// This variable is a secret, so the server sees only a placeholder (repeatable)
+    /// Treat this environment variable as a secret, so that the server sees only a placeholder (repeatable)
     #[arg(long, value_name = "VAR", help_heading = "npm servers")]
     secret: Vec<String>,
 
-    /// Give the server this variable, which is no secret (repeatable)
+    /// Set an environment variable for the server. Do not use this for secrets (repeatable)
     #[arg(long, value_name = "VAR=VALUE", help_heading = "npm servers")]
     set: Vec<String>,
 
-    /// The server's arguments. A relative path is made absolute
+    /// Command-line arguments for the server. Relative paths are made absolute
     #[arg(last = true, value_name = "ARGS", help_heading = "npm servers")]
     arguments: Vec<String>,
 }
@@ -72,7 +72,7 @@ impl Args {
         let is_given = !(self.secret.is_empty() && self.set.is_empty() && self.arguments.is_empty());
         ensure!(
             !is_given || matches!(self.source, Source::Npm(_)),
-            "--secret, --set and -- ARGS are for npm: servers. For another plugin, use `cubby grant` and `cubby set`"
+            "--secret, --set and -- ARGS are only for npm: servers. For other plugins, use `cubby grant` and `cubby set`"
         );
         let mut setup = Setup::default();
         for name in &self.secret {
@@ -85,7 +85,7 @@ impl Args {
             npm_server::check_variable("--set", name)?;
             ensure!(
                 !setup.secret_variables.contains(name),
-                "{name} is a secret, so `cubby grant` takes its value, not --set"
+                "{name} is a secret, so pass its value to `cubby grant` instead of --set"
             );
             if looks_secret(name) {
                 terminal::warn(&format!("warning: the server will see {name}. If it is a secret, use --secret {name}"));
@@ -106,7 +106,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let is_bridged = matches!(args.source, Source::Bridge(_));
     ensure!(
         args.name.is_some() || !is_bridged,
-        "give it a name with --name. Its tools' names start with that, so pick a short one, such as --name shop"
+        "name the plugin with --name. The name prefixes each tool's name, so pick a short one, such as --name shop"
     );
     let installer = Installer::open(args.config.resolve()?)?;
     let guess = args.name.clone().unwrap_or_else(|| args.source.stem());
@@ -136,7 +136,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         }
         terminal::print(&offer::section(&format!("The name {name} already has"), inherited.clone()))?;
         check_not_another_servers(&state, &plugin.source, &installer)?;
-        terminal::approve("Hand that to this plugin?", args.yes)?;
+        terminal::approve("Let this plugin inherit that?", args.yes)?;
     }
     if plugin.server.is_some() {
         plugin.setup.state = npm_server::offer_state(&plugin.manifest, state.table, args.yes)?;
@@ -148,8 +148,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     taken_names::report(&name, &plugin.setup.qualify);
     summary::report_default_config(&installer, &name);
     if state.table.enabled == Some(false) {
-        terminal::report(&format!("It is switched off at {}.", installer.config.place(&["plugins", &name, "enabled"])));
-    } else if plugin.server.is_some() {
+        let command = installer.options.command(&["enable", &name], Some(&path));
+        terminal::report(&format!("{name} is disabled. To enable it: {command}"));
+        return Ok(ExitCode::SUCCESS);
+    }
+    if plugin.server.is_some() {
         if plugin.setup.state == Some(true) {
             let rest = if inherited.is_empty() { " Nothing else was granted." } else { "" };
             terminal::report(&format!("It may keep its state between calls.{rest}"));
@@ -161,11 +164,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let command = installer.options.command(&["grant", &name], Some(&path));
         terminal::report(&format!("Nothing was granted. To choose what it gets: {command}"));
     }
+    restart::report();
     Ok(ExitCode::SUCCESS)
 }
 
 fn check_name(name: &str) -> Result<()> {
-    check_file_name(name).map_err(|error| anyhow!("{error}; choose one with --name"))
+    check_file_name(name).map_err(|error| anyhow!("{error}. Choose a name with --name"))
 }
 
 /// A default name drops the package's scope, so anyone can publish a package that gets the name of another.
@@ -174,6 +178,6 @@ fn check_not_another_servers(state: &NameState, new: &Source, installer: &Instal
     let is_same =
         matches!(Source::from_config(old, &installer.config), Ok(Source::Npm(old)) if old.package() == spec.package());
     let remove = installer.options.command(&["remove", state.name], None);
-    ensure!(is_same, "that was given to {old}. Choose another name with --name, or first run: {remove}");
+    ensure!(is_same, "those grants and data belong to {old}. Choose another name with --name, or first run: {remove}");
     Ok(())
 }

@@ -25,15 +25,15 @@ impl ValueEnum for Client {
 /// Which config file `install` and `uninstall` change.
 #[derive(clap::Args)]
 pub struct Target {
-    /// The editor or assistant
+    /// The MCP client: an editor or assistant
     #[arg(ignore_case = true)]
     pub client: Client,
 
-    /// Change this project's config, not the one for all your projects
+    /// Change this project's config instead of your user config
     #[arg(long, value_name = "DIR")]
     pub project: Option<PathBuf>,
 
-    /// Show the change, and write nothing
+    /// Show the change without writing it
     #[arg(long)]
     pub dry_run: bool,
 }
@@ -42,9 +42,9 @@ impl Target {
     pub fn open(&self) -> Result<ClientConfig> {
         let client = self.client;
         let path = match &self.project {
-            None => client.user_file().context("cannot find your home folder; set HOME")?,
+            None => client.user_file().context("cannot find your home folder. Set HOME")?,
             Some(project) => project_file(client, &project_root(project)?)
-                .with_context(|| format!("{} has one config for all projects; leave out --project", client.title()))?,
+                .with_context(|| format!("{} has one config for all projects, so omit --project", client.title()))?,
         };
         ClientConfig::read(client, path)
     }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::flags::LocationFlags;
-use super::{block_on, terminal};
+use super::{block_on, restart, terminal};
 use crate::authoring::{Loader, Project, Sources, lint};
 use crate::config::Options;
 use crate::install::fetch::Source;
@@ -49,10 +49,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     loop {
         // Taken first, so that a save during the build starts another.
         let built_from = sources();
-        match project.build().and_then(|component| block_on(install(&component, &project, &loader, &options, args.yes)))
-        {
-            Ok(report) => terminal::report(&report),
-            Err(error) => terminal::warn(&format!("error: {error:#}")),
+        let install = |component: PathBuf| block_on(install(&component, &project, &loader, &options, args.yes));
+        if let Err(error) = project.build().and_then(install) {
+            terminal::warn(&format!("error: {error:#}"));
         }
         terminal::warn("Watching for changes. Press Ctrl-C to stop.");
         let mut seen = sources();
@@ -67,7 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 /// Loading it first keeps a broken build out, and leaves its compiled code in the cache for the server.
-async fn install(component: &Path, project: &Project, loader: &Loader, options: &Options, yes: bool) -> Result<String> {
+async fn install(component: &Path, project: &Project, loader: &Loader, options: &Options, yes: bool) -> Result<()> {
     let code = loader.load(component).await?;
     for finding in lint::examine(loader, &code, component).await? {
         terminal::warn(&finding.to_string());
@@ -87,11 +86,16 @@ async fn install(component: &Path, project: &Project, loader: &Loader, options: 
     if !installer.is_build_of(&project.folder, &state, &plugin) {
         approve_takeover(&installer, &state, &plugin, yes)?;
     }
+    let previous = installer.approved_code(&state).await;
     let installed = installer.install(&state, &plugin, Pinning::IfPinned)?;
     installer.record_build_of(&project.folder, name, &plugin)?;
     let tools: Vec<&str> = code.manifest.tools.iter().map(|tool| tool.name.as_str()).collect();
     let tools = if tools.is_empty() { "no tools".into() } else { tools.join(", ") };
-    Ok(format!("Installed {} with {tools}", installed.display()))
+    terminal::report(&format!("Installed {} with {tools}", installed.display()));
+    if restart::is_needed(previous.as_ref().map(|code| &code.manifest), &plugin.manifest) {
+        restart::report();
+    }
+    Ok(())
 }
 
 /// A project chooses its own name, so one that was just cloned could name any plugin.

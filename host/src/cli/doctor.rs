@@ -17,9 +17,10 @@ Examples:
   cubby doctor
   cubby doctor cursor --project .
 
-Only Cubby's entries are started, never other servers. The exit status is 1 if there is a problem.";
+It starts Cubby with the environment that the client would give it, and tries your grants, secrets and
+connected sources. It never starts other servers. The exit status is 1 if it finds a problem.";
 
-/// Start Cubby as each editor would, and say what is wrong and how to fix it
+/// Start Cubby as each client would, and report problems and how to fix them
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -27,11 +28,11 @@ pub struct Args {
     #[arg(ignore_case = true)]
     client: Option<Client>,
 
-    /// Check this project's configs too. This runs the command in them, so it must be a project that you trust
+    /// Also check this project's configs. This runs the command in them, so use it only on a project that you trust
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
 
-    /// How long to wait for each answer
+    /// How long to wait for each response from the server
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = humantime::parse_duration)]
     timeout: Duration,
 }
@@ -41,6 +42,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let clients = args.client.as_ref().map_or(Client::all(), std::slice::from_ref);
     let mut is_set_up = false;
     let mut problems = 0;
+    let mut warnings = 0;
     for &client in clients {
         let user_file = client.user_file();
         let in_project = project.as_deref().and_then(|root| project_file(client, root));
@@ -58,23 +60,38 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 is_set_up = true;
             }
             problems += report.problems();
+            warnings += report.warnings();
         }
     }
-    let recipes = LocationFlags::default().resolve().map(|options| connect::recipes(&options)).unwrap_or_default();
-    if !recipes.is_empty() {
-        let commands: Vec<String> = recipes.iter().map(|recipe| format!("`cubby connect {}`", recipe.name)).collect();
-        terminal::print(&format!("To add a source, run {}.", commands.join(", ")))?;
-    }
-    terminal::print(&match (is_set_up, problems) {
-        (false, _) => format!(
+    if !is_set_up {
+        terminal::print(&format!(
             "Cubby is not in the config of {}. Add it with: cubby install {}\n\
              If it is in a project's config, run: cubby doctor --project DIR",
             args.client.map_or("any client", Client::title),
             clients.first().map_or("CLIENT", |client| client.id())
-        ),
-        (true, 0) => "No problems found.".to_owned(),
-        (true, 1) => "Found 1 problem.".to_owned(),
-        (true, _) => format!("Found {problems} problems."),
-    })?;
-    Ok(if is_set_up && problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+        ))?;
+        return Ok(ExitCode::FAILURE);
+    }
+    terminal::print(&summary(problems, warnings))?;
+    suggest_recipes()?;
+    Ok(if problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn summary(problems: usize, warnings: usize) -> String {
+    match (problems, warnings) {
+        (0, 0) => "No problems found.".to_owned(),
+        (0, 1) => "No problems found, but see the warning above.".to_owned(),
+        (0, _) => format!("No problems found, but see the {warnings} warnings above."),
+        (1, _) => "Found 1 problem.".to_owned(),
+        _ => format!("Found {problems} problems."),
+    }
+}
+
+fn suggest_recipes() -> Result<()> {
+    let recipes = LocationFlags::default().resolve().map(|options| connect::recipes(&options)).unwrap_or_default();
+    let names: Vec<&str> = recipes.iter().map(|recipe| recipe.name.as_str()).collect();
+    if !names.is_empty() {
+        terminal::print(&format!("To add another source, `cubby connect` supports: {}.", names.join(", ")))?;
+    }
+    Ok(())
 }

@@ -22,8 +22,11 @@ impl Installed {
         if let Some(plugin) = snapshot.plugin(name).cloned() {
             return Ok(Self { plugin, options, snapshot });
         }
-        let switch = snapshot.config.place(&["plugins", name, "enabled"]);
-        ensure!(snapshot.config.plugin(name).enabled != Some(false), "the plugin {name} is disabled: {switch}");
+        let enable = options.command(&["enable", name], None);
+        ensure!(
+            snapshot.config.plugin(name).enabled != Some(false),
+            "the plugin {name} is disabled. Enable it with: {enable}"
+        );
         match snapshot.problems.iter().find(|problem| problem.plugin.is_some()) {
             Some(problem) => bail!("{}", problem.text),
             None => bail!("there is no plugin named {name}. `cubby list` shows the installed plugins"),

@@ -11,8 +11,10 @@ mod client_target;
 mod completions;
 mod connect;
 mod dev;
+mod disable;
 mod disconnect;
 mod doctor;
+mod enable;
 mod flags;
 mod grant;
 mod import;
@@ -31,6 +33,7 @@ mod read;
 mod record;
 mod redescribed;
 mod remove;
+mod restart;
 mod revoke;
 mod serve;
 mod set;
@@ -95,6 +98,8 @@ enum Command {
     Add(add::Args),
     Import(import::Args),
     Set(set::Args),
+    Enable(enable::Args),
+    Disable(disable::Args),
     Update(update::Args),
     Remove(remove::Args),
     Completions(completions::Args),
@@ -139,6 +144,8 @@ impl Command {
             Self::Add(args) => add::run(args),
             Self::Import(args) => import::run(args),
             Self::Set(args) => set::run(args),
+            Self::Enable(args) => enable::run(args),
+            Self::Disable(args) => disable::run(args),
             Self::Update(args) => update::run(args),
             Self::Remove(args) => remove::run(args),
             Self::Completions(args) => completions::run(args),

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::{block_on, offer, terminal};
+use super::{block_on, offer, restart, terminal};
 use crate::config::Options;
 use crate::install::Installer;
 use crate::model::diff::{self, Difference};
@@ -58,6 +58,7 @@ pub fn report_tools(options: &Options, name: &str, old: &Manifest) {
     let lines = changes(name, &tools(old), &tools(&new));
     if !lines.is_empty() {
         terminal::report(&offer::section("What changed", lines));
+        restart::report();
     }
     let skipped: Vec<_> = new.skipped.into_iter().filter(|item| !old.skipped.contains(item)).collect();
     for line in Skipped::summarize(&skipped, MAX_WARNINGS, name) {

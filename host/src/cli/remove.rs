@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::flags::ConfigFlag;
-use super::{summary, terminal};
+use super::{restart, summary, terminal};
 use crate::install::{Installer, is_bundled};
 
 const EXAMPLES: &str = "\
@@ -51,6 +51,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     summary::report_default_config(&installer, name);
     if is_bundled(name) {
         terminal::report(&format!("Cubby now uses the bundled {name} plugin again."));
+    }
+    if removal.file.is_some() {
+        restart::report();
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -1,4 +1,4 @@
-//! `cubby uninstall`: takes Cubby out of a client's config.
+//! `cubby uninstall`: removes Cubby from a client's config.
 
 use std::process::ExitCode;
 
@@ -12,9 +12,9 @@ Examples:
   cubby uninstall cursor
   cubby uninstall vscode --project . --dry-run
 
-Your plugins, grants and data stay. To delete a plugin, use `cubby remove`.";
+Your plugins, grants and data are kept. To delete a plugin, use `cubby remove`.";
 
-/// Take Cubby out of an editor or assistant
+/// Remove Cubby from the config of an editor or assistant
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -29,7 +29,7 @@ pub fn run(Args { target }: Args) -> Result<ExitCode> {
         None => terminal::print(&format!("Cubby is not in {path}. Nothing changed."))?,
         Some(edited) => {
             if target.apply(&config, &edited)? {
-                terminal::report(&format!("Took Cubby out of {path}. Restart {client} to stop it."));
+                terminal::report(&format!("Removed Cubby from {path}. Restart {client} to stop it."));
             }
         }
     }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::bridge::{self, FollowFlag};
 use super::flags::{ConfigFlag, SourceParser};
-use super::{block_on, npm_server, offer, summary, taken_names, terminal};
+use super::{block_on, npm_server, offer, restart, summary, taken_names, terminal};
 use crate::install::fetch::Source;
 use crate::install::{Installer, Pinning, Setup, Trust, is_bundled, parse_digest, pinned_manifest};
 use crate::model::diff::{self, Difference};
@@ -146,6 +146,7 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     let path = installer.install(&state, &plugin, Pinning::WithSource)?;
     terminal::report(&format!("Updated {name}."));
     summary::report_default_config(installer, name);
+    let needs_restart = restart::is_needed(old.as_ref(), &plugin.manifest);
     let differences = diff::between(&old.unwrap_or_default(), &plugin.manifest);
     let asks_for_more = differences.iter().any(|difference| matches!(difference, Difference::NewRequest(_)));
     if asks_for_more && plugin.server.is_some() {
@@ -155,6 +156,9 @@ fn update(installer: &Installer, name: &str, args: &Args) -> Result<()> {
     } else if asks_for_more {
         let command = options.command(&["grant", name], Some(&path));
         terminal::report(&format!("Nothing new was granted. To choose what it gets: {command}"));
+    }
+    if needs_restart {
+        restart::report();
     }
     Ok(())
 }

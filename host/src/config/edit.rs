@@ -29,10 +29,10 @@ impl ConfigEdit {
     /// A config that is broken is an error.
     pub fn begin(path: &Path) -> Result<Self> {
         let real = paths::real(path);
-        create_private(real.parent().unwrap_or(&real))?;
+        let failure = || format!("cannot edit {}, so nothing was changed", path.display());
+        create_private(real.parent().unwrap_or(&real)).with_context(failure)?;
         // The config itself is replaced by each edit, so it cannot hold the lock.
-        let lock = FileLock::acquire(&real.with_added_extension("lock"), LOCK_TIMEOUT);
-        let lock = lock.with_context(|| format!("cannot lock {}, so nothing was changed", path.display()))?;
+        let lock = FileLock::acquire(&real.with_added_extension("lock"), LOCK_TIMEOUT).with_context(failure)?;
 
         let old_text = file::read_text(path)?;
         let before = Config::parse(old_text.clone(), path)?;
@@ -43,7 +43,7 @@ impl ConfigEdit {
         Ok(Self { before, document, path: path.to_owned(), old_text, existed: path.exists(), _lock: lock })
     }
 
-    /// Gives the new config. A change that would break it is not made.
+    /// Returns the new config. A change that would break it is not made.
     pub fn save(&self) -> Result<Config> {
         let mut text = self.document.to_string();
         if self.old_text.contains("\r\n") {
@@ -56,7 +56,7 @@ impl ConfigEdit {
         Ok(after)
     }
 
-    /// Takes back what was saved, when a later step of the same command fails.
+    /// Reverts what was saved, when a later step of the same command fails.
     pub fn undo(&self) -> Result<()> {
         if self.existed {
             write_atomically(&self.path, self.old_text.as_bytes())

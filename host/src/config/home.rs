@@ -1,11 +1,12 @@
 //! Cubby's own folder.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::files::{create_private, remove_abandoned};
-use crate::paths;
+use crate::files::{create_private, remove_abandoned, temporary_file};
+use crate::{paths, write_error};
 
 /// `$CUBBY_HOME`, else `~/.cubby`.
 #[derive(Clone, Debug)]
@@ -13,8 +14,7 @@ pub struct Home(PathBuf);
 
 impl Home {
     pub fn locate() -> Result<Self> {
-        let folder = std::env::var_os("CUBBY_HOME").filter(|value| !value.is_empty()).unwrap_or("~/.cubby".into());
-        paths::from_command_line(Path::new(&folder)).map(Self).context("cannot find Cubby's folder; set CUBBY_HOME")
+        paths::cubby_home().map(Self).context("cannot find Cubby's folder. Set CUBBY_HOME to the folder to use")
     }
 
     pub fn at(folder: PathBuf) -> Self {
@@ -23,7 +23,16 @@ impl Home {
 
     /// Makes the folder and its `plugins`, for this user alone, since the cache holds native code.
     pub fn create(&self) -> Result<()> {
-        create_private(&self.plugins()).with_context(|| format!("cannot make {}", self.plugins().display()))
+        create_private(&self.plugins()).with_context(|| format!("cannot create {}", self.plugins().display()))
+    }
+
+    /// Writes and deletes a small file in each folder that a server writes to.
+    pub fn check_writable(&self) -> io::Result<()> {
+        for folder in [self.data(), self.cache()] {
+            create_private(&folder)?;
+            temporary_file(&folder)?.write_all(b"\n").map_err(|error| write_error::explain(&folder, error))?;
+        }
+        Ok(())
     }
 
     /// Deletes what killed writes left behind.

@@ -43,12 +43,18 @@ pub fn expand(text: &str, mut fill: impl FnMut(&str) -> Result<String>) -> Resul
     fill_references(text, |name| {
         // A default may be a secret.
         let shown = name.split(":-").next().unwrap_or(name);
-        fill(name).with_context(|| format!("cannot fill in ${{{shown}}}"))
+        fill(name).with_context(|| format!("cannot expand ${{{shown}}}"))
     })
 }
 
+/// Each `${…}` in the text.
+pub fn references(text: &str, client: Client) -> Vec<Reference<'_>> {
+    let inner = text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+    inner.map(|inner| Reference::parse(inner, client)).collect()
+}
+
 pub fn editor_variable(name: &str, client: Client, project: Option<&Path>) -> Result<String> {
-    let workspace = || project.context("say which project with --project DIR");
+    let workspace = || project.context("name the project with --project DIR");
     Ok(match name {
         "userHome" => env::home_dir().unwrap_or_default().display().to_string(),
         "workspaceFolder" => workspace()?.display().to_string(),
@@ -59,5 +65,5 @@ pub fn editor_variable(name: &str, client: Client, project: Option<&Path>) -> Re
 }
 
 pub fn unknown(client: Client) -> Result<String> {
-    bail!("{} is not known to have this variable, so write the value out", client.title())
+    bail!("{} is not known to support this variable, so write the value out", client.title())
 }

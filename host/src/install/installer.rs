@@ -1,11 +1,12 @@
 //! Puts a plugin's file and its pin in place together, for `add`, `update` and `dev`.
 
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use tempfile::NamedTempFile;
 
 use super::bridge::{self, Converter};
 use super::fetch::{SizeLimit, Source};
@@ -20,9 +21,9 @@ use crate::config::grants::{plugin_table, set};
 use crate::config::{Config, ConfigEdit, LOCK_TIMEOUT, Limits, Options, PluginConfig};
 use crate::files::{FileLock, StagedFile, create_private, temporary_file};
 use crate::model::Manifest;
-use crate::paths;
 use crate::policy::AskedHosts;
 use crate::sandbox::{Code, LoadError, LoadOptions, Sandbox, StoreFile, digest};
+use crate::{paths, write_error};
 
 /// A plugin that was fetched and has described itself in the sandbox. It is not installed yet.
 pub struct FetchedPlugin {
@@ -137,8 +138,7 @@ impl Installer {
         if let Some(expected) = expected {
             ensure!(digest == expected, "{source} has the SHA-256 {digest}, not {expected}, so it was not installed");
         }
-        let mut copy = temporary_file(&std::env::temp_dir())?;
-        copy.write_all(&bytes)?;
+        let copy = temporary_copy(&bytes).context("cannot write a temporary copy of the plugin")?;
         let mut limits = self.limits(name).with_settings(&settings.into());
         // Only by starting does a package show that it is a server. Another plugin may get its settings later.
         if server.is_none() {
@@ -299,6 +299,13 @@ impl Installer {
         }
         Ok(files)
     }
+}
+
+fn temporary_copy(bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = std::env::temp_dir();
+    let mut copy = temporary_file(&folder)?;
+    copy.write_all(bytes).map_err(|error| write_error::explain(&folder, error))?;
+    Ok(copy)
 }
 
 fn holdings(table: &PluginConfig, manifest: &Manifest) -> Vec<String> {

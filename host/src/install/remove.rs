@@ -31,9 +31,8 @@ impl Installer {
         if state.file().is_none() {
             ensure!(
                 may_take_name(name, state.table),
-                "{name} is bundled, so it has no file to remove; to disable it, set `enabled = false` under \
-                 [plugins.{name}] in {}",
-                self.config.path.display()
+                "{name} is bundled, so it cannot be removed. To disable it, run: {}",
+                self.options.command(&["disable", name], None)
             );
             if !has_table && !stores.iter().any(StoreFile::exists) {
                 return Err(self.unknown(name));

@@ -14,6 +14,7 @@ mod placeholder;
 mod placement;
 mod recipe;
 mod request;
+mod setup_report;
 mod status;
 
 pub use access::*;
@@ -29,6 +30,7 @@ pub use placeholder::*;
 pub use placement::*;
 pub use recipe::*;
 pub use request::*;
+pub use setup_report::*;
 pub use status::*;
 
 /// A JSON object.

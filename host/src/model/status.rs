@@ -11,6 +11,9 @@ pub struct Status {
     pub config: String,
     pub plugin_folders: Vec<String>,
     pub plugins: Vec<PluginStatus>,
+    /// Present only if there are any, and omitted from the schema, which every conversation pays for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub disabled: Vec<DisabledPlugin>,
     pub loading: Vec<String>,
     pub problems: Vec<StatusProblem>,
     pub denials: Vec<String>,
@@ -25,9 +28,15 @@ pub struct PluginStatus {
     pub read: Vec<String>,
     pub write: Vec<String>,
     pub hosts: Vec<String>,
-    /// Given only if true, and left out of the schema, which every conversation pays for.
+    /// Present only if true, and omitted from the schema.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub roots: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DisabledPlugin {
+    pub name: String,
+    pub enable_command: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,7 +50,7 @@ pub struct StatusProblem {
 }
 
 impl Status {
-    /// The name of the tool that gives it.
+    /// The name of the tool that returns it.
     pub const TOOL: &str = "cubby_status";
 
     pub fn schema() -> Value {
@@ -93,6 +102,7 @@ impl fmt::Display for Status {
             writeln!(f, "Plugins folder: {folder}")?;
         }
         section(f, "Plugins", &self.plugins)?;
+        section(f, "Disabled", &self.disabled)?;
         section(f, "Loading", &self.loading)?;
         section(f, "Problems", &self.problems)?;
         section(f, "Denied, newest first", &self.denials)
@@ -114,6 +124,12 @@ impl fmt::Display for PluginStatus {
             write!(f, "\nmay read a stdio client's roots")?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for DisabledPlugin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}. To enable it: {}", self.name, self.enable_command)
     }
 }
 

@@ -158,6 +158,11 @@ impl SecretSource {
         }
     }
 
+    /// Whether the secret is unusable without this one of its variables.
+    pub fn requires(&self, variable: &str) -> bool {
+        *self != Self::AwsVariables || AWS_VARIABLES.last() != Some(&variable)
+    }
+
     pub fn files(&self) -> &[PathBuf] {
         match self {
             Self::File(file) | Self::Login(file) => std::slice::from_ref(file),

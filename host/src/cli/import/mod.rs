@@ -17,7 +17,7 @@ use self::secrets::Destination;
 use self::server::Server;
 use super::client_target::Target;
 use super::installed::Installed;
-use super::{npm_server, terminal};
+use super::{npm_server, restart, terminal};
 use crate::config::{Home, Options};
 use crate::editors::config::{is_cubby, project_root};
 use crate::editors::servers::{ServerList, projects_with_servers};
@@ -98,6 +98,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let mut exit = ExitCode::SUCCESS;
     let mut lines = Vec::new();
     let mut has_moved = false;
+    let mut is_waiting = false;
     for (entry, server) in entries.iter().zip(servers) {
         let outcome = match server {
             Ok(server) if import.args.target.dry_run => {
@@ -108,6 +109,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
             Err(reason) => Ok(Outcome::Left(format!("{reason:#}"))),
         };
         has_moved |= matches!(outcome, Ok(Outcome::Moved));
+        is_waiting |= matches!(outcome, Ok(Outcome::Waiting(_)));
         let text = match outcome {
             Ok(Outcome::Moved) => "moved into Cubby.".to_owned(),
             Ok(Outcome::Left(reason)) => format!("not moved, because {reason}."),
@@ -125,6 +127,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         lines.push(format!("{}: {text}", one_line(&entry.name)));
     }
     import.report(lines, has_moved)?;
+    if has_moved {
+        restart::report_except(import.args.target.client);
+    } else if is_waiting {
+        restart::report();
+    }
     Ok(exit)
 }
 

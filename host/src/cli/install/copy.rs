@@ -1,7 +1,7 @@
 //! Copies the running binary, so that the destination is always a whole binary, old or new.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use tempfile::TempPath;
 
 use crate::files::{create_private, temporary_file};
-use crate::paths;
+use crate::{paths, write_error};
 
 /// The running binary's bytes, unless `destination` is already a working copy of it.
 pub fn needed_at(destination: &Path) -> Result<Option<Vec<u8>>> {
@@ -23,15 +23,10 @@ pub fn write(destination: &Path, bytes: &[u8]) -> Result<()> {
     let folder = destination.parent().unwrap_or(destination);
     let written = stage(folder, bytes).and_then(|staged| replace(staged, folder, destination));
     written.map_err(|error| {
-        let remedy = match error.kind() {
-            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge => {
-                format!("Free {} on that disk", ByteSize::b(bytes.len() as u64))
-            }
-            _ => format!("Make {} a folder that you can write to", folder.display()),
-        };
+        let size = ByteSize::b(bytes.len() as u64);
+        let error = write_error::explain(folder, error);
         anyhow!(
-            "cannot copy Cubby to {}: {error}\n{remedy}, or set CUBBY_HOME to another folder. The client's config was \
-             not changed.",
+            "cannot copy Cubby to {} ({size}): {error}.\nThe client's config was not changed.",
             destination.display()
         )
     })

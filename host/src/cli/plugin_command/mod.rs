@@ -64,7 +64,7 @@ fn ensure_usable(name: &str, commands: &[PluginCommand]) -> Result<()> {
     let other_names: Vec<String> = claimants.map(|command| format!("`cubby {}`", command.name)).collect();
     match commands.iter().find(|command| command.name == name) {
         Some(PluginCommand { is_enabled: false, plugin, .. }) => {
-            bail!("the plugin {plugin} is disabled. Remove `enabled = false` under [plugins.{plugin}] in the config")
+            bail!("the plugin {plugin} is disabled. Enable it with: cubby enable {plugin}")
         }
         None if other_names.len() > 1 => {
             bail!(

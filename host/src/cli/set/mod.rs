@@ -11,7 +11,7 @@ use serde_json::Value;
 use self::change::{KeyPath, leaves, typed};
 use super::flags::LocationFlags;
 use super::start_paths::StartPaths;
-use super::{block_on, npm_server, offer, redescribed, taken_names, terminal};
+use super::{block_on, npm_server, offer, redescribed, restart, taken_names, terminal};
 use crate::catalog::schema::Schema;
 use crate::config::{Options, grants};
 use crate::install::npm::{ARGUMENTS, looks_secret};
@@ -116,6 +116,9 @@ fn change(args: &Args, installer: &Installer, state: &NameState, old: &Manifest)
     taken_names::report(name, &taken);
     if npm_server::is_from_npm(state.table) {
         npm_server::report_new_needs(name, &installer.options);
+    }
+    if restart::is_needed(Some(old), &new.manifest) {
+        restart::report();
     }
     for warning in warnings {
         terminal::warn(&format!("warning: {warning}"));

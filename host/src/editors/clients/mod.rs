@@ -43,7 +43,12 @@ pub struct Setup {
     /// Each kind of `${…}` that the client fills in.
     pub variables: &'static [Variables],
     pub environment: Environment,
+    pub reads_env_file: bool,
     pub working_directory: WorkingDirectory,
+    /// Whether it lists the tools again after `notifications/tools/list_changed`. If not, it needs a restart.
+    pub follows_list_changes: bool,
+    pub supports_roots: bool,
+    pub supports_sampling: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,8 +77,10 @@ pub enum Environment {
     All,
     /// The basic ones, and those in the entry's `env_vars`.
     Listed,
-    /// The basic ones. An application that is started from the desktop never sees what a shell's profile exports.
+    /// All that it has. Except on Windows, an application that is started from the desktop may have only the basic ones.
     Desktop,
+    /// The basic ones, on every system. It is started from the desktop too.
+    Basic,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

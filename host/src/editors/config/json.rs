@@ -67,7 +67,7 @@ fn object_at(top: CstObject, keys: &[String]) -> Result<CstObject> {
 /// Nodes hold their parents weakly, so the root must outlive the object.
 fn parse(text: &str) -> Result<(CstRootNode, CstObject)> {
     let root = CstRootNode::parse(text, &DIALECT)?;
-    let top = root.object_value_or_create().context("it must hold one object, in { }")?;
+    let top = root.object_value_or_create().context("it must contain one object, in { }")?;
     Ok((root, top))
 }
 

@@ -32,7 +32,7 @@ pub fn is_switched_off(entry: &Value) -> bool {
 
 pub fn project_root(project: &Path) -> Result<PathBuf> {
     let root = dunce::canonicalize(project).ok().filter(|root| root.is_dir());
-    root.with_context(|| format!("{} is not a folder; give --project the project's root", project.display()))
+    root.with_context(|| format!("{} is not a folder. Pass the project's root folder to --project", project.display()))
 }
 
 pub fn project_file(client: Client, root: &Path) -> Option<PathBuf> {
@@ -131,6 +131,6 @@ impl ClientConfig {
     }
 
     fn syntax_error(&self) -> String {
-        format!("{} was left alone, as it has a mistake to fix first", self.path.display())
+        format!("{} was not changed, because it has an error that you must fix first", self.path.display())
     }
 }

@@ -1,4 +1,4 @@
-//! Plays the client's part against a server on stdio, by hand, so that whatever goes wrong on the wire can be told.
+//! A minimal MCP client on stdio. It uses no library, so that it can describe whatever goes wrong on the wire.
 
 use std::collections::VecDeque;
 use std::process::Stdio;
@@ -12,7 +12,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use tokio::time::timeout;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead, LinesCodec};
 
-use crate::model::Status;
+use crate::model::{SetupReport, Status};
 use crate::text::shorten;
 
 /// The revision that most clients open with.
@@ -34,7 +34,7 @@ pub struct Greeting {
     pub status: Option<Value>,
 }
 
-pub async fn shake_hands(mut command: Command, time_limit: Duration) -> Result<Greeting> {
+pub async fn handshake(mut command: Command, time_limit: Duration) -> Result<Greeting> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn().context("it cannot be started")?;
     let (Some(input), Some(output), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -57,7 +57,7 @@ pub async fn shake_hands(mut command: Command, time_limit: Duration) -> Result<G
     if let Ok(Ok(lines)) = timeout(EXIT_GRACE, stderr_tail).await
         && !lines.is_empty()
     {
-        message += &format!(". It said:\n{}", Vec::from(lines).join("\n"));
+        message += &format!(". Its error output was:\n{}", Vec::from(lines).join("\n"));
     }
     Err(anyhow!(message))
 }
@@ -100,7 +100,10 @@ impl Wire {
         let tools: Vec<_> = listing["tools"].as_array().into_iter().flatten().map(|tool| text(&tool["name"])).collect();
         let mut status = None;
         if tools.iter().any(|tool| tool == Status::TOOL) {
-            status = Some(self.request("tools/call", json!({"name": Status::TOOL, "arguments": {}})).await?);
+            // The server stops a little earlier, so that it can say which check was slow.
+            let millis = u64::try_from(self.time_limit.as_millis() * 9 / 10).unwrap_or(u64::MAX);
+            let arguments = json!({SetupReport::CHECK_ARGUMENT: true, SetupReport::TIMEOUT_ARGUMENT: millis});
+            status = Some(self.request("tools/call", json!({"name": Status::TOOL, "arguments": arguments})).await?);
         }
         let info = &server["serverInfo"];
         Ok(Greeting { name: text(&info["name"]), version: text(&info["version"]), tools, status })
@@ -124,15 +127,15 @@ impl Wire {
             let line = line.context("its output cannot be read")?;
             let mut message: Value = serde_json::from_str(&line).unwrap_or_default();
             if message["jsonrpc"] != "2.0" && !line.trim().is_empty() {
-                bail!("it printed {:?} on stdout, where a client expects only MCP", excerpt(&line));
+                bail!("it printed {:?} on stdout, where a client expects only MCP messages", excerpt(&line));
             }
             if message["id"] == self.last_id && message["method"].is_null() {
                 if let Some(error) = message.get("error") {
-                    bail!("it refused `{method}`: {}", excerpt(&error["message"].to_string()));
+                    bail!("it returned an error for `{method}`: {}", excerpt(&error["message"].to_string()));
                 }
                 return Ok(message["result"].take());
             }
         }
-        bail!("it ended before it answered `{method}`")
+        bail!("it exited before it answered `{method}`")
     }
 }

@@ -2,39 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use tokio::process::Command;
 
-use crate::editors::clients::{Client, Environment, Variables, WorkingDirectory};
-use crate::editors::variables::{Reference, editor_variable, expand, unknown};
-
-/// The basic variables, which every client passes on.
-const INHERITED: &[&str] = if cfg!(windows) {
-    &[
-        "APPDATA",
-        "COMSPEC",
-        "HOMEDRIVE",
-        "HOMEPATH",
-        "LOCALAPPDATA",
-        "PATH",
-        "PATHEXT",
-        "PROGRAMFILES",
-        "SYSTEMDRIVE",
-        "SYSTEMROOT",
-        "TEMP",
-        "TMP",
-        "USERNAME",
-        "USERPROFILE",
-    ]
-} else {
-    &["HOME", "LANG", "LC_ALL", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"]
-};
-
-const MACOS_DESKTOP_PATH: &str = "/usr/bin:/bin:/usr/sbin:/sbin";
+use super::env_file::EnvFile;
+use super::report::Report;
+use super::shell::{self, Shell, variable_key};
+use crate::editors::clients::{Client, Variables, WorkingDirectory};
+use crate::editors::variables::{Reference, editor_variable, expand, references, unknown};
 
 /// One server in a client's config.
 #[derive(Deserialize)]
@@ -46,70 +24,115 @@ pub struct Entry {
     env: BTreeMap<String, String>,
     /// Variables to pass on, for a client that reads this key.
     #[serde(default)]
-    env_vars: Vec<String>,
+    pub env_vars: Vec<String>,
+    /// A file of variables, for a client that reads this key.
+    #[serde(rename = "envFile")]
+    env_file: Option<String>,
     /// The working directory, for a client that reads this key.
     cwd: Option<PathBuf>,
 }
 
-impl Entry {
-    pub fn command(&self, client: Client, project: Option<&Path>) -> Result<Command> {
-        let expand = |text: &String| expand(text, |reference| variable(reference, client, project));
-        let mut variables = self.inherited(client);
-        for (name, value) in &self.env {
-            variables.insert(variable_key(name.into()), expand(value)?.into());
-        }
-        let folder = self.working_directory(client, project);
-        let program = expand(&self.command)?;
-        let found = which::which_in(&program, variables.get(&OsString::from("PATH")), &folder);
+/// An entry as one client would start it.
+pub struct Launch<'a> {
+    pub entry: &'a Entry,
+    pub client: Client,
+    pub project: Option<&'a Path>,
+    pub shell: &'a Shell,
+}
+
+impl Launch<'_> {
+    pub fn command(&self, report: &mut Report) -> Result<Command> {
+        let variables = self.variables(report)?;
+        let folder = self.working_directory();
+        let program = self.expand(&self.entry.command)?;
+        let found = which::which_in(&program, variables.get(&variable_key("PATH")), &folder);
         let found = found.with_context(|| format!("{program} is missing, or is not executable"))?;
         let mut command = Command::new(found);
-        command.args(self.args.iter().map(expand).collect::<Result<Vec<_>>>()?);
+        command.args(self.entry.args.iter().map(|word| self.expand(word)).collect::<Result<Vec<_>>>()?);
         command.env_clear().envs(variables).current_dir(folder);
         Ok(command)
     }
 
-    fn inherited(&self, client: Client) -> BTreeMap<OsString, OsString> {
-        let environment = client.setup().environment;
-        let is_passed_on = |name: &OsString| match environment {
-            Environment::All => true,
-            Environment::Listed if self.env_vars.iter().any(|listed| *name == variable_key(listed.into())) => true,
-            _ => INHERITED.iter().any(|listed| name == listed),
-        };
-        let all = env::vars_os().map(|(name, value)| (variable_key(name), value));
-        let mut variables: BTreeMap<_, _> = all.filter(|(name, _)| is_passed_on(name)).collect();
-        if cfg!(target_os = "macos") && environment == Environment::Desktop {
-            variables.insert("PATH".into(), MACOS_DESKTOP_PATH.into());
-        }
-        variables
+    /// The references in the value that the entry's `env` gives a variable. `None` if it gives none.
+    pub fn references_of(&self, variable: &str) -> Option<Vec<Reference<'_>>> {
+        let (_, value) = self.entry.env.iter().find(|(name, _)| variable_key(name) == variable_key(variable))?;
+        Some(references(value, self.client))
     }
 
-    fn working_directory(&self, client: Client, project: Option<&Path>) -> PathBuf {
+    /// The variables that the entry refers to, and that only the shell is known to have.
+    pub fn doubtful_references(&self) -> Vec<&str> {
+        let texts = [&self.entry.command].into_iter().chain(&self.entry.args).chain(self.entry.env.values());
+        let mut names = Vec::new();
+        for reference in texts.flat_map(|text| references(text, self.client)) {
+            if let Reference::Environment { name, .. } = reference
+                && self.shell.is_doubtful(name, self.client.setup().environment)
+                && !names.contains(&name)
+            {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// `env` overrides `envFile`, which overrides what is inherited.
+    fn variables(&self, report: &mut Report) -> Result<shell::Variables> {
+        let mut variables = self.shell.inherited(self.client.setup().environment, &self.entry.env_vars);
+        for (name, value) in self.env_file(report)?.variables {
+            variables.insert(variable_key(name), value.into());
+        }
+        for (name, value) in &self.entry.env {
+            variables.insert(variable_key(name), self.expand(value)?.into());
+        }
+        Ok(variables)
+    }
+
+    fn env_file(&self, report: &mut Report) -> Result<EnvFile> {
+        let Some(path) = &self.entry.env_file else { return Ok(EnvFile::default()) };
+        if !self.client.setup().reads_env_file {
+            report.warning(format!("{} does not read `envFile`. Move its variables to `env`.", self.client.title()));
+            return Ok(EnvFile::default());
+        }
+        let path = self.working_directory().join(self.expand(path)?);
+        let file = EnvFile::read(&path)?;
+        if file.skipped_lines > 0 {
+            report.warning(format!(
+                "This check skipped lines of {} that it could not parse. Write each as NAME=VALUE, and put quotes \
+                 around a value that contains spaces.",
+                path.display()
+            ));
+        }
+        Ok(file)
+    }
+
+    fn working_directory(&self) -> PathBuf {
         let root = PathBuf::from(std::path::MAIN_SEPARATOR_STR);
-        match (client.setup().working_directory, &self.cwd) {
+        match (self.client.setup().working_directory, &self.entry.cwd) {
             (WorkingDirectory::FromEntry, Some(folder)) => folder.clone(),
             (WorkingDirectory::Root, _) => root,
-            _ => project.map(Path::to_owned).or_else(env::home_dir).unwrap_or(root),
+            _ => self.project.map(Path::to_owned).or_else(env::home_dir).unwrap_or(root),
         }
     }
-}
 
-/// Windows ignores the case of a variable's name.
-fn variable_key(name: OsString) -> OsString {
-    if cfg!(windows) { name.to_ascii_uppercase() } else { name }
-}
+    fn expand(&self, text: &str) -> Result<String> {
+        expand(text, |reference| self.value_of(reference))
+    }
 
-/// What the client would put for a `${…}`.
-fn variable(reference: &str, client: Client, project: Option<&Path>) -> Result<String> {
-    match Reference::parse(reference, client) {
-        Reference::Environment { name, default } => match env::var(name).ok().or(default.map(str::to_owned)) {
-            None if client.setup().variables.contains(&Variables::Shell) => {
-                bail!("set it before you start {}", client.title())
+    /// What the client would put for a `${…}`.
+    fn value_of(&self, reference: &str) -> Result<String> {
+        let setup = self.client.setup();
+        match Reference::parse(reference, self.client) {
+            Reference::Environment { name, default } => {
+                match self.shell.in_client(name, setup.environment).or(default.map(str::to_owned)) {
+                    None if setup.variables.contains(&Variables::Shell) => {
+                        bail!("set it before you start {}", self.client.title())
+                    }
+                    value => Ok(value.unwrap_or_default()),
+                }
             }
-            value => Ok(value.unwrap_or_default()),
-        },
-        // The client asks the user for these, which are mostly secrets that a handshake does not need.
-        Reference::Input => Ok(String::new()),
-        Reference::Editor(name) => editor_variable(name, client, project),
-        Reference::Unknown => unknown(client),
+            // The client asks the user for these.
+            Reference::Input => Ok(String::new()),
+            Reference::Editor(name) => editor_variable(name, self.client, self.project),
+            Reference::Unknown => unknown(self.client),
+        }
     }
 }

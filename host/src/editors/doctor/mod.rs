@@ -1,8 +1,11 @@
 //! Starts Cubby as a client would, and says what is wrong.
 
+mod env_file;
 mod handshake;
 mod launch;
 mod report;
+mod setup;
+mod shell;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -11,13 +14,15 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use self::handshake::{Greeting, shake_hands};
-use self::launch::Entry;
+use self::handshake::{Greeting, handshake};
+use self::launch::{Entry, Launch};
 pub use self::report::Report;
+use self::setup::report_setup;
+use self::shell::Shell;
 use super::clients::{Client, Format};
 use super::config::{ClientConfig, URL_KEYS, is_cubby, is_switched_off};
 use crate::config::Home;
-use crate::model::Status;
+use crate::model::{SetupReport, Status};
 use crate::text::shell_word;
 
 /// The check of one config file.
@@ -50,7 +55,7 @@ impl Check<'_> {
             }
         } else if setup.format == Format::Json && !is_strict_json(config.text.as_deref().unwrap_or_default()) {
             report.warning(
-                "The file has a comment, a trailing comma or a byte order mark. If Cubby is missing, remove it.",
+                "The file has a comment, a trailing comma or a byte order mark. If the client does not show Cubby, remove that.",
             );
         }
         for entry in entries {
@@ -61,12 +66,13 @@ impl Check<'_> {
 
     async fn check_entry(&self, entry: &Value, report: &mut Report) {
         if is_switched_off(entry) {
-            return report.problem("Cubby is switched off. Take `disabled` or `enabled` out of its entry.");
+            return report.problem("Cubby is disabled in this client. Remove `disabled` or `enabled` from its entry.");
         }
         if let Some(url) = URL_KEYS.iter().find_map(|key| entry[key].as_str()) {
             let origin = url::Url::parse(url).map_or("a URL".to_owned(), |url| url.origin().ascii_serialization());
-            return report
-                .warning(format!("Not tried: it connects to {origin}, where `cubby serve --http` must be running."));
+            return report.warning(format!(
+                "This entry was not checked. It connects to {origin}, where `cubby serve --http` must be running."
+            ));
         }
         let entry = match Entry::deserialize(entry) {
             Ok(entry) => entry,
@@ -75,7 +81,15 @@ impl Check<'_> {
             }
         };
         let reinstall = self.reinstall(&entry.args);
-        let command = match entry.command(self.client, self.project) {
+        let launch = Launch { entry: &entry, client: self.client, project: self.project, shell: &Shell::current() };
+        for name in launch.doubtful_references() {
+            report.warning(format!(
+                "The entry refers to {name}, which is set in your shell. {} may not have your shell's variables when \
+                 it is started from the desktop, and the reference is then empty.",
+                self.client.title()
+            ));
+        }
+        let command = match launch.command(report) {
             Ok(command) => command,
             Err(error) if error.is::<which::Error>() => return report.problem(format!("{error}. {reinstall}")),
             Err(error) => return report.problem(format!("{error:#}")),
@@ -83,20 +97,28 @@ impl Check<'_> {
         if !Path::new(&entry.command).is_absolute() && !entry.command.starts_with("${") {
             report.warning(format!("The command is not a full path, so finding it depends on PATH. {reinstall}"));
         }
-        match shake_hands(command, self.timeout).await {
-            Ok(greeting) => self.check_greeting(&greeting, &entry, report),
+        match handshake(command, self.timeout).await {
+            Ok(greeting) => self.check_greeting(&greeting, &launch, report),
             Err(error) if entry.args.iter().any(|word| word == "--http") => {
-                report.problem(format!("Take --http out of the arguments, as the client speaks over stdio: {error}"));
+                report.problem(format!("Remove --http from the arguments, because the client uses stdio: {error}"));
             }
             Err(error) if !entry.args.iter().any(|word| word == "serve") => {
-                report.problem(format!("The arguments lack `serve`. {reinstall}\n{} failed: {error}", entry.command));
+                report.problem(format!(
+                    "The arguments do not include `serve`. {reinstall}\n{} failed: {error}",
+                    entry.command
+                ));
             }
             Err(error) => report.problem(format!("{} failed: {error}", entry.command)),
         }
     }
 
-    fn check_greeting(&self, Greeting { name, version, tools, status }: &Greeting, entry: &Entry, report: &mut Report) {
-        let reinstall = self.reinstall(&entry.args);
+    fn check_greeting(
+        &self,
+        Greeting { name, version, tools, status }: &Greeting,
+        launch: &Launch,
+        report: &mut Report,
+    ) {
+        let reinstall = self.reinstall(&launch.entry.args);
         let Some(status) = status else {
             return report.problem(format!("The command starts {name:?}, which is not Cubby. {reinstall}"));
         };
@@ -106,35 +128,42 @@ impl Check<'_> {
             if tools.len() == 1 { "" } else { "s" }
         ));
         if version != env!("CARGO_PKG_VERSION") {
-            report.warning(format!("This Cubby is {}. {reinstall}", env!("CARGO_PKG_VERSION")));
+            report.warning(format!(
+                "That differs from this `cubby` command, which is {}. {reinstall}",
+                env!("CARGO_PKG_VERSION")
+            ));
         }
-        match Status::deserialize(&status["structuredContent"]) {
-            Ok(status) => check_status(&status, report),
-            Err(_) => report.problem(format!(
-                "Its config and plugins were not checked, as it gave no status that this Cubby can read. \
+        let structured = &status["structuredContent"];
+        let Ok(status) = Status::deserialize(structured) else {
+            return report.problem(format!(
+                "Its config and plugins were not checked, because this version of Cubby cannot read its status. \
                  It may be an older build. {reinstall}"
+            ));
+        };
+        check_status(&status, report);
+        match SetupReport::deserialize(&structured[SetupReport::KEY]) {
+            Ok(setup) => report_setup(&setup, launch, report),
+            Err(_) => report.warning(format!(
+                "Its grants, secrets and variables were not checked. It may be an older build. {reinstall}"
             )),
         }
         if let Some(max_tools) = self.client.setup().max_tools
             && tools.len() > max_tools
         {
             report.warning(format!(
-                "{} may leave out tools past {max_tools}. Serve fewer with --only, or with `hide` in Cubby's config.",
+                "{} may show only {max_tools} tools. Serve fewer with `cubby disable PLUGIN`, --only, or `hide` in Cubby's config.",
                 self.client.title()
             ));
         }
     }
 
-    /// The command that writes the entry anew, with the flags that it has now.
+    /// The command that rewrites the entry, with the flags that it has now.
     fn reinstall(&self, arguments: &[String]) -> String {
         let mut words = vec!["cubby", "install", self.client.id()];
         if let Some(root) = self.project.and_then(Path::to_str).filter(|_| self.is_project_file) {
             words.extend(["--project", root]);
         }
-        let flags: Vec<_> = arguments.iter().map(String::as_str).skip_while(|word| !word.starts_with("--")).collect();
-        if !flags.is_empty() {
-            words.extend(["--"].into_iter().chain(flags));
-        }
+        words.extend(arguments.iter().map(String::as_str).skip_while(|word| !word.starts_with("--")));
         format!("Fix it with: {}", words.into_iter().map(shell_word).collect::<Vec<_>>().join(" "))
     }
 }
@@ -144,7 +173,7 @@ fn check_status(status: &Status, report: &mut Report) {
         && Path::new(&status.config) != home.config()
     {
         report.warning(format!(
-            "It reads {}, but `cubby add` and `cubby grant` here write {}.",
+            "It reads {}, but `cubby add` and `cubby grant` in this shell write to {}.",
             status.config,
             home.config().display()
         ));
@@ -157,7 +186,12 @@ fn check_status(status: &Status, report: &mut Report) {
         }
     }
     for plugin in &status.loading {
-        report.warning(format!("{plugin} is still compiling. Try again soon."));
+        report
+            .warning(format!("{plugin} is still compiling, so it was not checked. Try again with a larger --timeout."));
+    }
+    if !status.disabled.is_empty() {
+        let names: Vec<_> = status.disabled.iter().map(|plugin| plugin.name.as_str()).collect();
+        report.note(format!("These plugins are disabled: {}. `cubby enable` restores them.", names.join(", ")));
     }
 }
 

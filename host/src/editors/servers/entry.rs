@@ -57,10 +57,10 @@ impl NpxServer {
         let command = command.context("it has no command")?;
         let words = texts(&entry["args"]).context("its args are not a list of strings")?;
         let Npx { package, program, arguments } = npx::parse(command, &words)?;
-        ensure!(!is_switched_off(entry), "it is switched off");
+        ensure!(!is_switched_off(entry), "it is disabled");
         ensure!(
             entry.get("envFile").is_none(),
-            "it has an envFile, which Cubby does not read. Move its variables to env"
+            "it has an envFile, which `cubby import` does not read. Move its variables to env"
         );
 
         let arguments = arguments.iter().map(|argument| fill_in(argument, list, Fill::FoldersOnly));
@@ -169,7 +169,7 @@ fn fill_in(text: &str, list: &ServerList, fill: Fill) -> Result<String> {
             );
             Ok(value)
         }
-        Reference::Input => bail!("only {} can ask for it. Write the value out", list.client.title()),
+        Reference::Input => bail!("only {} can prompt for it. Write the value out", list.client.title()),
         Reference::Editor(name) => editor_variable(name, list.client, list.project.as_deref()),
         Reference::Unknown => unknown(list.client),
     })

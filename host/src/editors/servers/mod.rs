@@ -26,7 +26,7 @@ pub struct ServerList {
 impl ServerList {
     /// The one for all of the user's projects.
     pub fn of_user(client: Client) -> Result<Self> {
-        let file = client.user_file().context("cannot find your home folder; set HOME")?;
+        let file = client.user_file().context("cannot find your home folder. Set HOME")?;
         Ok(Self { client, file, keys: vec![client.setup().servers_key.to_owned()], project: None })
     }
 
@@ -34,7 +34,7 @@ impl ServerList {
     pub fn of_project(client: Client, root: &Path) -> Result<Vec<Self>> {
         let user = Self { project: Some(root.to_owned()), ..Self::of_user(client)? };
         let file = project_file(client, root)
-            .with_context(|| format!("{} has one config for all projects; leave out --project", client.title()))?;
+            .with_context(|| format!("{} has one config for all projects, so omit --project", client.title()))?;
         let mut lists = vec![Self { file, ..user.clone() }];
         if let Some(projects) = client.setup().projects_key {
             let keys = vec![projects.to_owned(), root.display().to_string(), client.setup().servers_key.to_owned()];

@@ -17,11 +17,11 @@ pub struct Npx {
 pub enum NotNpx {
     #[error("it runs {0}, and only a package that npx runs can be moved")]
     OtherProgram(String),
-    #[error("its command uses the shell's own syntax, which only a shell can run")]
+    #[error("its command uses shell syntax, which only a shell can run")]
     Script,
-    #[error("it gives npx the flag {0}, which has no counterpart in Cubby")]
+    #[error("it passes npx the flag {0}, which has no equivalent in Cubby")]
     Flag(String),
-    #[error("it takes its package from a registry of its own. Name that in ~/.npmrc, and take it out of the entry")]
+    #[error("it sets a custom npm registry. Move that setting from the entry to ~/.npmrc")]
     Registry,
     #[error("it installs several packages")]
     SeveralPackages,

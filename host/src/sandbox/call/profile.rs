@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::slots::CallQueue;
-use crate::policy::Permissions;
+use crate::policy::{Permissions, SecretGrant};
 use crate::sandbox::capabilities::http::Clients;
 use crate::sandbox::capabilities::store::Database;
 use crate::sandbox::context::PluginContext;
@@ -23,5 +23,10 @@ impl Profile {
     pub fn with_permissions(&self, permissions: Permissions) -> Self {
         let context = PluginContext { permissions, ..PluginContext::clone(&self.context) };
         Self { context: Arc::new(context), ..self.clone() }
+    }
+
+    /// Resolves a secret as a request would, and discards its value.
+    pub async fn try_secret(&self, name: &str, grant: &SecretGrant) -> anyhow::Result<()> {
+        self.clients.login(name, grant).await.map(drop)
     }
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
 use crate::files::{FileLock, create_private, temporary_file};
+use crate::write_error;
 
 const LOCK_FILE: &str = "precompile.lock";
 const CHECKSUM_BYTES: usize = 16;
@@ -50,7 +51,7 @@ impl Cache {
     }
 
     pub fn put(&self, name: &str, contents: &[u8]) {
-        if let Err(error) = self.try_put(name, contents) {
+        if let Err(error) = self.try_put(name, contents).map_err(|error| write_error::explain(&self.0, error)) {
             tracing::warn!("cannot write to {}, so plugins will be compiled at each start: {error}", self.0.display());
         }
     }

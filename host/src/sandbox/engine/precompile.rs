@@ -16,6 +16,7 @@ use super::runtime::Runtime;
 use super::source::{ComponentSource, Digests, Location};
 use crate::files::FileLock;
 use crate::sandbox::attached::split_attached;
+use crate::write_error;
 
 /// More could push earlier plugins out of the cache, to be compiled again at every start.
 const MAX_BYTES: u64 = cache::MAX_BYTES / 4;
@@ -190,6 +191,7 @@ impl Precompiler {
     }
 
     fn cache_error(&self, cause: io::Error) -> PrecompileError {
+        let cause = write_error::explain(self.cache.folder(), cause);
         PrecompileError::Cache { folder: self.cache.folder().to_owned(), cause }
     }
 }

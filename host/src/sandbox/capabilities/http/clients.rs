@@ -13,8 +13,8 @@ use reqwest::{Client, ClientBuilder, Identity, Proxy, redirect};
 use tokio::sync::{Mutex, Semaphore};
 
 use super::canned::Responder;
-use super::credentials::{CommandOutputs, Credentials};
-use crate::policy::{Origin, Reach, addresses};
+use super::credentials::{CommandOutputs, Credentials, Login};
+use crate::policy::{Origin, Reach, SecretGrant, addresses};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -57,6 +57,14 @@ impl Clients {
             by_route: Mutex::default(),
             lookups: Arc::new(Semaphore::new(LOOKUPS_AT_ONCE)),
         }
+    }
+
+    pub async fn login(&self, name: &str, grant: &SecretGrant) -> Result<Login> {
+        let login = Login::of(name, grant, &self.command_outputs).await;
+        if login.is_err() {
+            self.command_outputs.forget(name);
+        }
+        login
     }
 
     pub async fn get(&self, origin: &Origin, reach: Reach, credentials: &Credentials) -> Result<Client> {

@@ -66,11 +66,7 @@ impl Traffic {
         if let Some(known) = logins.get(name) {
             return known.clone();
         }
-        let login = Login::of(name, grant, &self.clients.command_outputs).await;
-        if login.is_err() {
-            self.clients.command_outputs.forget(name);
-        }
-        let login = login.map(Arc::new).map_err(Arc::new);
+        let login = self.clients.login(name, grant).await.map(Arc::new).map_err(Arc::new);
         logins.insert(name.into(), login.clone());
         login
     }
