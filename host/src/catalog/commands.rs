@@ -21,7 +21,7 @@ pub struct Declared<T> {
     pub plugin: String,
     pub digest: String,
     pub manifest: Arc<Manifest>,
-    /// A bundled plugin that is switched off still keeps its names from others.
+    /// A bundled plugin that is disabled still keeps its names from others.
     pub is_enabled: bool,
     trust: Trust,
 }

@@ -198,7 +198,7 @@ impl PluginConfig {
 
 pub(super) fn read_text(path: &Path) -> Result<String> {
     match std::fs::read_to_string(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(String::new()),
         Err(error) if error.kind() == ErrorKind::InvalidData => {
             bail!("{} is not UTF-8; save it as UTF-8", path.display())
         }
