@@ -111,7 +111,7 @@ fn a_broken_file_is_left_alone_with_the_cause() {
         ("cursor", CURSOR, b"[]", "one object"),
         ("cursor", CURSOR, br#"{"mcpServers": []}"#, "must be an object"),
         ("cursor", CURSOR, br#"{"mcpServers": {}, "mcpServers": {}}"#, "appears twice"),
-        ("cursor", CURSOR, b"\xff\xfe{\0}\0", "save it as UTF-8"),
+        ("cursor", CURSOR, b"\xff\xfe{\0}\0", "Save it as UTF-8"),
         ("cursor", CURSOR, deep.as_bytes(), "nesting"),
         ("codex", CODEX, b"a = 1\n[mcp_servers\n", "line 2"),
         ("codex", CODEX, b"mcp_servers = 1", "must be a table"),

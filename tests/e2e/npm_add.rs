@@ -237,5 +237,5 @@ fn a_package_of_the_same_default_name_is_not_handed_anothers_grants() {
     Registry::start(&scratch).publish(shop("1.0.0"));
     scratch.config("[plugins.shop]\nsource = 'npm:@other/shop-mcp'\nhosts = ['api.shop.test']\n");
     let error = scratch.run(&["add", "npm:@acme/shop-mcp", "--yes"]).failure();
-    assert_has(&error, &["was given to npm:@other/shop-mcp", "cubby remove shop"]);
+    assert_has(&error, &["belong to npm:@other/shop-mcp", "cubby remove shop"]);
 }
