@@ -10,9 +10,10 @@ use sha2::{Digest, Sha256};
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> Result<()> {
-    // Windows gives the main thread 1 MiB, where other systems give it 8.
-    if env::var("CARGO_CFG_TARGET_ENV")? == "msvc" {
-        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+    // Windows linkers give the main thread 1 or 2 MiB, where other systems give it 8.
+    if env::var("CARGO_CFG_TARGET_OS")? == "windows" {
+        let flag = if env::var("CARGO_CFG_TARGET_ENV")? == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("bundled.rs"), bundled()?)?;

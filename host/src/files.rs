@@ -16,6 +16,9 @@ const TEMPORARY_SUFFIX: &str = ".tmp";
 /// A younger file may be one that its writer has made and not yet locked.
 const ABANDONED_AFTER: Duration = Duration::from_secs(10);
 const LOCK_POLL: Duration = Duration::from_millis(2);
+/// On Windows, a virus scanner or an indexer opens each new file for a moment.
+const IN_USE_TIMEOUT: Duration = Duration::from_secs(1);
+const IN_USE_POLL: Duration = Duration::from_millis(20);
 
 /// Replaces a file whole or not at all. A link stays a link, and permissions are kept. A new
 /// file is private to the user.
@@ -49,8 +52,7 @@ impl StagedFile {
 
     pub fn commit(self) -> Result<()> {
         let Self { file, target } = self;
-        let renamed = file.persist(&target).map_err(|failure| failure.error);
-        renamed.with_context(|| format!("cannot write {}", target.display()))?;
+        persist(file, &target).with_context(|| format!("cannot write {}", target.display()))?;
         // The rename lasts only once the folder is on disk. It has been made either way, so this is no failure.
         #[cfg(unix)]
         if let Some(folder) = target.parent() {
@@ -60,13 +62,41 @@ impl StagedFile {
     }
 }
 
+/// Renames a temporary file over `target`. On Windows, `NamedTempFile::persist` fails if anyone is reading the target.
+pub fn persist(file: NamedTempFile, target: &Path) -> io::Result<()> {
+    // The file stays open, so that no other process takes it for abandoned.
+    let (_open, path) = file.keep()?;
+    let begun = Instant::now();
+    let mut renamed = fs::rename(&path, target);
+    while renamed.as_ref().is_err_and(may_be_in_use) && begun.elapsed() < IN_USE_TIMEOUT {
+        std::thread::sleep(IN_USE_POLL);
+        renamed = fs::rename(&path, target);
+    }
+    let Err(error) = renamed else { return Ok(()) };
+    _ = fs::remove_file(&path);
+    if may_be_in_use(&error) {
+        let text = format!("{error}. Close any program that has the file open, and check that it is not read-only");
+        return Err(io::Error::new(error.kind(), text));
+    }
+    Err(error)
+}
+
+/// Whether this is how Windows refuses to rename or delete a file that another program has open.
+pub fn may_be_in_use(error: &io::Error) -> bool {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    cfg!(windows) && matches!(error.raw_os_error(), Some(ACCESS_DENIED | SHARING_VIOLATION))
+}
+
 /// A file that is deleted when it is dropped, or else, if this process is killed, by the next one made in the folder.
 pub fn temporary_file(folder: &Path) -> io::Result<NamedTempFile> {
     remove_abandoned(folder);
     let file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).suffix(TEMPORARY_SUFFIX).tempfile_in(folder);
     let file = file.map_err(|error| write_error::explain(folder, error))?;
-    // The lock ends with the process. A shared one lets the file be read on Windows too.
-    _ = file.as_file().try_lock_shared();
+    // The lock ends with the process. On Windows it would block every write, including this process's own.
+    if cfg!(not(windows)) {
+        _ = file.as_file().try_lock_shared();
+    }
     Ok(file)
 }
 
@@ -84,9 +114,20 @@ pub fn remove_abandoned(folder: &Path) {
 fn is_abandoned(entry: &fs::DirEntry) -> bool {
     let Ok(found) = entry.metadata() else { return false };
     let age = found.modified().ok().and_then(|modified| modified.elapsed().ok());
-    found.is_file()
-        && age.is_some_and(|age| age > ABANDONED_AFTER)
-        && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+    found.is_file() && age.is_some_and(|age| age > ABANDONED_AFTER) && has_no_writer(&entry.path())
+}
+
+#[cfg(not(windows))]
+fn has_no_writer(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| file.try_lock().is_ok())
+}
+
+/// Opening a file without sharing it fails if it is open anywhere else.
+#[cfg(windows)]
+fn has_no_writer(path: &Path) -> bool {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    File::options().read(true).share_mode(0).open(path).is_ok()
 }
 
 /// Keeps other processes out until it is dropped.
@@ -110,8 +151,10 @@ impl FileLock {
                 Err(TryLockError::Error(error)) => return Err(error),
                 Err(TryLockError::WouldBlock) if begun.elapsed() < timeout => std::thread::sleep(LOCK_POLL),
                 Err(TryLockError::WouldBlock) => {
-                    let text =
-                        format!("another process holds {}. If a Cubby is suspended, resume or end it", path.display());
+                    let text = format!(
+                        "another process has locked {}. If a Cubby process is suspended, resume or stop it",
+                        path.display()
+                    );
                     return Err(io::Error::new(io::ErrorKind::TimedOut, text));
                 }
             }
@@ -119,7 +162,7 @@ impl FileLock {
     }
 }
 
-/// Makes a folder, and any above it, that only this user can enter.
+/// Makes a folder, and any above it, that only this user can enter. On Windows it inherits its parent's permissions.
 pub fn create_private(folder: &Path) -> std::io::Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]

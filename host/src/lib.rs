@@ -18,6 +18,7 @@ mod model;
 mod oauth;
 mod paths;
 mod policy;
+mod process;
 mod protocol;
 mod sandbox;
 mod text;

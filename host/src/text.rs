@@ -49,12 +49,32 @@ pub fn size(bytes: u64) -> String {
 
 /// Quotes a word for the user's shell, since a plugin chooses the paths that it is refused.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let plain = |c: char| c.is_alphanumeric() || "_-./:=".contains(c) || (cfg!(windows) && c == '\\');
+    let plain = |c: char| c.is_alphanumeric() || "_-./:=".contains(c);
     if !word.is_empty() && word.chars().all(plain) {
         return word.into();
     }
-    let escaped_quote = if cfg!(windows) { "''" } else { r"'\''" };
-    format!("'{}'", word.replace(char::is_control, "?").replace('\'', escaped_quote)).into()
+    let word = word.replace(char::is_control, "?");
+    if cfg!(windows) { quote_for_windows(&word).into() } else { format!("'{}'", word.replace('\'', r"'\''")).into() }
+}
+
+/// The shell may be cmd or PowerShell. Only double quotes work in both, and no escape does, so a character that either
+/// shell would expand or take for a quote becomes `?`.
+fn quote_for_windows(word: &str) -> String {
+    let word = word.replace(['"', '“', '”', '„', '$', '`', '%'], "?");
+    // A single backslash would escape the closing quote.
+    let last_backslashes = &word[word.trim_end_matches('\\').len()..];
+    format!("\"{word}{last_backslashes}\"")
+}
+
+/// Splits a command line into words. Returns nothing if a quote is not closed.
+pub fn split_words(line: &str) -> Option<Vec<String>> {
+    if cfg!(windows) { split_keeping_backslashes(line) } else { shlex::split(line) }
+}
+
+fn split_keeping_backslashes(line: &str) -> Option<Vec<String>> {
+    // No command line can contain a NUL.
+    let words = shlex::split(&line.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', "\\")).collect())
 }
 
 /// Replaces each `${…}` with what `fill` gives for the text between its braces.
@@ -69,4 +89,22 @@ pub fn fill_references<E>(text: &str, mut fill: impl FnMut(&str) -> Result<Strin
         rest = after;
     }
     Ok(filled + rest)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_quoted_for_both_cmd_and_powershell() {
+        assert_eq!(quote_for_windows(r"C:\R&D logs\it's.log"), r#""C:\R&D logs\it's.log""#);
+        assert_eq!(quote_for_windows(r"D:\"), r#""D:\\""#);
+        assert_eq!(quote_for_windows("a\" $(b) `c %D% ”"), r#""a? ?(b) ?c ?D? ?""#);
+    }
+
+    #[test]
+    fn a_windows_command_line_keeps_its_backslashes() {
+        let words = split_keeping_backslashes(r#""C:\Program Files\op.exe" read C:\vault\ 'a\b'"#).unwrap();
+        assert_eq!(words, [r"C:\Program Files\op.exe", "read", r"C:\vault\", r"a\b"]);
+    }
 }

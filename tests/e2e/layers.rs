@@ -12,6 +12,7 @@ const HOST_LAYERS: [&str; 19] = [
     "paths",
     "write_error",
     "files",
+    "process",
     "tls",
     "logging",
     "model",

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::record::{Event, FORMAT, Record};
-use crate::files::{FileLock, create_private};
+use crate::files::{FileLock, create_private, may_be_in_use};
 
 const MAX_FILE_BYTES: u64 = 4 * 1024 * 1024;
 /// Far longer than a running process holds the lock.
@@ -69,9 +69,13 @@ impl Folder {
         let [older, newer] = paths(&self.path, stream);
         // The lock's holder may be about to rotate, so the others leave that to it for as long as they can.
         let limit = if self.is_locked() { MAX_FILE_BYTES } else { 2 * MAX_FILE_BYTES };
-        if fs::metadata(&newer).is_ok_and(|file| file.len() + lines.len() as u64 > limit) {
+        if let Some(size) = fs::metadata(&newer).ok().map(|file| file.len() + lines.len() as u64)
+            && size > limit
+        {
             match fs::rename(&newer, older) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
+                // A viewer has one of the files open. The next write tries again.
+                Err(error) if may_be_in_use(&error) && size <= 2 * MAX_FILE_BYTES => {}
                 outcome => outcome?,
             }
         }

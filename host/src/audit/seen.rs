@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::record::FORMAT;
-use crate::files::temporary_file;
+use crate::files::{persist, temporary_file};
 use crate::model::Manifest;
 
 const KEPT: usize = 4;
@@ -57,8 +57,7 @@ impl History {
         let stored = Stored { format: FORMAT, files: [latest].into_iter().chain(earlier).take(KEPT).collect() };
         let mut draft = temporary_file(self.path.parent().unwrap_or(&self.path))?;
         draft.write_all(&serde_json::to_vec(&stored)?)?;
-        draft.persist(&self.path)?;
-        Ok(())
+        persist(draft, &self.path)
     }
 }
 

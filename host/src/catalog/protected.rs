@@ -27,6 +27,11 @@ pub fn protected_paths(options: &Options, config: &Config) -> Protected {
         protected.guard(Path::new("/proc"), "the system's processes");
         protected.guard(Path::new("/dev"), "the system's devices");
     }
+    if cfg!(target_os = "macos") {
+        for prefix in ["/.nofollow", "/.resolve", "/.vol"] {
+            protected.guard(Path::new(prefix), "a system folder that leads to every file");
+        }
+    }
     if let Ok(binary) = std::env::current_exe() {
         protected.guard_writes(&binary, "Cubby's binary");
     }

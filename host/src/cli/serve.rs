@@ -166,10 +166,9 @@ fn signals() -> Result<impl Stream<Item = ()> + use<>> {
     Ok(futures::stream::select(stream_of(SignalKind::interrupt())?, stream_of(SignalKind::terminate())?))
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn signals() -> Result<impl Stream<Item = ()> + use<>> {
-    let mut signal = tokio::signal::windows::ctrl_c()?;
-    Ok(futures::stream::poll_fn(move |context| signal.poll_recv(context)))
+    Ok(crate::process::console_signals()?)
 }
 
 fn address(text: &str) -> Result<SocketAddr> {

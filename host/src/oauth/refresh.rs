@@ -7,11 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use tokio::process::Command;
-
 use super::transport::REQUEST_TIMEOUT;
 use super::{LoginError, LoginFile, Provider};
-use crate::paths;
+use crate::{paths, process};
 
 /// Whoever holds the lock for longer than a request may take is suspended.
 const LOCK_TIMEOUT: Duration = REQUEST_TIMEOUT.saturating_add(Duration::from_secs(5));
@@ -29,17 +27,12 @@ pub struct RefreshArgs {
 
 /// Dropping the future leaves the child to finish.
 pub(super) async fn refresh(file: &Path, generation: u64) -> Result<(), LoginError> {
-    let cannot_run = |error| LoginError::Unavailable(format!("cannot start the process that refreshes it: {error}"));
-    let mut command = Command::new(paths::this_binary().map_err(cannot_run)?);
+    let cannot_run = |error| LoginError::Unavailable(format!("cannot start the token refresh process: {error}"));
+    let mut command = process::uninterrupted(paths::this_binary().map_err(cannot_run)?);
     command.arg("__refresh").arg(generation.to_string()).arg(file);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-    // Ctrl-C goes to a whole group of processes.
-    #[cfg(unix)]
-    command.process_group(0);
-    #[cfg(windows)]
-    command.creation_flags(0x200); // CREATE_NEW_PROCESS_GROUP
     let output = command.spawn().map_err(cannot_run)?.wait_with_output().await.map_err(cannot_run)?;
-    let ended = || Err(LoginError::Unavailable(format!("the process that refreshes it ended ({})", output.status)));
+    let ended = || Err(LoginError::Unavailable(format!("the token refresh process failed ({})", output.status)));
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| ended())
 }
 

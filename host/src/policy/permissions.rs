@@ -34,6 +34,8 @@ pub enum PathRefusal {
     Missing,
     #[error("it is neither a regular file nor a folder")]
     SpecialFile,
+    #[error(r"it is not an ordinary path on a drive, such as C:\logs. For a network share, grant a mapped drive")]
+    NotPlain,
     #[error(transparent)]
     Io(std::io::Error),
 }
@@ -202,6 +204,9 @@ impl Permissions {
     }
 
     fn resolve_path(&self, path: &Path, writable: bool) -> Result<Vec<PathGrant>, PathRefusal> {
+        if !paths::is_plain(path) {
+            return Err(PathRefusal::NotPlain);
+        }
         let granted = paths::real(path);
         self.protected.check(&granted, writable)?;
         let parts = self.asked_within(&granted, writable);
@@ -233,7 +238,8 @@ impl Permissions {
         let mut parts = Vec::new();
         for request in self.asks(AccessKind::Write).chain(self.asks(AccessKind::Read).filter(|_| !write)) {
             let Some(asked) = request.detail("path") else { return vec![real.to_owned()] };
-            let asked = paths::expand(Path::new(asked)).ok().filter(|asked| asked.is_absolute());
+            let asked = paths::expand(Path::new(asked)).ok();
+            let asked = asked.filter(|asked| asked.is_absolute() && paths::is_plain(asked));
             match asked.map(|asked| paths::real(&paths::normalize(&asked))) {
                 Some(asked) if real.starts_with(&asked) => return vec![real.to_owned()],
                 Some(asked) if asked.starts_with(real) => parts.push(asked),

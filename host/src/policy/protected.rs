@@ -30,6 +30,7 @@ pub struct Overlap {
 #[derive(Debug)]
 struct Guard {
     path: PathBuf,
+    comparable: PathBuf,
     what: &'static str,
     writes_only: bool,
 }
@@ -59,6 +60,9 @@ impl Protected {
 
     /// Keeps writes away from a file that a client starts commands from. Its folder can still be granted.
     pub fn guard_client_file(&mut self, path: PathBuf) {
+        if let Some(second_path) = paths::on_data_volume(&path) {
+            self.client_files.add_user_file(second_path);
+        }
         self.client_files.add_user_file(path);
     }
 
@@ -74,10 +78,10 @@ impl Protected {
         }
         if let Some(command) = source.command() {
             if command.program.is_absolute() {
-                self.guard_writes(&command.program, "a command that gives a secret");
+                self.guard_writes(&command.program, "a command that prints a secret");
             }
             for file in command.named_files() {
-                self.guard(&file, "a file of a command that gives a secret");
+                self.guard(&file, "a file used by a command that prints a secret");
             }
         }
         if let SecretSource::Kubeconfig(login) = source
@@ -94,17 +98,17 @@ impl Protected {
 
     /// Whoever can write it can pass for the server.
     pub fn guard_ca(&mut self, file: &Path) {
-        self.guard_writes(file, "a CA's file");
+        self.guard_writes(file, "a CA certificate file");
     }
 
     /// Guards both where the path leads and, if it is a link, the link: replacing either would do.
     fn add(&mut self, path: &Path, what: &'static str, writes_only: bool) {
-        let target = paths::real(path);
-        self.guards.push(Guard { path: target.clone(), what, writes_only });
-        if let (Some(folder), Some(name)) = (path.parent(), path.file_name()) {
-            let link = paths::real(folder).join(name);
-            if link != target {
-                self.guards.push(Guard { path: link, what, writes_only });
+        let mut names = vec![paths::real(path), paths::real_up_to_name(path)];
+        names.dedup();
+        for name in names {
+            let second_path = paths::on_data_volume(&name);
+            for path in [name].into_iter().chain(second_path) {
+                self.guards.push(Guard { comparable: paths::comparable(&path), path, what, writes_only });
             }
         }
     }
@@ -116,7 +120,8 @@ impl Protected {
 
     /// Says why this real path is out of every grant's reach, if it is.
     pub fn check(&self, path: &Path, write: bool) -> Result<(), Overlap> {
-        let overlaps = |guard: &&Guard| guard.path.starts_with(path) || path.starts_with(&guard.path);
+        let wanted = paths::comparable(path);
+        let overlaps = |guard: &&Guard| guard.comparable.starts_with(&wanted) || wanted.starts_with(&guard.comparable);
         if let Some(guard) = self.guards.iter().filter(|guard| write || !guard.writes_only).find(overlaps) {
             return Err(Overlap { what: guard.what, path: guard.path.clone() });
         }

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use tokio::io::{AsyncRead, AsyncReadExt};
-use tokio::process::Command;
 
+use crate::process;
 use crate::text::{one_line, shell_word, shorten};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -52,9 +52,21 @@ impl TokenCommand {
         words.map(|word| home.join(word)).filter(|path| path.is_absolute() && path.is_file()).collect()
     }
 
+    /// Windows adds only `.exe` to a bare name, and programs such as `gcloud` and `az` are `.cmd` files there.
+    fn executable(&self) -> PathBuf {
+        let is_bare_name = self.program.components().count() == 1;
+        if cfg!(windows)
+            && is_bare_name
+            && let Ok(found) = which::which(&self.program)
+        {
+            return found;
+        }
+        self.program.clone()
+    }
+
     /// What it prints. No error quotes that.
     pub async fn run(&self, more_variables: &[(&str, String)]) -> Result<String> {
-        let mut command = Command::new(&self.program);
+        let mut command = process::windowless(self.executable());
         command.args(&self.arguments).envs(&self.variables).envs(more_variables.iter().cloned());
         // A project's folder could hold a script or a config of the same name as one that was approved.
         command.current_dir(std::env::home_dir().context("the home folder is unknown")?);

@@ -25,8 +25,8 @@ pub fn socket(places: &[String]) -> Result<PathBuf> {
     }
     match existing.into_iter().next() {
         Some(path) => Ok(path),
-        None if places.is_empty() => bail!("say where it is, with --url"),
-        None => bail!("there is no socket at {}. Start it, or name it with --socket", places.join(", ")),
+        None if places.is_empty() => bail!("pass its address with --url"),
+        None => bail!("there is no socket at {}. Start the service, or pass its socket with --socket", places.join(", ")),
     }
 }
 
@@ -35,15 +35,15 @@ fn named_socket(variable: &str, value: &Path) -> Result<PathBuf> {
     let host = value.to_str().and_then(|text| text.parse::<HostPattern>().ok());
     match host.and_then(|host| host.origin()?.socket()) {
         Some(path) => Ok(path.into()),
-        None => bail!("{variable} is set, but not to a unix:// socket. Say where it is, with --socket or --url"),
+        None => bail!("{variable} is set, but not to a unix:// socket. Pass the address with --socket or --url"),
     }
 }
 
 pub fn folders(places: &[String]) -> Result<Vec<PathBuf>> {
     let mut found: Vec<PathBuf> = places.iter().filter_map(|place| expand(place)).collect();
-    found.retain(|path| path.is_absolute() && path.is_dir());
+    found.retain(|path| path.is_absolute() && paths::is_plain(path) && path.is_dir());
     if found.is_empty() {
-        bail!("there is no folder at {}. Name one with --path", places.join(", "));
+        bail!("there is no folder at {}. Pass a folder with --path", places.join(", "));
     }
     Ok(found)
 }

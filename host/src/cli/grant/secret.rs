@@ -12,6 +12,7 @@ use crate::cli::{offer, terminal};
 use crate::model::{AccessKind, AccessRequest, Placement};
 use crate::paths;
 use crate::policy::{Allowed, HostPattern, Origin, Scope, SecretGrant, SecretSource, TokenCommand};
+use crate::text::split_words;
 use crate::text::one_line;
 
 #[derive(clap::Args, Default)]
@@ -88,7 +89,7 @@ impl LoginFlags {
             (Some(variable), ..) => SecretSource::variable(variable)?,
             (_, Some(file), _) => SecretSource::File(paths::from_command_line(file)?),
             (.., Some(line)) => {
-                let words = shlex::split(line).context("--from-command has an unclosed quote")?;
+                let words = split_words(line).context("--from-command has an unclosed quote")?;
                 SecretSource::Command(TokenCommand::new(words, BTreeMap::new())?.located()?)
             }
             // Only the user's own --scheme picks those variables, and never a manifest's.

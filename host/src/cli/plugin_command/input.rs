@@ -16,6 +16,7 @@ use crate::text::size;
 
 pub const DEFAULT_LIMIT: &str = "1GiB";
 const STDIN_NAMES: [&str; 3] = ["-", "/dev/stdin", "/dev/fd/0"];
+const TEMP_VARIABLE: &str = if cfg!(windows) { "TMP" } else { "TMPDIR" };
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// Dropping it deletes the copies.
@@ -65,7 +66,8 @@ impl Input {
         for path in typed {
             let granted = if is_pipe(path) {
                 input.add_pipe(path).with_context(|| {
-                    format!("cannot make a file in {} for the input. Set TMPDIR", std::env::temp_dir().display())
+                    let folder = std::env::temp_dir();
+                    format!("cannot create a file in {} for the input. Set {TEMP_VARIABLE}", folder.display())
                 })?
             } else {
                 existing(path)?
@@ -124,6 +126,8 @@ impl Input {
 
 fn existing(typed: &Path) -> Result<PathBuf> {
     let path = paths::from_command_line(typed)?;
+    let is_wildcard = cfg!(windows) && path.file_name().is_some_and(|name| name.to_string_lossy().contains(['*', '?']));
+    ensure!(!is_wildcard, "wildcards are not expanded on Windows. Pass the folder, or each file");
     ensure!(path.try_exists().unwrap_or(true), "{} does not exist", path.display());
     Ok(if path.components().any(|part| part == Component::ParentDir) { paths::real(&path) } else { path })
 }
@@ -159,11 +163,12 @@ impl Pipe {
             total += count as u64;
             ensure!(
                 total <= limit,
-                "{name} holds more than {}. Raise --max-input, or save it to a file and name that",
+                "{name} is larger than {}. Raise --max-input, or save the input to a file and pass that file",
                 size(limit)
             );
             self.copy.write_all(&chunk[..count]).with_context(|| {
-                format!("cannot copy {name} to {}. Make room there, or set TMPDIR", std::env::temp_dir().display())
+                let folder = std::env::temp_dir();
+                format!("cannot copy {name} to {}. Free some space there, or set {TEMP_VARIABLE}", folder.display())
             })?;
         }
     }

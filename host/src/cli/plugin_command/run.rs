@@ -208,11 +208,11 @@ fn interruption(has_copies: bool) -> Result<impl Future<Output = ExitCode>> {
     Ok(futures::future::select_all(waits).map(|(status, ..)| status))
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn interruption(_: bool) -> Result<impl Future<Output = ExitCode>> {
-    let mut signals = tokio::signal::windows::ctrl_c()?;
+    let mut signals = crate::process::console_signals()?;
     Ok(async move {
-        signals.recv().await;
+        futures::StreamExt::next(&mut signals).await;
         ExitCode::from(130)
     })
 }

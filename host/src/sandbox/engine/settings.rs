@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use wasmtime::{Config, Enabled, PoolingAllocationConfig};
+use wasmtime::{Config, Enabled, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 use crate::sandbox::limits::{
     MAX_CORE_INSTANCES, MAX_FRAMES, MAX_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES,
@@ -18,7 +18,7 @@ const HOST_STACK: usize = 3 << 19;
 /// How guests' memories are laid out. Compiled code depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Layout {
-    /// Slots of 4 GiB, reserved once and reused. They need no bounds checks.
+    /// Each memory reserves 4 GiB, so it needs no bounds checks. Except on Windows, they come from a pool.
     Pooled,
     /// For systems that cap address space.
     Compact,
@@ -34,6 +34,9 @@ pub fn config(layout: Layout) -> Config {
     if cfg!(not(windows)) {
         config.native_unwind_info(false);
     }
+    // Mach ports are for programs that have a crash reporter. They do not survive a fork, and wasmtime aborts the
+    // process if its handler thread fails to receive a message.
+    config.macos_use_mach_ports(false);
     if layout == Layout::Compact {
         config.memory_reservation(0).memory_guard_size(64 << 10).memory_reservation_for_growth(64 << 20);
     }
@@ -41,7 +44,11 @@ pub fn config(layout: Layout) -> Config {
 }
 
 /// Has room for every instance to be as large as any may be, so no plugin can starve another.
-pub fn pool() -> PoolingAllocationConfig {
+pub fn pool() -> InstanceAllocationStrategy {
+    // wasmtime maps the whole table pool as writable. Windows charges all 4.27 GiB of it to the system's commit limit.
+    if cfg!(windows) {
+        return InstanceAllocationStrategy::OnDemand;
+    }
     let instances = MAX_INSTANCES as u32;
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(instances)
@@ -62,5 +69,5 @@ pub fn pool() -> PoolingAllocationConfig {
         // A table of one page is wiped without a system call.
         .table_keep_resident(4 << 10)
         .pagemap_scan(Enabled::Auto);
-    pool
+    pool.into()
 }

@@ -66,8 +66,9 @@ impl Lift {
         })
     }
 
+    /// A path that cannot exist becomes an empty one, which no grant covers.
     fn path(&mut self, path: String) -> Result<PathBuf> {
-        Ok(host_path(Path::new(&self.text(path)?)))
+        Ok(host_path(Path::new(&self.text(path)?)).unwrap_or_default())
     }
 
     fn needs_input<T>(&mut self, needs: wit::NeedsInput) -> Result<Outcome<T>> {

@@ -73,6 +73,6 @@ impl FilesView<'_> {
             return Ok(());
         }
         let limit = claim_descriptors();
-        Err(self.refuse("open another file".into(), &format!("a call may hold {limit} open at once")))
+        Err(self.refuse("open another file".into(), &format!("a call may have at most {limit} files open at once")))
     }
 }

@@ -16,12 +16,12 @@ use wasmtime_wasi::{FsPerms, OpenMode};
 use super::state::FilesView;
 use crate::paths;
 use crate::policy::{Denial, PathGrant, Relation};
-use crate::sandbox::guest_paths::{guest_path, host_path};
+use crate::sandbox::guest_paths::{below, guest_path, host_path, is_guest_root};
 use crate::sandbox::notes::Probe;
 
 const MAX_PATH: usize = 4096;
-const ATTACHED_ARE_READ_ONLY: &str = "a plugin's own files are read-only. `cubby set PLUGIN` lists its settings. If one \
-    says where its data goes, the user can point that into a granted folder";
+const ATTACHED_ARE_READ_ONLY: &str = "a plugin's own files are read-only. `cubby set PLUGIN` lists its settings. If a \
+    setting controls where the plugin saves data, the user can set it to a path in a granted folder";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -68,7 +68,29 @@ impl FilesView<'_> {
         if folder.as_os_str().len() + relative.len() > MAX_PATH {
             return Err(ErrorCode::NameTooLong.into());
         }
-        Ok(host_path(&folder.join(relative)))
+        let path = host_path(&folder.join(relative)).ok_or(ErrorCode::NoEntry)?;
+        if is_guest_root(&path) || self.attached(&path).is_some() {
+            return Ok(path);
+        }
+        if !paths::is_plain(&path) {
+            return Err(ErrorCode::NoEntry.into());
+        }
+        Ok(if paths::IGNORES_CASE { self.spelled_as_granted(path) } else { path })
+    }
+
+    /// A granted path may be named in another letter case, in another Unicode form, or by its short 8.3 name. Only the
+    /// file system knows which spellings are the same path.
+    fn spelled_as_granted(&self, path: PathBuf) -> PathBuf {
+        let permissions = &self.files.call.plugin.permissions;
+        if permissions.path(&path, false).is_some() || self.ways_to_grants(&path).is_some() {
+            return path;
+        }
+        let real = if path.is_symlink() { paths::real_up_to_name(&path) } else { paths::real(&path) };
+        match permissions.path(&real, false) {
+            Some((index, rest)) => permissions.paths()[index].path.components().chain(rest.components()).collect(),
+            None if paths::is_plain(&real) && self.ways_to_grants(&real).is_some() => real,
+            None => path,
+        }
     }
 
     /// For a folder above a grant, the names in it that lead to grants, and whether each is a folder.
@@ -79,10 +101,10 @@ impl FilesView<'_> {
         }
         let names = permissions.paths().iter().flat_map(|grant| [(&grant.path, grant), (&grant.real, grant)]);
         let ways = names.filter_map(|(name, grant)| {
-            let mut steps = name.strip_prefix(path).ok()?.iter();
+            let mut steps = below(name, path)?.iter();
             Some((steps.next()?.to_string_lossy().into_owned(), grant.is_folder || steps.next().is_some()))
         });
-        Some(ways.collect::<BTreeSet<_>>()).filter(|ways| !ways.is_empty() || path.parent().is_none())
+        Some(ways.collect::<BTreeSet<_>>()).filter(|ways| !ways.is_empty() || is_guest_root(path))
     }
 
     /// `flags` says whether a link at the very end of the path is followed.
@@ -99,11 +121,14 @@ impl FilesView<'_> {
         }
         // cap-std refuses any absolute link. Where one leads is usable if that is granted too.
         // A write is judged by where it lands, so that a link is no way round a refused name.
-        let real = match (path.parent(), path.file_name()) {
-            (Some(folder), Some(name)) if target.follow(flags) == FollowSymlinks::No => paths::real(folder).join(name),
-            _ => paths::real(path),
-        };
-        self.beneath_a_grant(&real, intent)
+        if target.follow(flags) == FollowSymlinks::Yes {
+            return self.beneath_a_grant(&paths::real(path), intent);
+        }
+        if cfg!(windows) && !path.is_symlink() {
+            // The last name may be the short 8.3 name of a protected file.
+            self.beneath_a_grant(&paths::real(path), intent)?;
+        }
+        self.beneath_a_grant(&paths::real_up_to_name(path), intent)
     }
 
     pub(super) fn root_file(&self, target: &Target) -> FsResult<&File> {

@@ -136,7 +136,7 @@ fn through_socket(builder: ClientBuilder, path: &str) -> Result<ClientBuilder> {
 
 #[cfg(not(unix))]
 fn through_socket(_: ClientBuilder, _: &str) -> Result<ClientBuilder> {
-    Err(anyhow!("Cubby reaches Unix sockets only on Unix"))
+    Err(anyhow!("Unix sockets are not supported on Windows. Use an http:// or https:// address"))
 }
 
 /// The client connects to what this returns, so no second lookup can give another address.
