@@ -11,5 +11,5 @@ cargo clippy --workspace --exclude cubby-mcp --exclude xtask --target wasm32-was
 
 # The authoring step checks the templates' Python, and its fixture inside a real project.
 use_python ruff
-ruff check --no-cache tests/bench tests/clients tests/log-stats tests/openapi tests/real-logs tests/toolbox
-ruff format --no-cache --check tests/bench tests/clients tests/log-stats tests/openapi tests/real-logs tests/toolbox
+ruff check --no-cache tests/bench tests/clients tests/log-stats tests/openapi tests/platforms tests/real-logs tests/toolbox
+ruff format --no-cache --check tests/bench tests/clients tests/log-stats tests/openapi tests/platforms tests/real-logs tests/toolbox

@@ -16,7 +16,10 @@ fn the_code_flow_gives_a_plugin_the_use_of_a_token() {
     let user = User::new();
     let origin = &user.provider.origin;
     assert_has(&user.get(), &["401", &format!("cubby login account --secret oauth --host {origin}")]);
-    assert_has(&user.get(), &["could be the one: key, token, oauth", "For key, token,", "grant account --secret NAME"]);
+    assert_has(
+        &user.get(),
+        &["could be any of these: key, token, oauth", "For key, token,", "grant account --secret NAME"],
+    );
 
     let pending = user.begin(&["--yes", "--parameter", "audience=the api"]);
     let asked = ["client_id", "scope", "audience"].map(|name| pending.parameter(name));

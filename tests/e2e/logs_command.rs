@@ -92,7 +92,7 @@ fn a_link_is_read_once_beside_its_target_and_its_change_is_reported() {
         running.line();
     }
     running.interrupt();
-    assert_has(&running.finish().2, &["current.log now leads elsewhere"]);
+    assert_has(&running.finish().2, &["current.log now points to another file"]);
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn a_commands_output_is_kept_until_it_is_bad_or_refused_and_its_files_are_guarde
     let host = ["grant", "fetch", "--host", &format!("unix:{}", socket.display())];
     scratch.install("fetch").write("user/work/token", "");
     scratch.run(&[&host[..], &secret].concat()).success();
-    assert_has(&scratch.run(&["grant", "logs", "--read", "user/work"]).failure(), &["a command that gives a secret"]);
+    assert_has(&scratch.run(&["grant", "logs", "--read", "user/work"]).failure(), &["a command that prints a secret"]);
 
     let mut client = scratch.serve(&["--no-bundled"]);
     let request = |path: &str| json!({"url": format!("{}{path}", socket_url(&socket))});

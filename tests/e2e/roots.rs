@@ -132,7 +132,7 @@ fn each_refused_root_is_explained_and_the_rest_are_read() {
     let mut client = mcp::legacy(&scratch, json!({"roots": {}}));
     let uri = |path: PathBuf| format!("file://{}", path.display());
     for (refused, reason) in [
-        ("file:///".into(), "top of a file system"),
+        ("file:///".into(), "root of a file system"),
         (uri(scratch.user()), "home folder"),
         (uri(scratch.path("")), "home folder"),
         (uri(scratch.path("link")), "home folder"),

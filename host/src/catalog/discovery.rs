@@ -98,9 +98,7 @@ pub fn scan(options: &Options, config: &Config) -> Found {
     }
     for name in options.only.iter().chain(options.reads.iter().map(|(name, _)| name)) {
         if wanted(name) && !found.candidates.contains_key(name) {
-            found
-                .problems
-                .push(Problem::general(format!("A flag names the plugin {name}, and there is none of that name.")));
+            found.problems.push(Problem::general(format!("A flag refers to the plugin {name}, which does not exist.")));
         }
     }
     for file in damaged_stores(&options.home.data()) {
@@ -120,7 +118,7 @@ impl Found {
     fn add(&mut self, name: String, path: PathBuf, config: &Config) {
         let fault = match self.candidates.get(&name).map(|other| &other.origin) {
             Some(Location::File(other)) => {
-                Some(format!("{} has the same name, and comes first. Rename one", other.display()))
+                Some(format!("{} has the same name, and was found first. Rename one of the files", other.display()))
             }
             Some(Location::Bundled) if !may_take_name(&name, config.plugin(&name)) => Some(format!(
                 "a bundled plugin has that name. Rename the file, or set `replace = true` under [plugins.{name}] in {}",

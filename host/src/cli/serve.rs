@@ -37,16 +37,17 @@ pub struct Args {
     #[arg(long, value_name = "ADDR", num_args = 0..=1, default_missing_value = "8000", value_parser = address)]
     http: Option<SocketAddr>,
 
-    /// How long a question may go unanswered
+    /// How long to wait for the answer to a plugin's question
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
     question_timeout: Duration,
 
-    /// Once stdin closes, how long to wait for the next call to finish [default: 5s] and for stdout to be read
-    /// [default: 30s]. Over HTTP, how long calls get after a signal [default: 30s]
+    /// After stdin closes, how long to wait for the next call to finish [default: 5s] and for the client to read stdout
+    /// [default: 30s]. Over HTTP, how long running calls may continue after a shutdown signal [default: 30s]
     #[arg(long, value_name = "TIME", value_parser = duration)]
     shutdown_timeout: Option<Duration>,
 
-    /// The most memory for one parsed request, and over HTTP for all requests and unsent replies [default: 128MiB]
+    /// Memory limit for one parsed request. Over HTTP, it also limits all requests and unsent replies together
+    /// [default: 128MiB]
     #[arg(long, value_name = "SIZE", value_parser = size, default_value_t = DEFAULT_REQUEST_MEMORY, hide_default_value = true)]
     max_request_memory: usize,
 
@@ -61,35 +62,36 @@ pub struct Args {
 #[command(next_help_heading = "HTTP")]
 #[group(requires = "http", multiple = true)]
 struct HttpFlags {
-    /// Require the bearer token in this file. Or set CUBBY_TOKEN
+    /// Require the bearer token in this file. You can set CUBBY_TOKEN instead
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
 
-    /// Sign paused calls with the key in this file, which replicas share. Or set CUBBY_STATE_KEY
+    /// Sign the state of paused calls with the key in this file. Replicas must share the key. You can set
+    /// CUBBY_STATE_KEY instead
     #[arg(long, value_name = "FILE")]
     state_key_file: Option<PathBuf>,
 
-    /// Answer to this host name too (repeatable)
+    /// Also accept requests for this host name (repeatable)
     #[arg(long, value_name = "NAME", value_parser = host_name)]
     allow_host: Vec<String>,
 
-    /// Let web pages from this origin call, such as https://app.example.com (repeatable)
+    /// Accept requests from web pages at this origin, such as https://app.example.com (repeatable)
     #[arg(long, value_name = "ORIGIN", value_parser = origin)]
     allow_origin: Vec<Origin>,
 
-    /// End a session that has been unused for this long
+    /// Close a session that has been idle for this long
     #[arg(long, value_name = "TIME", default_value = "30m", value_parser = duration)]
     idle_timeout: Duration,
 
-    /// The most sessions at once
+    /// Maximum number of open sessions
     #[arg(long, value_name = "N", default_value = "1000", value_parser = count())]
     max_sessions: usize,
 
-    /// The most open streams of change notices
+    /// Maximum number of open notification streams
     #[arg(long, value_name = "N", default_value = "1000", value_parser = count())]
     max_streams: usize,
 
-    /// The most requests running or queued
+    /// Maximum number of requests that are running or queued
     #[arg(long, value_name = "N", default_value = "512", value_parser = count())]
     max_requests: usize,
 }

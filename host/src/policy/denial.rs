@@ -75,7 +75,7 @@ impl Denial {
                     let name = if let [only] = names { only.as_str() } else { "NAME" };
                     command(verb, &["--secret", name, "--host", host.as_str()].map(String::from))
                 };
-                let mut text = format!("{refusal}. Any of these secrets could be the one: {}.", listed(secrets));
+                let mut text = format!("{refusal}. The missing secret could be any of these: {}.", listed(secrets));
                 if !logins.is_empty() {
                     text += &format!("\nFor {}, the user can run: {}", listed(logins), for_one("login", logins));
                 }
@@ -86,8 +86,8 @@ impl Denial {
                 text
             }
             Remedy::Replace { secret, host, purpose } => format!(
-                "Cubby sent the secret {secret} to {host}, which answered 401. The plugin {plugin} says of that secret: \
-                 \"{purpose}\". If its value is wrong, the user can replace it with: {}",
+                "Cubby sent the secret {secret} to {host}, which answered 401. The plugin {plugin} describes that \
+                 secret as \"{purpose}\". If its value is wrong, the user can replace it with: {}",
                 command("grant", &["--secret".into(), secret.clone()])
             ),
             Remedy::Login { cause, arguments } => {

@@ -15,9 +15,9 @@ const MAX_ROOTS: usize = 32;
 enum RootRefusal {
     #[error("it is not the file:// URI of a path on this machine")]
     NotLocal,
-    #[error("it is the top of a file system. Open a project's own folder")]
+    #[error("it is the root of a file system. Open a project folder instead")]
     Top,
-    #[error("it is or holds the home folder. Open a project's own folder")]
+    #[error("it is or contains the home folder. Open a project folder instead")]
     Home,
     #[error(transparent)]
     Path(#[from] PathRefusal),

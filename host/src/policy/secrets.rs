@@ -39,7 +39,7 @@ impl SecretGrant {
         match self.placement {
             Placement::Certificate => {
                 let is_whole = text.contains("BEGIN CERTIFICATE") && text.contains("PRIVATE KEY");
-                ensure!(is_whole, "{source} must hold both a certificate and its key, as PEM");
+                ensure!(is_whole, "{source} must contain both a certificate and its key, as PEM");
                 trim(text, source)
             }
             Placement::Aws(_) => trim(text, source),
@@ -214,14 +214,14 @@ impl fmt::Display for SecretSource {
 
 fn tidy(text: &str, source: &dyn fmt::Display) -> Result<String> {
     let value = trim(text, source)?;
-    ensure!(!value.contains(char::is_control), "{source} must hold the secret alone, on one line");
+    ensure!(!value.contains(char::is_control), "{source} must contain only the secret, on one line");
     Ok(value)
 }
 
 fn trim(text: &str, source: &dyn fmt::Display) -> Result<String> {
     let value = text.trim_start_matches('\u{feff}').trim();
     ensure!(!value.is_empty(), "{source} is empty");
-    ensure!(value.len() as u64 <= MAX_SECRET_BYTES, "{source} holds more than {MAX_SECRET_BYTES} bytes");
+    ensure!(value.len() as u64 <= MAX_SECRET_BYTES, "{source} is longer than {MAX_SECRET_BYTES} bytes");
     Ok(value.into())
 }
 

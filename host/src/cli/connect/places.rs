@@ -26,7 +26,9 @@ pub fn socket(places: &[String]) -> Result<PathBuf> {
     match existing.into_iter().next() {
         Some(path) => Ok(path),
         None if places.is_empty() => bail!("pass its address with --url"),
-        None => bail!("there is no socket at {}. Start the service, or pass its socket with --socket", places.join(", ")),
+        None => {
+            bail!("there is no socket at {}. Start the service, or pass its socket with --socket", places.join(", "))
+        }
     }
 }
 

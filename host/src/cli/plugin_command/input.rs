@@ -60,7 +60,7 @@ fn is_stdin(typed: &Path) -> bool {
 impl Input {
     /// Each pipe's copy is made, and is empty so far.
     pub fn new(typed: &[PathBuf]) -> Result<Self> {
-        ensure!(typed.iter().filter(|path| is_stdin(path)).count() <= 1, "standard input can be named only once");
+        ensure!(typed.iter().filter(|path| is_stdin(path)).count() <= 1, "standard input can be passed only once");
         let mut input = Self::default();
         let mut real_paths = HashSet::new();
         for path in typed {
@@ -139,7 +139,7 @@ fn ensure_some_can_be_read(paths: &[PathBuf]) -> Result<()> {
     };
     match paths.first() {
         Some(first) if paths.iter().all(is_forbidden) => {
-            bail!("cannot read {}: permission denied. Run this as a user who can", first.display())
+            bail!("cannot read {}: permission denied. Run this as a user who can read it", first.display())
         }
         _ => Ok(()),
     }

@@ -59,7 +59,7 @@ async fn run_to_end(command: &PluginCommand, request: &Request) -> Result<()> {
         plugin.permissions().check_read(path).with_context(|| format!("cannot grant {}", path.display()))?;
     }
     let tool = Tool::by_own_name(&plugin, &request.tool).with_context(|| {
-        format!("the tool {} is left out. `cubby inspect {}` says why", request.tool, command.plugin)
+        format!("the tool {} was not loaded. Run `cubby inspect {}` to see why", request.tool, command.plugin)
     })?;
     let mut calls = Calls {
         command,
@@ -81,7 +81,7 @@ async fn run_to_end(command: &PluginCommand, request: &Request) -> Result<()> {
     match tokio::time::timeout(SLOW_INPUT, &mut copied).await {
         Ok(outcome) => outcome?,
         Err(_) => {
-            let remedy = if command.info.follow.is_some() { " If it never does, use --follow." } else { "" };
+            let remedy = if command.info.follow.is_some() { " For input that never ends, use --follow." } else { "" };
             hint(&format!("Reading the input until it ends.{remedy}"));
             copied.await?;
         }
@@ -171,7 +171,7 @@ impl Calls<'_> {
             bail!("{}", name_flags(&texts.join("\n"), &self.command.info));
         }
         let next = result.extra.get("next").map(NextCall::deserialize).transpose();
-        let next = next.with_context(|| format!("the plugin {} gave a malformed `next`", self.command.plugin))?;
+        let next = next.with_context(|| format!("the plugin {} returned a malformed `next`", self.command.plugin))?;
         let reader = self.printer.print(result).await?;
         Ok(next.filter(|_| reader == Reader::Present))
     }
@@ -182,7 +182,7 @@ fn still_leads_there(link: &PathGrant) -> bool {
     let is_same = !link.path.exists() || paths::real(&link.path) == link.real;
     if !is_same {
         terminal::warn(&format!(
-            "{} now leads elsewhere, and only {} is followed. To follow new files too, name their folder.",
+            "{} now points to another file, and only {} is followed. To follow new files too, pass their folder.",
             link.path.display(),
             link.real.display()
         ));

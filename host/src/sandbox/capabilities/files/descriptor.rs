@@ -20,7 +20,7 @@ use crate::paths;
 type Fd = Resource<Descriptor>;
 
 const FOLLOW: PathFlags = PathFlags::SYMLINK_FOLLOW;
-const NO_LINKS: &str = "a link could lead another program out of the grant";
+const NO_LINKS: &str = "another program could follow a link to a file outside the grant";
 
 /// What the table holds for a directory-entry-stream.
 struct Listing(Box<dyn Iterator<Item = FsResult<DirectoryEntry>> + Send>);

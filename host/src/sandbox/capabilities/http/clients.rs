@@ -149,7 +149,7 @@ struct Resolver {
 pub enum LookupError {
     #[error("the name was not found")]
     NotFound,
-    #[error("the name leads only to private addresses")]
+    #[error("the name resolves only to private addresses")]
     Private,
 }
 
