@@ -187,7 +187,8 @@ def plugin_is_added_and_replaced_while_a_server_runs(trial: Trial) -> None:
         trial.add("echo", "changing")
         client.wait_for("echo")
         assert client.call("echo", text="héllo 日志") == "héllo 日志"
-        trial.add("rogue", "changing")
+        shutil.copy(FIXTURES / "rogue.wasm", trial.home)
+        trial.run("update", "changing", "--from", trial.spell("rogue.wasm"), "--yes")
         client.wait_for("files")
         trial.run("remove", "changing")
 
@@ -270,7 +271,7 @@ def calls_are_audited(trial: Trial) -> None:
 
 @check
 def install_and_doctor(trial: Trial) -> None:
-    trial.run("install", "cursor", "--", "--logs", trial.spell("Shop Logs"))
+    trial.run("install", "cursor", "--logs", trial.spell("Shop Logs"))
     entry = json.loads((trial.home / ".cursor/mcp.json").read_text())["mcpServers"]["cubby"]
     assert trial.spell("Shop Logs") in entry["args"], entry
     has(trial.run("doctor"), "Cursor")

@@ -21,6 +21,7 @@ mod notes;
 pub use self::attached::attach_files;
 pub use self::call::profile::Profile;
 pub use self::call::run::Report;
+#[cfg(unix)]
 pub use self::capabilities::files::claim_descriptors;
 pub use self::capabilities::http::ConnectionFailure;
 pub use self::capabilities::store::{StoreFile, damaged_stores};
