@@ -16,6 +16,14 @@ pub fn windowless(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Gives a [`windowless`] command the lowest priority. Its own children inherit that.
+#[cfg(windows)]
+pub fn lower_priority(command: &mut Command) {
+    const IDLE_PRIORITY_CLASS: u32 = 0x40;
+    // The flags replace those that were set before.
+    command.creation_flags(CREATE_NO_WINDOW | IDLE_PRIORITY_CLASS);
+}
+
 /// A command that Ctrl-C in Cubby's terminal does not interrupt.
 pub fn uninterrupted(program: impl AsRef<OsStr>) -> Command {
     // On Windows, a windowless process has a hidden console of its own, so it receives no Ctrl-C.

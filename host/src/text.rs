@@ -49,7 +49,7 @@ pub fn size(bytes: u64) -> String {
 
 /// Quotes a word for the user's shell, since a plugin chooses the paths that it is refused.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let plain = |c: char| c.is_alphanumeric() || "_-./:=".contains(c);
+    let plain = |c: char| c.is_alphanumeric() || "_-./:=".contains(c) || (cfg!(windows) && c == '\\');
     if !word.is_empty() && word.chars().all(plain) {
         return word.into();
     }

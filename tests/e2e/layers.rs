@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::support::repo;
 
 /// Lowest first. A module may import only those before it.
-const HOST_LAYERS: [&str; 19] = [
+const HOST_LAYERS: [&str; 20] = [
     "text",
     "paths",
     "write_error",

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime};
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
 
-use crate::files::{FileLock, create_private, temporary_file};
+use crate::files::{FileLock, create_private, persist, temporary_file};
 use crate::write_error;
 
 const LOCK_FILE: &str = "precompile.lock";
@@ -61,7 +61,7 @@ impl Cache {
         let mut file = temporary_file(&self.0)?;
         file.write_all(contents)?;
         file.write_all(&checksum_of(name, contents))?;
-        file.persist(self.0.join(name))?;
+        persist(file, &self.0.join(name))?;
         self.prune()
     }
 

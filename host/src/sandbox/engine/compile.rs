@@ -14,6 +14,7 @@ use super::error::LoadError;
 use super::features;
 use super::settings::{Layout, config};
 use crate::paths::this_binary;
+use crate::process;
 use crate::sandbox::faults::is_out_of_memory;
 use crate::text::shorten;
 
@@ -54,7 +55,7 @@ pub async fn compile(component: &[u8], layout: Layout, time_limit: Duration) -> 
 
 /// The child has pipes for all three streams, and is killed when it is dropped.
 pub(super) fn this_binary_as_child() -> io::Result<Command> {
-    let mut command = Command::new(this_binary()?);
+    let mut command = process::windowless(this_binary()?);
     command.env("RUST_BACKTRACE", "0");
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     Ok(command)

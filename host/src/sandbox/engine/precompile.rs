@@ -93,9 +93,7 @@ pub async fn precompile(cache: &Cache, sources: &[&ComponentSource], urgency: Ur
     command.arg("__precompile").stdout(Stdio::null());
     #[cfg(windows)]
     if urgency == Urgency::Idle {
-        // Its own children inherit this class.
-        const IDLE_PRIORITY_CLASS: u32 = 0x40;
-        command.creation_flags(IDLE_PRIORITY_CLASS);
+        crate::process::lower_priority(&mut command);
     }
     let mut child = command.spawn()?;
     let mut stdin = child.stdin.take().ok_or(io::Error::from(io::ErrorKind::BrokenPipe))?;

@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use wasmtime::Engine;
 
-use super::settings::{Layout, config, pool};
+use super::settings::{Layout, allocation, config};
 use super::source::ComponentSource;
 use super::threads::GuestThreads;
 
@@ -30,7 +30,7 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn start() -> Result<Self> {
-        let (engine, layout) = match Engine::new(config(Layout::Pooled).allocation_strategy(pool())) {
+        let (engine, layout) = match Engine::new(config(Layout::Pooled).allocation_strategy(allocation())) {
             Ok(engine) => (engine, Layout::Pooled),
             Err(error) => {
                 tracing::info!("no room for the instance pool, so calls will be slower: {error:#}");

@@ -43,8 +43,8 @@ pub fn config(layout: Layout) -> Config {
     config
 }
 
-/// Has room for every instance to be as large as any may be, so no plugin can starve another.
-pub fn pool() -> InstanceAllocationStrategy {
+/// The pool has room for every instance to be as large as any may be, so no plugin can starve another.
+pub fn allocation() -> InstanceAllocationStrategy {
     // wasmtime maps the whole table pool as writable. Windows charges all 4.27 GiB of it to the system's commit limit.
     if cfg!(windows) {
         return InstanceAllocationStrategy::OnDemand;
