@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
 from typing import Any
+from urllib.parse import quote
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 TIMEOUT = 300
@@ -53,6 +54,10 @@ class Trial:
         """A path in the home folder, as the system under test writes it."""
         path = self.home / name
         return str(PureWindowsPath("C:/", path.relative_to(self.drive))) if self.drive else str(path)
+
+    def as_guest(self, name: str) -> str:
+        """The same path as a plugin sees it. A plugin cannot split a path at backslashes to find its parent."""
+        return "/" + self.spell(name).replace("\\", "/").lstrip("/")
 
     def other_case(self, name: str) -> str:
         ignores_case = self.is_windows or sys.platform == "darwin"
@@ -111,8 +116,9 @@ class Client:
         assert server.stdin and server.stdout
         self.requests = server.stdin
         self.replies = server.stdout
+        self.roots: list[str] = []
         info = {"name": "smoke", "version": "1"}
-        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=info)
+        self.request("initialize", protocolVersion="2025-06-18", capabilities={"roots": {}}, clientInfo=info)
         self.send(method="notifications/initialized")
 
     def send(self, **message: object) -> None:
@@ -123,7 +129,9 @@ class Client:
         self.send(id=1, method=method, params=params)
         for line in self.replies:
             reply = json.loads(line)
-            if "id" in reply:
+            if reply.get("method") == "roots/list":
+                self.send(id=reply["id"], result={"roots": [{"uri": uri} for uri in self.roots]})
+            elif "id" in reply:
                 assert "result" in reply, reply
                 return reply["result"]
         raise AssertionError("the server closed its output")
@@ -182,6 +190,15 @@ def server_reads_logs_across_a_rotation(trial: Trial) -> None:
 
 
 @check
+def server_reads_the_clients_root(trial: Trial) -> None:
+    trial.run("grant", "logs", "--roots")
+    with trial.serve() as client:
+        # Editors based on VS Code escape the drive's colon.
+        client.roots = ["file://" + quote(trial.as_guest("Shop Logs"))]
+        has(client.call("query_logs"), "payment declined")
+
+
+@check
 def plugin_is_added_and_replaced_while_a_server_runs(trial: Trial) -> None:
     with trial.serve() as client:
         trial.add("echo", "changing")
@@ -196,7 +213,7 @@ def plugin_is_added_and_replaced_while_a_server_runs(trial: Trial) -> None:
 @check
 def plugin_writes_renames_and_deletes(trial: Trial) -> None:
     trial.grant_project()
-    trial.files("make_folders", trial.spell("Project/a/b"))
+    trial.files("make_folders", trial.as_guest("Project/a/b"))
     trial.files("write", trial.spell("Project/a/b/new.txt"), "new")
     trial.files("rename", trial.spell("Project/a/b/new.txt"), trial.spell("Project/Moved.txt"))
     trial.files("remove", trial.spell("Project/Notes.txt"))
@@ -214,7 +231,7 @@ def plugin_reads_a_granted_path_in_another_case(trial: Trial) -> None:
 def plugin_writes_a_long_path(trial: Trial) -> None:
     trial.grant_project()
     folder = "Project" + "/a-long-folder-name" * 16
-    trial.files("make_folders", trial.spell(folder))
+    trial.files("make_folders", trial.as_guest(folder))
     trial.files("write", trial.spell(f"{folder}/deep.txt"), "far down")
     has(trial.files("read", trial.spell(f"{folder}/deep.txt")), "far down")
 
@@ -222,7 +239,7 @@ def plugin_writes_a_long_path(trial: Trial) -> None:
 @check
 def root_leads_to_the_grants(trial: Trial) -> None:
     trial.grant_project()
-    first_name = trial.spell("Project").replace("\\", "/").lstrip("/").split("/")[0]
+    first_name = trial.as_guest("Project").split("/")[1]
     assert first_name in trial.files("list", "/").splitlines()[0].split()
     trial.files("list", "/no-such-folder", fails=True)
 
@@ -251,6 +268,14 @@ def project_config_cannot_be_written_by_another_name(trial: Trial) -> None:
     for name in [".MCP.JSON", ".mcp.json.", ".mcp.json::$DATA"]:
         trial.files("write", trial.spell(f"Project/{name}"), "changed", fails=True)
     assert (trial.home / "Project/.mcp.json").read_text() == "{}"
+
+
+@check
+def unsupported_paths_are_explained(trial: Trial) -> None:
+    wildcard = trial.run("logs", trial.spell("Shop Logs/*.log"), fails=True)
+    has(wildcard, "wildcards are not expanded" if trial.is_windows else "does not exist")
+    stream = trial.run("logs", trial.spell("Shop Logs/App.log") + ":stream", fails=True)
+    has(stream, "App.log:stream")
 
 
 @check

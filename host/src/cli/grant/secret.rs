@@ -12,8 +12,7 @@ use crate::cli::{offer, terminal};
 use crate::model::{AccessKind, AccessRequest, Placement};
 use crate::paths;
 use crate::policy::{Allowed, HostPattern, Origin, Scope, SecretGrant, SecretSource, TokenCommand};
-use crate::text::one_line;
-use crate::text::split_words;
+use crate::text::{one_line, split_words};
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Secrets")]
