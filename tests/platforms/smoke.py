@@ -231,7 +231,7 @@ def plugin_reads_a_granted_path_in_another_case(trial: Trial) -> None:
 def plugin_writes_a_long_path(trial: Trial) -> None:
     trial.grant_project()
     folder = "Project" + "/a-long-folder-name" * 16
-    trial.files("make_folders", trial.as_guest(folder))
+    (trial.home / folder).mkdir(parents=True)
     trial.files("write", trial.spell(f"{folder}/deep.txt"), "far down")
     has(trial.files("read", trial.spell(f"{folder}/deep.txt")), "far down")
 
@@ -264,10 +264,12 @@ def protected_paths_are_refused_in_another_case(trial: Trial) -> None:
 @check
 def project_config_cannot_be_written_by_another_name(trial: Trial) -> None:
     trial.grant_project()
-    trial.write("Project/.mcp.json", "{}")
+    # At the top of the granted folder, the file would cancel the whole grant.
+    trial.write("Project/app/.mcp.json", "{}")
+    trial.files("write", trial.spell("Project/app/other.json"), "changed")
     for name in [".MCP.JSON", ".mcp.json.", ".mcp.json::$DATA"]:
-        trial.files("write", trial.spell(f"Project/{name}"), "changed", fails=True)
-    assert (trial.home / "Project/.mcp.json").read_text() == "{}"
+        trial.files("write", trial.spell(f"Project/app/{name}"), "changed", fails=True)
+    assert (trial.home / "Project/app/.mcp.json").read_text() == "{}"
 
 
 @check

@@ -34,7 +34,7 @@ pub enum PathRefusal {
     Missing,
     #[error("it is neither a regular file nor a folder")]
     SpecialFile,
-    #[error(r"it is not an ordinary path on a drive, such as C:\logs. For a network share, grant a mapped drive")]
+    #[error(r"it is not an ordinary path on a local drive, such as C:\logs. Copy the files to a local drive")]
     NotPlain,
     #[error(transparent)]
     Io(std::io::Error),
@@ -204,10 +204,9 @@ impl Permissions {
     }
 
     fn resolve_path(&self, path: &Path, writable: bool) -> Result<Vec<PathGrant>, PathRefusal> {
-        if !paths::is_plain(path) {
-            return Err(PathRefusal::NotPlain);
-        }
-        let granted = paths::real(path);
+        // A mapped drive resolves to a network share, where wasmtime-wasi cannot list, create or rename.
+        let granted = paths::is_plain(path).then(|| paths::real(path));
+        let granted = granted.filter(|real| paths::is_plain(real)).ok_or(PathRefusal::NotPlain)?;
         self.protected.check(&granted, writable)?;
         let parts = self.asked_within(&granted, writable);
         if parts.is_empty() {

@@ -34,7 +34,7 @@ pub fn is_guest_root(path: &Path) -> bool {
 /// The part of a host path that is below one of the guest's folders.
 pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
     if cfg!(windows) && is_guest_root(folder) {
-        return paths::is_plain(path).then_some(path);
+        return Some(path);
     }
     path.strip_prefix(folder).ok()
 }

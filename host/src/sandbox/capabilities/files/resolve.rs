@@ -82,15 +82,12 @@ impl FilesView<'_> {
     /// file system knows which spellings are the same path.
     fn spelled_as_granted(&self, path: PathBuf) -> PathBuf {
         let permissions = &self.files.call.plugin.permissions;
-        if permissions.path(&path, false).is_some() || self.ways_to_grants(&path).is_some() {
+        let is_visible = |path: &Path| permissions.path(path, false).is_some() || self.ways_to_grants(path).is_some();
+        if is_visible(&path) {
             return path;
         }
         let real = if path.is_symlink() { paths::real_up_to_name(&path) } else { paths::real(&path) };
-        match permissions.path(&real, false) {
-            Some((index, rest)) => permissions.paths()[index].path.components().chain(rest.components()).collect(),
-            None if paths::is_plain(&real) && self.ways_to_grants(&real).is_some() => real,
-            None => path,
-        }
+        if is_visible(&real) { real } else { path }
     }
 
     /// For a folder above a grant, the names in it that lead to grants, and whether each is a folder.
