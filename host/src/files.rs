@@ -52,7 +52,9 @@ impl StagedFile {
 
     pub fn commit(self) -> Result<()> {
         let Self { file, target } = self;
-        persist(file, &target).with_context(|| format!("cannot write {}", target.display()))?;
+        persist(file, &target)
+            .map_err(|error| write_error::explain(&target, error))
+            .with_context(|| format!("cannot write {}", target.display()))?;
         // The rename lasts only once the folder is on disk. It has been made either way, so this is no failure.
         #[cfg(unix)]
         if let Some(folder) = target.parent() {

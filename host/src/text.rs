@@ -60,6 +60,10 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
 /// The shell may be cmd or PowerShell. Only double quotes work in both, and no escape does, so a character that either
 /// shell would expand or take for a quote becomes `?`.
 fn quote_for_windows(word: &str) -> String {
+    // An editor's variable must survive. PowerShell needs single quotes for that, and this word is harmless in cmd.
+    if word.contains("${") && word.chars().all(|c| c.is_alphanumeric() || r"_-./:=\${}".contains(c)) {
+        return format!("'{word}'");
+    }
     let word = word.replace(['"', '“', '”', '„', '$', '`', '%'], "?");
     // A single backslash would escape the closing quote.
     let last_backslashes = &word[word.trim_end_matches('\\').len()..];
@@ -98,6 +102,8 @@ mod tests {
     #[test]
     fn a_word_is_quoted_for_both_cmd_and_powershell() {
         assert_eq!(quote_for_windows(r"C:\R&D logs\it's.log"), r#""C:\R&D logs\it's.log""#);
+        assert_eq!(quote_for_windows("${workspaceFolder}/logs"), "'${workspaceFolder}/logs'");
+        assert_eq!(quote_for_windows("${a}&calc"), r#""?{a}&calc""#);
         assert_eq!(quote_for_windows(r"D:\"), r#""D:\\""#);
         assert_eq!(quote_for_windows("a\" $(b) `c %D% ”"), r#""a? ?(b) ?c ?D? ?""#);
     }

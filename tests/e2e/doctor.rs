@@ -123,6 +123,6 @@ fn only_the_structured_status_is_read_and_a_server_without_one_is_not_called_hea
         "denials": [],
     });
     set_canned_server(&scratch, json!({"content": prose, "structuredContent": status}));
-    let parts = ["in the data", "slow is still compiling", "variables were not checked", "Found 1 problem."];
+    let parts = ["in the data", "slow is still compiling", "variables were not checked", "Found 2 problems."];
     assert_finds(doctor(&scratch, &[]), &parts);
 }

@@ -150,9 +150,28 @@ fn a_secrets_file_and_command_are_tried() {
 
 #[cfg(unix)]
 #[test]
+fn only_doctor_can_run_a_token_command_and_it_never_shows_the_arguments() {
+    let scratch = tickets(&token_from("command = ['/bin/sh', '-c', 'touch ran; echo token', 'hunter2']"));
+    let status = scratch.serve(&["--no-bundled"]).call("cubby_status", json!({"check": true}));
+    assert!(status["structuredContent"].get("setup").is_none());
+    assert!(!scratch.path("user/ran").exists());
+
+    scratch.run(&["install", "cursor", "--no-bundled"]).success();
+    let report = doctor(&scratch, "cursor").output().unwrap();
+    let report = String::from_utf8_lossy(&report.stdout);
+    assert_has(&report, &["available from the output of /bin/sh"]);
+    assert!(scratch.path("user/ran").exists() && !report.contains("hunter2"), "{report}");
+
+    configure(&scratch, &token_from("command = ['/bin/sh', '-c', 'exit 3', 'hunter2']"));
+    assert!(!problems(&mut doctor(&scratch, "cursor")).contains("hunter2"));
+}
+
+#[cfg(unix)]
+#[test]
 fn a_check_that_hangs_is_named_and_the_others_still_report() {
     let scratch = tickets(&token_from("command = ['/bin/sleep', '60']"));
-    let mut client = scratch.install("fetch").serve(&["--no-bundled"]);
+    let mut serve = scratch.install("fetch").command(&["serve", "--no-bundled"]);
+    let mut client = crate::support::Client::connect(serve.env("CUBBY_DOCTOR", "1"));
     let result = client.call("cubby_status", json!({"check": true, "check_timeout_ms": 200}));
     let findings = result["structuredContent"]["setup"]["findings"].to_string();
     assert_has(&findings, &["did not finish within 200ms", "cubby grant fetch --host HOST"]);

@@ -191,7 +191,7 @@ fn standard_input_is_copied_within_a_limit_and_the_copy_is_deleted() {
     };
     assert_eq!(run("one\ntwo\n", &["--from", "1"]).success(), "> two\n");
     assert!(run("", &["--grants"]).success().ends_with("stdin\n"));
-    assert_has(&run(&"a\n".repeat(1 << 20), &["--max-input", "1MiB"]).failure(), &["more than 1 MiB", "--max-input"]);
+    assert_has(&run(&"a\n".repeat(1 << 20), &["--max-input", "1MiB"]).failure(), &["larger than 1 MiB", "--max-input"]);
     assert!(copies(&scratch).is_empty());
 }
 

@@ -1,4 +1,4 @@
-//! `cubby_status`, the host's one tool. It only reads: no tool can load a plugin or grant anything.
+//! `cubby_status`, the host's one tool. No tool can load a plugin or grant anything.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;

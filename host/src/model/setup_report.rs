@@ -17,6 +17,8 @@ pub struct SetupFinding {
     pub plugin: Option<String>,
     pub level: FindingLevel,
     pub message: String,
+    /// Whether the plugin's own check found it, and not Cubby.
+    pub is_from_plugin: bool,
 }
 
 /// An environment variable that is unset or empty in the server's process.
@@ -60,11 +62,15 @@ impl SetupReport {
     /// conversation pays for.
     pub const CHECK_ARGUMENT: &str = "check";
     pub const TIMEOUT_ARGUMENT: &str = "check_timeout_ms";
+    /// `doctor` sets this for the server that it starts. Other servers ignore those arguments, since a check runs
+    /// programs and contacts hosts, which a model must not be able to ask for.
+    pub const PERMISSION_VARIABLE: &str = "CUBBY_DOCTOR";
     /// The report's key in the tool's structured result.
     pub const KEY: &str = "setup";
 
     pub fn add(&mut self, plugin: Option<&str>, level: FindingLevel, message: impl Into<String>) {
-        self.findings.push(SetupFinding { plugin: plugin.map(Into::into), level, message: message.into() });
+        let plugin = plugin.map(Into::into);
+        self.findings.push(SetupFinding { plugin, level, message: message.into(), is_from_plugin: false });
     }
 
     pub fn append(&mut self, other: Self) {

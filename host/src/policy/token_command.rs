@@ -64,24 +64,25 @@ impl TokenCommand {
         self.program.clone()
     }
 
-    /// What it prints. No error quotes that.
+    /// What it prints. No error quotes that, or its arguments and variables, which may contain a credential too.
     pub async fn run(&self, more_variables: &[(&str, String)]) -> Result<String> {
         let mut command = process::windowless(self.executable());
         command.args(&self.arguments).envs(&self.variables).envs(more_variables.iter().cloned());
         // A project's folder could hold a script or a config of the same name as one that was approved.
         command.current_dir(std::env::home_dir().context("the home folder is unknown")?);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let mut child = command.spawn().with_context(|| format!("cannot start {}", self.program.display()))?;
+        let program = self.program.display();
+        let mut child = command.spawn().with_context(|| format!("cannot start {program}"))?;
         let ended = async { tokio::try_join!(read(child.stdout.take()), read(child.stderr.take()), child.wait()) };
         let Ok(ended) = tokio::time::timeout(TIMEOUT, ended).await else {
             bail!(
-                "`{self}` did not finish within {} s. If it waits for a login, run it in a terminal",
+                "`{program}` did not finish within {} s. If it waits for a login, run it in a terminal",
                 TIMEOUT.as_secs()
             );
         };
         let (output, errors, status) = ended?;
         let cause = errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or("it printed no error message");
-        ensure!(status.success(), "`{self}` failed ({status}): {}", shorten(&one_line(cause), 300));
+        ensure!(status.success(), "`{program}` failed ({status}): {}", shorten(&one_line(cause), 300));
         Ok(output)
     }
 }

@@ -128,7 +128,7 @@ impl PluginCheck<'_> {
     }
 
     fn add_client_need(&mut self, feature: ClientFeature, level: FindingLevel, message: String) {
-        let finding = SetupFinding { plugin: Some(self.plugin.name().into()), level, message };
+        let finding = SetupFinding { plugin: Some(self.plugin.name().into()), level, message, is_from_plugin: false };
         self.report.client_needs.push(ClientNeed { feature, finding });
     }
 }

@@ -12,7 +12,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use super::{Hub, Plugin, Snapshot};
 use crate::config::{Config, Options};
-use crate::model::{ClientId, FindingLevel, MissingVariable, Need, Object, SetupReport};
+use crate::model::{ClientId, Finding, FindingLevel, MissingVariable, Need, Object, SetupFinding, SetupReport};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(25);
 const MAX_TIMEOUT: Duration = Duration::from_secs(3600);
@@ -24,9 +24,9 @@ pub struct SetupCheck {
 }
 
 impl SetupCheck {
-    /// `None` unless these arguments of `cubby_status` ask for one.
+    /// `None` unless these arguments of `cubby_status` ask for one, and `doctor` started this server.
     pub fn requested(arguments: &Object) -> Option<Self> {
-        if arguments.get(SetupReport::CHECK_ARGUMENT)? != true {
+        if arguments.get(SetupReport::CHECK_ARGUMENT)? != true || !is_set(SetupReport::PERMISSION_VARIABLE) {
             return None;
         }
         let millis = arguments.get(SetupReport::TIMEOUT_ARGUMENT).and_then(|value| value.as_u64());
@@ -88,14 +88,20 @@ impl PluginCheck<'_> {
         self.check_variables();
         self.check_secrets().await;
         let own_findings = self.plugin.check(client).await;
-        let is_satisfied = own_findings.iter().all(|finding| finding.level == FindingLevel::Ok);
-        let has_own_findings = !own_findings.is_empty();
-        for finding in own_findings {
-            self.add(finding.level, finding.message);
+        let has_problem = own_findings.iter().any(|finding| finding.level == FindingLevel::Problem);
+        let is_silent = own_findings.is_empty();
+        for Finding { level, message } in own_findings {
+            let plugin = Some(self.plugin.name().to_owned());
+            self.report.findings.push(SetupFinding { plugin, level, message, is_from_plugin: true });
         }
-        // A plugin that complains has probably named the same path already.
-        if is_satisfied {
-            self.check_paths(!has_own_findings).await;
+        // What the plugin has said of its paths is not said again.
+        for finding in self.check_paths().await {
+            if is_silent || (finding.level == FindingLevel::Problem && !has_problem) {
+                self.add(finding.level, finding.message);
+            }
+        }
+        for finding in self.check_hosts().await {
+            self.add(finding.level, finding.message);
         }
     }
 

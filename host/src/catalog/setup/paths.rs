@@ -15,22 +15,23 @@ use crate::tls;
 const MAX_SHOWN: usize = 10;
 
 impl PluginCheck<'_> {
-    /// `confirm` adds a line when all is well.
-    pub(super) async fn check_paths(&mut self, confirm: bool) {
+    pub(super) async fn check_paths(&self) -> Vec<Finding> {
         let granted = self.plugin.permissions().paths().to_vec();
-        let hosts = self.plugin.permissions().network().hosts().to_vec();
         // A path may be on a disk that hangs.
         let look = spawn_blocking(move || {
             let mut findings: Vec<Finding> = granted.iter().filter_map(check_path).take(MAX_SHOWN).collect();
-            if confirm && findings.is_empty() {
+            if findings.is_empty() {
                 findings.extend(confirmation(&granted));
             }
-            findings.extend(hosts.iter().filter_map(check_host));
             findings
         });
-        for finding in look.await.unwrap_or_default() {
-            self.add(finding.level, finding.message);
-        }
+        look.await.unwrap_or_default()
+    }
+
+    /// Looks at the sockets and CA files of the granted hosts.
+    pub(super) async fn check_hosts(&self) -> Vec<Finding> {
+        let hosts = self.plugin.permissions().network().hosts().to_vec();
+        spawn_blocking(move || hosts.iter().filter_map(check_host).collect()).await.unwrap_or_default()
     }
 }
 

@@ -33,37 +33,44 @@ impl PluginCheck<'_> {
 
     async fn check_value(&mut self, name: &str, grant: &SecretGrant) {
         if let Err(error) = self.plugin.profile.try_secret(name, grant).await {
-            let message =
-                format!("The secret {name} is not available: {error:#}.{}", self.secret_remedy(name, grant, true));
+            let message = format!("The secret {name} is not available: {error:#}.{}", self.secret_remedy(name, grant));
             return self.add(FindingLevel::Problem, message);
         }
-        self.add(FindingLevel::Ok, format!("The secret {name} is available from {}.", grant.source));
+        // People share this report, and a command's arguments may contain a credential.
+        let source = match grant.source.command() {
+            Some(command) => format!("the output of {}", command.program.display()),
+            None => grant.source.to_string(),
+        };
+        self.add(FindingLevel::Ok, format!("The secret {name} is available from {source}."));
         if let SecretSource::Command(command) = &grant.source
             && !command.program.is_absolute()
         {
             let message = format!(
                 "The command for the secret {name} is not a full path, and a client's PATH may differ from your shell's.{}",
-                self.secret_remedy(name, grant, false)
+                self.how_to_store_full_path(name)
             );
             self.add(FindingLevel::Warning, message);
         }
     }
 
-    /// A further line for a finding.
-    fn secret_remedy(&self, name: &str, grant: &SecretGrant, has_failed: bool) -> String {
+    /// A further line for a secret that is not available.
+    fn secret_remedy(&self, name: &str, grant: &SecretGrant) -> String {
         match &grant.source {
             // Its errors name their own remedies.
             SecretSource::Kubeconfig(_) => String::new(),
-            SecretSource::Command(command) if which::which(&command.program).is_ok() && has_failed => {
-                "\nRun that command in a terminal. It may need a new login, or a variable that only your shell has."
-                    .into()
-            }
-            SecretSource::Command(_) => format!(
-                "\nGrant it again, which stores the program's full path: {}",
-                self.command("grant", &["--secret", name, "--from-command", "COMMAND"])
+            SecretSource::Command(command) if which::which(&command.program).is_ok() => format!(
+                "\nRun the command in a terminal. It may need a new login, or a variable that only your shell has. \
+                 To see the whole command: {}",
+                self.command("inspect", &[])
             ),
+            SecretSource::Command(_) => self.how_to_store_full_path(name),
             _ => format!("\nTo enter it again: {}", self.command("grant", &["--secret", name])),
         }
+    }
+
+    fn how_to_store_full_path(&self, name: &str) -> String {
+        let command = self.command("grant", &["--secret", name, "--from-command", "COMMAND"]);
+        format!("\nGrant it again, which stores the program's full path: {command}")
     }
 
     /// An expired token is refreshed, which shows whether the provider still accepts the login.

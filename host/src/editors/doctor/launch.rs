@@ -13,6 +13,7 @@ use super::report::Report;
 use super::shell::{self, Shell, variable_key};
 use crate::editors::clients::{Client, Variables, WorkingDirectory};
 use crate::editors::variables::{Reference, editor_variable, expand, references, unknown};
+use crate::model::SetupReport;
 
 /// One server in a client's config.
 #[derive(Deserialize)]
@@ -50,7 +51,14 @@ impl Launch<'_> {
         let mut command = Command::new(found);
         command.args(self.entry.args.iter().map(|word| self.expand(word)).collect::<Result<Vec<_>>>()?);
         command.env_clear().envs(variables).current_dir(folder);
+        command.env(SetupReport::PERMISSION_VARIABLE, "1");
         Ok(command)
+    }
+
+    /// Whether the client asks the user for a part of the command line.
+    pub fn has_prompted_argument(&self) -> bool {
+        let words = [&self.entry.command].into_iter().chain(&self.entry.args);
+        words.flat_map(|word| references(word, self.client)).any(|reference| matches!(reference, Reference::Input))
     }
 
     /// The references in the value that the entry's `env` gives a variable. `None` if it gives none.

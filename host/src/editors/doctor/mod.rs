@@ -82,6 +82,10 @@ impl Check<'_> {
         };
         let reinstall = self.reinstall(&entry.args);
         let launch = Launch { entry: &entry, client: self.client, project: self.project, shell: &Shell::current() };
+        if launch.has_prompted_argument() {
+            let title = self.client.title();
+            return report.warning(format!("This entry was not checked, because {title} asks you for an argument."));
+        }
         for name in launch.doubtful_references() {
             report.warning(format!(
                 "The entry refers to {name}, which is set in your shell. {} may not have your shell's variables when \
@@ -144,7 +148,9 @@ impl Check<'_> {
         match SetupReport::deserialize(&structured[SetupReport::KEY]) {
             Ok(setup) => report_setup(&setup, launch, report),
             Err(_) => report.warning(format!(
-                "Its grants, secrets and variables were not checked. It may be an older build. {reinstall}"
+                "Its grants, secrets and variables were not checked. It may be an older build, or its command may not \
+                 pass on the variable {}. {reinstall}",
+                SetupReport::PERMISSION_VARIABLE
             )),
         }
         if let Some(max_tools) = self.client.setup().max_tools
@@ -187,7 +193,7 @@ fn check_status(status: &Status, report: &mut Report) {
     }
     for plugin in &status.loading {
         report
-            .warning(format!("{plugin} is still compiling, so it was not checked. Try again with a larger --timeout."));
+            .problem(format!("{plugin} is still compiling, so it was not checked. Try again with a larger --timeout."));
     }
     if !status.disabled.is_empty() {
         let names: Vec<_> = status.disabled.iter().map(|plugin| plugin.name.as_str()).collect();

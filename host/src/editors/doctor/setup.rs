@@ -21,8 +21,8 @@ pub fn report_setup(setup: &SetupReport, launch: &Launch, report: &mut Report) {
             format!("{} asks you for {}, so this check ran without it.", launch.client.title(), variable.name);
         add(report, variable.plugin.as_deref(), FindingLevel::Warning, &message);
     }
-    for SetupFinding { plugin, level, message } in &setup.findings {
-        let lacked_input = plugin.is_some() && prompted.iter().any(|variable| variable.plugin == *plugin);
+    for SetupFinding { plugin, level, message, is_from_plugin } in &setup.findings {
+        let lacked_input = *is_from_plugin && prompted.iter().any(|variable| variable.plugin == *plugin);
         let level = if lacked_input && *level == FindingLevel::Problem { FindingLevel::Warning } else { *level };
         add(report, plugin.as_deref(), level, message);
     }

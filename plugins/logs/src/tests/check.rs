@@ -35,7 +35,8 @@ fn a_folder_is_judged_by_the_logs_in_it() {
     assert_only_finding(Level::Ok, &["Found 2 log files in"]);
     let _folder = grant(&[("main.rs", b"fn main() {}")]);
     assert_only_finding(Level::Problem, &["Found no log files in", "main.rs: not a log", "cubby grant logs"]);
-    let _folder = grant(&[("a.log", LINE), ("system.evtx", b"ElfFile\0\0\0\0")]);
+    let event_log = [&b"ElfFile\0"[..], &[1, 0, 0, 0, 0x80, 0, 3, 0].repeat(64)].concat();
+    let _folder = grant(&[("a.log", LINE), ("system.evtx", &event_log)]);
     assert_only_finding(Level::Warning, &["Found 1 log file in", "export the Windows event log"]);
 }
 
