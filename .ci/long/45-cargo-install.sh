@@ -12,11 +12,18 @@ echo "The crate is $(stat -c %s "$work"/package/*.crate) bytes. By default, crat
 mkdir "$work/crate"
 tar -xzf "$work"/package/*.crate -C "$work/crate" --strip-components 1
 
+# Cargo would take one source's build of Cubby for the other's, and compile nothing.
+forget_cubby() {
+    cargo clean --quiet --release --package cubby-mcp --manifest-path "$checkout/Cargo.toml" --target-dir "$build"
+}
+
 cd "$work"
+forget_cubby
 cargo install --locked --path crate --root from-crate --target-dir "$build"
 rm -rf crate
 python3 "$checkout/tests/packages/main_job.py" from-crate/bin/cubby
 
+forget_cubby
 # This installs the last commit, without uncommitted changes.
 cargo install --locked --git "file://$checkout" --rev "$(git -C "$checkout" rev-parse HEAD)" --root from-git \
     --target-dir "$build"
