@@ -1,6 +1,7 @@
 //! Keeps third parties' text harmless and short.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 /// Replaces whatever could steer a terminal. Tabs and line breaks stay.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -68,6 +69,12 @@ fn quote_for_windows(word: &str) -> String {
     // A single backslash would escape the closing quote.
     let last_backslashes = &word[word.trim_end_matches('\\').len()..];
     format!("\"{word}{last_backslashes}\"")
+}
+
+/// The command that creates a folder and any above it.
+pub fn mkdir_command(folder: &Path) -> String {
+    let mkdir = if cfg!(windows) { "mkdir" } else { "mkdir -p" };
+    format!("{mkdir} {}", shell_word(&folder.to_string_lossy()))
 }
 
 /// Splits a command line into words. Returns nothing if a quote is not closed.

@@ -262,3 +262,31 @@ fn a_proxy_or_a_ca_that_only_the_shell_has_is_a_warning_if_a_host_is_granted() {
     scratch.run(&["disable", "tickets"]).success();
     assert_healthy(&mut command);
 }
+
+#[test]
+fn a_write_grant_for_a_folder_that_does_not_exist_says_to_create_it() {
+    let scratch = Scratch::new();
+    let folder = scratch.arg("memory");
+    let granted = scratch.install("rogue").run(&["grant", "rogue", "--write", &folder]);
+    assert_has(&granted.stderr, &["granted as a single file", "mkdir"]);
+    install(&scratch, "cursor");
+    assert_has(&Ran::of(&mut doctor(&scratch, "cursor")).stdout, &["granted as a single file"]);
+
+    let path = format!("path={folder}/graph.jsonl");
+    let write = || scratch.run(&["call", "files", "action=write", &path, "with=a", "--no-bundled"]);
+    let refused = write();
+    assert_has(&(refused.stdout + &refused.stderr), &["granted as a single file", "mkdir"]);
+    std::fs::create_dir(&folder).unwrap();
+    write().success();
+}
+
+#[test]
+fn install_says_what_it_replaced_and_doctor_where_a_misspelled_path_is() {
+    let scratch = Scratch::new();
+    let first = scratch.run(&["install", "cursor", "--only", "logs", "--logs", "lgos"]).success();
+    assert_has(&first, &["Added Cubby", "Only Cursor gets", "cubby grant logs --read"]);
+    assert_has(&problems(&mut doctor(&scratch, "cursor")), &["lgos comes from a flag in the client's entry"]);
+    let second = scratch.run(&["install", "cursor", "--only", "logs"]);
+    assert_has(&second.stdout, &["Updated Cubby"]);
+    assert_has(&second.stderr, &["replaces the earlier arguments", "lgos"]);
+}

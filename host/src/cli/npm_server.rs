@@ -14,6 +14,7 @@ use crate::install::npm::{ARGUMENTS, Spec, is_variable_name, looks_secret};
 use crate::model::{AccessKind, Manifest, Object};
 use crate::paths;
 use crate::policy::{HostPattern, Origin};
+use crate::text::mkdir_command;
 
 /// For a flag that names a variable. clap's own error would repeat a value that was given by mistake.
 pub fn check_variable(flag: &str, name: &str) -> Result<()> {
@@ -110,9 +111,10 @@ pub fn ungranted_hosts(held: &PluginConfig) -> Vec<HostPattern> {
 pub fn ungranted_paths(held: &PluginConfig) -> Vec<PathBuf> {
     let mut found = Vec::new();
     for path in values(held).map(Path::new) {
-        // A file that the server has yet to make is named by its folder, which a path such as /api has not.
-        let is_on_disk =
-            path.exists() || path.parent().is_some_and(|folder| folder.parent().is_some() && folder.is_dir());
+        // A file that the server has yet to create has an existing folder above it, and a path such as /api has none.
+        let levels = if path.extension().is_some() { usize::MAX } else { 1 };
+        let mut folders = path.ancestors().skip(1).take(levels);
+        let is_on_disk = path.exists() || folders.any(|folder| folder.parent().is_some() && folder.is_dir());
         let is_granted =
             held.read.iter().chain(&held.write).any(|grant| paths::real(path).starts_with(paths::real(grant)));
         if path.is_absolute() && is_on_disk && !is_granted && !found.iter().any(|other| other == path) {
@@ -124,9 +126,16 @@ pub fn ungranted_paths(held: &PluginConfig) -> Vec<PathBuf> {
 
 /// A command for each path that the server will probably need.
 pub fn path_commands(name: &str, held: &PluginConfig, options: &Options) -> Vec<String> {
-    let command = |path: &PathBuf| match path.exists() {
-        true => options.command(&["grant", name, "--read", &path.to_string_lossy()], None) + "   (or --write)",
-        false => options.command(&["grant", name, "--write", &place_for_new_file(path).to_string_lossy()], None),
+    let command = |path: &PathBuf| {
+        if path.exists() {
+            return options.command(&["grant", name, "--read", &path.to_string_lossy()], None) + "   (or --write)";
+        }
+        let place = place_for_new_file(path);
+        let grant = options.command(&["grant", name, "--write", &place.to_string_lossy()], None);
+        if place == path || place.exists() {
+            return grant;
+        }
+        format!("{} && {grant}", mkdir_command(place))
     };
     ungranted_paths(held).iter().map(command).collect()
 }

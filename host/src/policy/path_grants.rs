@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::text::mkdir_command;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PathGrant {
     /// As the user wrote it.
@@ -14,6 +16,15 @@ pub struct PathGrant {
 }
 
 impl PathGrant {
+    /// A path that does not exist is granted as one file, though the user may have meant a folder.
+    pub fn missing_folder_advice(path: &Path) -> String {
+        let mkdir = mkdir_command(path);
+        format!(
+            "{} does not exist, so it is granted as a single file. If it should be a folder, create it with `{mkdir}`",
+            path.display()
+        )
+    }
+
     /// The part of `path` below this grant, by either of its names. A file has nothing below it.
     pub fn below<'a>(&self, path: &'a Path) -> Option<&'a Path> {
         let rest = path.strip_prefix(&self.path).or_else(|_| path.strip_prefix(&self.real)).ok()?;

@@ -172,6 +172,11 @@ impl Permissions {
         if self.asked_within(&real, write).is_empty() {
             return Denial::unasked(action);
         }
+        let is_missing_folder =
+            |grant: &&PathGrant| !grant.is_folder && real.starts_with(&grant.real) && !grant.real.exists();
+        if let Some(grant) = self.paths().iter().find(is_missing_folder) {
+            return Denial::absolute(action, PathGrant::missing_folder_advice(&grant.path));
+        }
         let to_grant = self.folder_to_suggest(path, write).unwrap_or(path);
         Denial::grantable(action, &[&format!("--{}", verb(write)), &to_grant.to_string_lossy()])
     }

@@ -49,11 +49,11 @@ export function accessRequests(paths, origins) {
         );
     }
     for (const path of paths) {
-        requests.push(optional('read', "It is in the server's settings.", { path }));
-        requests.push(optional('write', "It is in the server's settings.", { path }));
+        requests.push(optional('read', "One of the server's settings names it.", { path }));
+        requests.push(optional('write', "One of the server's settings names it.", { path }));
     }
     for (const host of origins) {
-        requests.push(optional('http', "It is in the server's settings.", { host }));
+        requests.push(optional('http', "One of the server's settings names it.", { host }));
     }
     for (const host of server.hosts) {
         if (!origins.includes(host) && !origins.includes(`https://${host}`)) {

@@ -46,13 +46,21 @@ fn check_flags(options: &Options, config: &Config, report: &mut SetupReport) {
     for name in named {
         let message = if config.plugin(name).enabled == Some(false) {
             let command = options.command(&["enable", name], None);
-            format!("A flag names this plugin, but it is disabled. Enable it with: {command}")
+            format!("A flag in the client's entry names this plugin, but it is disabled. Enable it with: {command}")
         } else if !options.only.is_empty() && !options.only.contains(name) {
             format!("A flag grants it a path, but --only does not list it. Add `--only {name}` to the flags.")
         } else {
             continue;
         };
         report.add(Some(name), FindingLevel::Problem, message);
+    }
+    for (name, path) in options.reads.iter().filter(|(_, path)| !path.exists()) {
+        let message = format!(
+            "The missing path {} comes from a flag in the client's entry. If it is misspelled, run `cubby install` \
+             again with the correct path.",
+            path.display()
+        );
+        report.add(Some(name), FindingLevel::Warning, message);
     }
 }
 

@@ -53,8 +53,12 @@ fn check_path(grant: &PathGrant) -> Option<Finding> {
         Err(error) => return problem(format!("Cubby cannot read {path}: {error}. Give your user read access to it.")),
     };
     if grant.writable {
-        let error = check_writable(existing).err()?;
-        return problem(format!("Cubby cannot write to {path}: {error}. Give your user write access to it."));
+        if let Err(error) = check_writable(existing) {
+            return problem(format!("Cubby cannot write to {path}: {error}. Give your user write access to it."));
+        }
+        let may_be_meant_as_folder = !grant.real.exists() && grant.real.extension().is_none();
+        let message = format!("{}.", PathGrant::missing_folder_advice(&grant.path));
+        return may_be_meant_as_folder.then_some(Finding { level: FindingLevel::Warning, message });
     }
     let message = format!("The granted folder {path} is empty. Check that it is the right one.");
     is_empty.then_some(Finding { level: FindingLevel::Warning, message })

@@ -9,13 +9,15 @@ use serde_json::{Map, Value};
 use super::meanwhile;
 use crate::catalog::protected_paths;
 use crate::cli::installed::Installed;
-use crate::cli::{offer, taken_names};
+use crate::cli::{offer, taken_names, terminal};
 use crate::config::{Config, ConfigEdit, grants};
 use crate::files::{create_private, write_atomically};
 use crate::install::Trust;
 use crate::model::{AccessRequest, Methods, Object, Placement};
 use crate::paths;
-use crate::policy::{Allowed, AskedHosts, Grants, HostGrant, HostPattern, Origin, Permissions, Scope, SecretGrant};
+use crate::policy::{
+    Allowed, AskedHosts, Grants, HostGrant, HostPattern, Origin, PathGrant, Permissions, Scope, SecretGrant,
+};
 use crate::text::shell_word;
 
 pub struct Draft<'a> {
@@ -92,7 +94,11 @@ impl<'a> Draft<'a> {
         if path.components().any(|part| part == Component::ParentDir) {
             path = paths::real(&path);
         }
-        self.add(|new| push(if write { &mut new.write } else { &mut new.read }, path))
+        self.add(|new| push(if write { &mut new.write } else { &mut new.read }, path.clone()))?;
+        if !path.exists() {
+            terminal::warn(&format!("note: {}.", PathGrant::missing_folder_advice(&path)));
+        }
+        Ok(())
     }
 
     pub fn add_roots(&mut self) -> Result<()> {

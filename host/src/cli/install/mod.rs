@@ -17,7 +17,7 @@ use self::serve_flags::ServeFlags;
 use super::client_target::Target;
 use super::{precompile, terminal};
 use crate::config::Home;
-use crate::editors::config::Launch;
+use crate::editors::config::{ClientConfig, Launch};
 use crate::text::shell_word;
 
 const EXAMPLES: &str = "\
@@ -57,7 +57,6 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
 
     // The copy comes first, so that the config never names a file that does not exist.
     let is_binary_new = if target.dry_run { binary.preview()? } else { binary.put_in_place()? };
-    let client = target.client.title();
     let path = config.path.display();
     let is_unchanged = edited.is_none() && !is_binary_new;
     match edited {
@@ -65,7 +64,7 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
         None => terminal::print(&format!("Cubby is already in {path}. Nothing changed."))?,
         Some(edited) => {
             if target.apply(&config, &edited)? {
-                terminal::report(&format!("Added Cubby to {path}\n{client} will run: {}", command_line(&launch)));
+                report_entry(&config, &launch);
             }
         }
     }
@@ -102,6 +101,26 @@ fn launch(binary: &Binary, args: Vec<String>, home: &Home) -> Result<Launch> {
     Ok(launch)
 }
 
+fn report_entry(config: &ClientConfig, launch: &Launch) {
+    let client = config.client.title();
+    let earlier = config.cubby_arguments();
+    let action = if earlier.is_some() { "Updated Cubby in" } else { "Added Cubby to" };
+    let command = command_line([&launch.command].into_iter().chain(&launch.args));
+    terminal::report(&format!("{action} {}\n{client} will run: {command}", config.path.display()));
+    if let Some(earlier) = earlier.filter(|earlier| earlier.iter().any(|word| !launch.args.contains(word))) {
+        let earlier = command_line(&earlier);
+        terminal::warn(&format!("warning: that replaces the earlier arguments, which were: {earlier}"));
+    }
+    if let Ok(options) = serve_flags::options(&launch.args)
+        && let Some((plugin, path)) = options.reads.first()
+    {
+        let grant = options.command(&["grant", plugin, "--read", &path.to_string_lossy()], None);
+        terminal::report(&format!(
+            "Only {client} gets the paths in those flags. To use one in a terminal too: {grant}"
+        ));
+    }
+}
+
 fn report_next_steps(target: &Target, binary: &Binary) {
     let mut doctor = format!("{} doctor", path_advice::command_for(binary.path()));
     if let Some(root) = &target.project {
@@ -111,8 +130,8 @@ fn report_next_steps(target: &Target, binary: &Binary) {
     path_advice::report(binary.path());
 }
 
-fn command_line(launch: &Launch) -> String {
-    let words: Vec<_> = [&launch.command].into_iter().chain(&launch.args).map(|word| shell_word(word)).collect();
+fn command_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
+    let words: Vec<_> = words.into_iter().map(|word| shell_word(word)).collect();
     words.join(" ")
 }
 

@@ -75,6 +75,12 @@ impl ClientConfig {
         contents.with_context(|| self.syntax_error())
     }
 
+    /// The arguments in Cubby's entry, if the file has one.
+    pub fn cubby_arguments(&self) -> Option<Vec<String>> {
+        let contents = Value::Object(self.contents().ok()?);
+        serde_json::from_value(contents[self.client.setup().servers_key][SERVER_NAME]["args"].clone()).ok()
+    }
+
     /// The file's text with Cubby's entry set, or `None` if it is that already. Other keys of the entry stay.
     pub fn with_cubby(&self, launch: &Launch) -> Result<Option<String>> {
         let setup = self.client.setup();

@@ -104,6 +104,6 @@ fn layout_warning(files: &[NotUnderstood]) -> String {
         named.push_str(&format!(" and {more} more"));
     }
     format!(
-        "The layout is not understood in {named}, so filters on what is missing pass those entries over. {LAYOUT_REMEDY}"
+        "The layout is not understood in {named}. A filter on time or level skips entries that have none. {LAYOUT_REMEDY}"
     )
 }

@@ -47,7 +47,8 @@ const STATS_FLAGS: [Declared; 5] = [
 ];
 
 /// Advice is worded for a model. These are its phrases that a person needs otherwise, beside the arguments' names.
-const PHRASES: [(&str, &str); 16] = [
+const PHRASES: [(&str, &str); 17] = [
+    ("the warning and `not_understood`", "the warning"),
     ("repeat the query with cursor=", "add --cursor "),
     ("pass since=", "add --since "),
     ("pass `next_cursor` as `cursor`", "add the `cursor` that the answer ends with"),

@@ -130,7 +130,7 @@ pub fn explain(source: &mut dyn Source, filter: &Filter, coverage: &Coverage) ->
     if let Some(empty) = empty.as_mut().filter(|_| !coverage.not_understood.is_empty()) {
         empty.advice.insert_str(
             0,
-            "Do not trust this zero: what you seek may be in a file whose layout is not understood. See the warning and \
+            "Do not trust this zero: what you are looking for may be in a file whose layout is not understood. See the warning and \
              `not_understood`. As far as the logs were understood: ",
         );
     }
@@ -217,7 +217,7 @@ fn find_last_filter(source: &mut dyn Source, filter: &Filter, mut remaining: Vec
     }
     let cause = match remaining.last().map_or("", |step| step.filter) {
         "since" => "Nothing has arrived after `since`.".into(),
-        last => format!("`{last}` removed the last entries."),
+        last => format!("`{last}` removed all the entries that were left."),
     };
     let counts: Vec<String> =
         remaining.iter().map(|step| format!("{} {}", step.filter, draw::number(step.count))).collect();

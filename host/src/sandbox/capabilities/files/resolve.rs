@@ -18,10 +18,9 @@ use crate::paths;
 use crate::policy::{Denial, PathGrant, Relation};
 use crate::sandbox::guest_paths::{below, guest_path, host_path, is_guest_root};
 use crate::sandbox::notes::Probe;
+use crate::text::shell_word;
 
 const MAX_PATH: usize = 4096;
-const ATTACHED_ARE_READ_ONLY: &str = "a plugin's own files are read-only. `cubby set PLUGIN` lists its settings. If a \
-    setting controls where the plugin saves data, the user can set it to a path in a granted folder";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -107,7 +106,12 @@ impl FilesView<'_> {
     /// `flags` says whether a link at the very end of the path is followed.
     pub(super) fn resolve(&mut self, path: &Path, intent: Intent, flags: PathFlags) -> FsResult<Target> {
         if self.attached(path).is_some() {
-            self.files.call.deny(Denial::absolute(format!("write {}", path.display()), ATTACHED_ARE_READ_ONLY));
+            let reason = format!(
+                "a plugin's own files are read-only. `cubby set {}` lists its settings. If a setting controls where the \
+                 plugin saves data, the user can set it to a path in a granted folder",
+                shell_word(&self.files.call.plugin.name)
+            );
+            self.files.call.deny(Denial::absolute(format!("write {}", path.display()), reason));
             return Err(ErrorCode::ReadOnly.into());
         }
         let target = self.beneath_a_grant(path, intent)?;
