@@ -239,3 +239,13 @@ fn a_package_of_the_same_default_name_is_not_handed_anothers_grants() {
     let error = scratch.run(&["add", "npm:@acme/shop-mcp", "--yes"]).failure();
     assert_has(&error, &["belong to npm:@other/shop-mcp", "cubby remove shop"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_file_in_a_folder_that_does_not_exist_gets_a_command_that_creates_the_folder() {
+    let scratch = Scratch::new();
+    Registry::start(&scratch).publish(shop("1.0.0"));
+    let folder = scratch.arg("memory");
+    let added = scratch.run(&["add", "npm:@acme/shop-mcp", "--set", &format!("SHOP_REGION={folder}/graph.jsonl")]);
+    assert_has(&added.success(), &[&format!("mkdir -p {folder} && cubby grant shop --write {folder}\n")]);
+}
