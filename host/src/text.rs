@@ -71,6 +71,19 @@ fn quote_for_windows(word: &str) -> String {
     format!("\"{word}{last_backslashes}\"")
 }
 
+/// Quotes each word, and joins them into a command line.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let words: Vec<String> = words.into_iter().map(|word| shell_word(word.as_ref()).into_owned()).collect();
+    words.join(" ")
+}
+
+/// The known name that is most like `name`, if its similarity, from 0 to 1, is above `threshold`.
+pub fn nearest_name<'a>(name: &str, known: impl Iterator<Item = &'a str>, threshold: f64) -> Option<&'a str> {
+    let scored = known.map(|other| (strsim::jaro_winkler(name, other), other));
+    let (_, nearest) = scored.filter(|(score, _)| *score > threshold).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(nearest)
+}
+
 /// The command that creates a folder and any above it.
 pub fn mkdir_command(folder: &Path) -> String {
     let mkdir = if cfg!(windows) { "mkdir" } else { "mkdir -p" };

@@ -47,7 +47,7 @@ use crate::audit::Audit;
 use crate::config::Options;
 use crate::model::{CallError, Change, ClientId, CompletionRequest, CompletionTarget, Listing};
 use crate::sandbox::{PrecompileError, Sandbox, Urgency};
-use crate::text::{shell_word, shorten};
+use crate::text::{nearest_name, shell_word, shorten};
 use discovery::Stamp;
 use hub::Hub;
 use loader::Loader;
@@ -218,9 +218,8 @@ impl Catalog {
 
 fn unknown<'a>(noun: &str, name: &str, known: impl Iterator<Item = &'a str>, snapshot: &Snapshot) -> String {
     let name = shorten(name, 100);
-    let scored = known.map(|other| (strsim::jaro_winkler(&name, other), other)).filter(|(score, _)| *score > 0.85);
-    let hint = match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, nearest)) => format!("Did you mean {nearest}?"),
+    let hint = match nearest_name(&name, known, 0.85) {
+        Some(nearest) => format!("Did you mean {nearest}?"),
         None if !snapshot.loading.is_empty() => format!("Still loading: {}.", snapshot.loading.join(", ")),
         None => "`cubby list` and the tool cubby_status show what is loaded, and why anything is not.".into(),
     };

@@ -4,8 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::enable::set_enabled;
-use super::flags::LocationFlags;
+use super::enable::{Selection, set_enabled};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,15 +17,11 @@ A disabled plugin is not loaded, and clients do not see its tools. `cubby enable
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The names of bundled or installed plugins
-    #[arg(value_name = "PLUGIN", required = true)]
-    names: Vec<String>,
-
     #[command(flatten)]
-    location: LocationFlags,
+    selection: Selection,
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    set_enabled(args.location.resolve()?, &args.names, false)?;
+    set_enabled(&args.selection, false)?;
     Ok(ExitCode::SUCCESS)
 }

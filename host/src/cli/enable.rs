@@ -7,10 +7,11 @@ use anyhow::{Result, bail};
 
 use super::flags::LocationFlags;
 use super::{restart, terminal};
+use crate::config::ConfigEdit;
 use crate::config::grants::{plugin_table, set};
-use crate::config::{ConfigEdit, Options};
 use crate::install::Installer;
 use crate::install::bundled::BUNDLED;
+use crate::text::nearest_name;
 
 /// How alike two names must be for one to be suggested for the other, from 0 to 1.
 const MIN_SIMILARITY: f64 = 0.8;
@@ -26,6 +27,12 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+#[derive(clap::Args)]
+pub struct Selection {
     /// The names of bundled or installed plugins
     #[arg(value_name = "PLUGIN", required = true)]
     names: Vec<String>,
@@ -35,14 +42,14 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    set_enabled(args.location.resolve()?, &args.names, true)?;
+    set_enabled(&args.selection, true)?;
     Ok(ExitCode::SUCCESS)
 }
 
 /// Changes all of the plugins in one write, or none of them.
-pub fn set_enabled(options: Options, plugins: &[String], enabled: bool) -> Result<()> {
-    let installer = Installer::open(options)?;
-    let plugins: BTreeSet<&str> = plugins.iter().map(String::as_str).collect();
+pub fn set_enabled(selection: &Selection, enabled: bool) -> Result<()> {
+    let installer = Installer::open(selection.location.resolve()?)?;
+    let plugins: BTreeSet<&str> = selection.names.iter().map(String::as_str).collect();
     check_names(&installer, &plugins)?;
 
     let config_file = &installer.options.config_file;
@@ -81,10 +88,9 @@ fn check_names(installer: &Installer, names: &BTreeSet<&str>) -> Result<()> {
     known.extend(installer.config.plugins.keys().cloned());
     let Some(unknown) = names.iter().find(|name| !known.contains(**name)) else { return Ok(()) };
 
-    let scored = known.iter().map(|name| (strsim::jaro_winkler(&unknown.to_lowercase(), name), name));
-    let hint = match scored.filter(|(score, _)| *score > MIN_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((_, nearest)) => format!("Did you mean {nearest}?"),
-        None => format!("The plugins are: {}", Vec::from_iter(known).join(", ")),
+    let hint = match nearest_name(&unknown.to_lowercase(), known.iter().map(String::as_str), MIN_SIMILARITY) {
+        Some(nearest) => format!("Did you mean {nearest}?"),
+        None => format!("The plugins are: {}", Vec::from_iter(known.iter().map(String::as_str)).join(", ")),
     };
     bail!("there is no plugin named {unknown}, so nothing was changed. {hint}")
 }

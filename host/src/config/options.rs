@@ -9,7 +9,7 @@ use super::{Config, Home};
 use crate::oauth::LoginFile;
 use crate::paths;
 use crate::policy::{Grants, SecretSource};
-use crate::text::shell_word;
+use crate::text::shell_line;
 
 /// Every path here is absolute.
 #[derive(Clone, Debug)]
@@ -94,7 +94,7 @@ impl Options {
     pub fn command(&self, words: &[&str], plugin_file: Option<&Path>) -> String {
         let flags = self.location_flags(plugin_file);
         let words = words.iter().copied().chain(flags.iter().map(String::as_str));
-        format!("cubby {}", words.map(shell_word).collect::<Vec<_>>().join(" "))
+        format!("cubby {}", shell_line(words))
     }
 
     pub fn reads_of<'a>(&'a self, plugin: &'a str) -> impl Iterator<Item = &'a PathBuf> {

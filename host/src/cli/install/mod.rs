@@ -16,9 +16,9 @@ use self::binary::Binary;
 use self::serve_flags::ServeFlags;
 use super::client_target::Target;
 use super::{precompile, terminal};
-use crate::config::Home;
+use crate::config::{Home, Options};
 use crate::editors::config::{ClientConfig, Launch};
-use crate::text::shell_word;
+use crate::text::{shell_line, shell_word};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -52,6 +52,7 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
     let home = Home::locate()?;
     let binary = Binary::locate(&home)?;
     let launch = launch(&binary, serve_flags.arguments(&trailing_flags)?, &home)?;
+    let options = serve_flags::options(&launch.args);
     let config = target.open()?;
     let edited = config.with_cubby(&launch)?;
 
@@ -64,7 +65,7 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
         None => terminal::print(&format!("Cubby is already in {path}. Nothing changed."))?,
         Some(edited) => {
             if target.apply(&config, &edited)? {
-                report_entry(&config, &launch);
+                report_entry(&config, &launch, options.as_ref().ok());
             }
         }
     }
@@ -75,7 +76,7 @@ pub fn run(Args { target, trailing_flags, serve_flags }: Args) -> Result<ExitCod
     if !is_unchanged {
         report_next_steps(&target, &binary);
     }
-    match serve_flags::options(&launch.args).and_then(|options| options.load_config().map(|_| options)) {
+    match options.and_then(|options| options.load_config().map(|_| options)) {
         Ok(options) => precompile::ahead_of_first_call(options),
         Err(error) => terminal::warn(&format!("warning: Cubby will not start until this is fixed: {error:#}")),
     }
@@ -101,17 +102,17 @@ fn launch(binary: &Binary, args: Vec<String>, home: &Home) -> Result<Launch> {
     Ok(launch)
 }
 
-fn report_entry(config: &ClientConfig, launch: &Launch) {
+fn report_entry(config: &ClientConfig, launch: &Launch, options: Option<&Options>) {
     let client = config.client.title();
     let earlier = config.cubby_arguments();
     let action = if earlier.is_some() { "Updated Cubby in" } else { "Added Cubby to" };
-    let command = command_line([&launch.command].into_iter().chain(&launch.args));
+    let command = shell_line([&launch.command].into_iter().chain(&launch.args));
     terminal::report(&format!("{action} {}\n{client} will run: {command}", config.path.display()));
     if let Some(earlier) = earlier.filter(|earlier| earlier.iter().any(|word| !launch.args.contains(word))) {
-        let earlier = command_line(&earlier);
+        let earlier = shell_line(&earlier);
         terminal::warn(&format!("warning: that replaces the earlier arguments, which were: {earlier}"));
     }
-    if let Ok(options) = serve_flags::options(&launch.args)
+    if let Some(options) = options
         && let Some((plugin, path)) = options.reads.first()
     {
         let grant = options.command(&["grant", plugin, "--read", &path.to_string_lossy()], None);
@@ -128,11 +129,6 @@ fn report_next_steps(target: &Target, binary: &Binary) {
     }
     terminal::report(&format!("Restart {} to use it. To check the setup now, run: {doctor}", target.client.title()));
     path_advice::report(binary.path());
-}
-
-fn command_line<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    let words: Vec<_> = words.into_iter().map(|word| shell_word(word)).collect();
-    words.join(" ")
 }
 
 fn text(path: &Path) -> Result<String> {

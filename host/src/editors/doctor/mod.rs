@@ -23,7 +23,7 @@ use super::clients::{Client, Format};
 use super::config::{ClientConfig, URL_KEYS, is_cubby, is_switched_off};
 use crate::config::Home;
 use crate::model::{SetupReport, Status};
-use crate::text::shell_word;
+use crate::text::shell_line;
 
 /// The check of one config file.
 pub struct Check<'a> {
@@ -170,7 +170,7 @@ impl Check<'_> {
             words.extend(["--project", root]);
         }
         words.extend(arguments.iter().map(String::as_str).skip_while(|word| !word.starts_with("--")));
-        format!("Fix it with: {}", words.into_iter().map(shell_word).collect::<Vec<_>>().join(" "))
+        format!("Fix it with: {}", shell_line(words))
     }
 }
 
