@@ -6,7 +6,7 @@ use super::scan::{Ending, Pass};
 use crate::entries::{Conventions, Evidence};
 use crate::format::TimeAssumptions;
 use crate::query::Filter;
-use crate::sources::scan::{Block, Warning, Warnings, level_scale_guess, not_understood};
+use crate::sources::scan::{Warning, Warnings, level_scale_guess, not_understood};
 use crate::sources::{Coverage, Skipped};
 use crate::time::{self, DAY, HOUR, MINUTE, Nanos, SECOND, widen};
 
@@ -19,8 +19,8 @@ impl Files {
         };
         let mut warnings = Warnings::default();
         for (number, (file, index)) in self.listing.files.iter().zip(&self.indexes).enumerate() {
-            let blocks: Vec<&Block> = index.blocks.values().chain(pass.unfinished_in(number)).collect();
-            let evidence = index.evidence(pass.unfinished_in(number));
+            let blocks = index.summaries_with(pass.unindexed_in(number));
+            let evidence = index.evidence(pass.unindexed_in(number));
             if let Some(span) = evidence.times.span() {
                 widen(&mut coverage.span, span);
             }

@@ -10,14 +10,14 @@ mod io;
 mod scan;
 mod since;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use cubby_sdk::{Result, call};
 use index::FileIndex;
 use io::Listing;
 pub use scan::run_piece;
-use scan::{Ending, Pass, Scheduler};
+use scan::{Ending, LineNumbers, Pass, Scheduler};
 use since::View;
 
 use super::scan::{Deadline, Scanner, Services, Setup, aggregate, search_for_nothing};
@@ -150,30 +150,25 @@ impl Files {
         names
     }
 
-    /// Gives each position its line number, from the counts of the blocks above it.
-    fn locator(&self) -> impl Fn(EntryPosition) -> Place {
-        let mut lines_before = BTreeMap::new();
-        for (file, index) in (0_u32..).zip(&self.indexes) {
-            let mut lines = 0;
-            for block in index.leading_blocks() {
-                lines += block.line_feeds;
-                lines_before.insert((file, block.end), lines);
-            }
-        }
-        move |position| {
-            let above = if position.block == 0 { Some(&0) } else { lines_before.get(&(position.file, position.block)) };
-            let file = self.listing.files[position.file as usize].path.clone();
-            Place::Line { file, line: above.map(|above| above + position.line + 1), part: position.part }
-        }
+    /// Gives a position its line number, if the lines above its block were counted.
+    fn locate(&self, position: EntryPosition, lines: &[LineNumbers]) -> Place {
+        let number = position.file as usize;
+        let line = lines[number].before(position.block).map(|above| above + position.line + 1);
+        Place::Line { file: self.listing.files[number].path.clone(), line, part: position.part }
+    }
+
+    fn search_pass(&mut self, search: &Search) -> Result<(Pass, Coverage)> {
+        let (pass, ()) = self.repeat_until_settled(search, |files| Ok((files.pass(search, None)?, ())))?;
+        let mut coverage = self.coverage(&pass, &search.filter);
+        self.add_next_since(search, &pass, &mut coverage);
+        coverage.unseen_fields = pass.results.unseen_fields(&search.filter);
+        Ok((pass, coverage))
     }
 }
 
 impl Scanner for Files {
     fn run_search(&mut self, search: &Search) -> Result<(Results, Coverage)> {
-        let (pass, ()) = self.repeat_until_settled(search, |files| Ok((files.pass(search, None)?, ())))?;
-        let mut coverage = self.coverage(&pass, &search.filter);
-        self.add_next_since(search, &pass, &mut coverage);
-        coverage.unseen_fields = pass.results.unseen_fields(&search.filter);
+        let (pass, coverage) = self.search_pass(search)?;
         Ok((pass.results, coverage))
     }
 
@@ -184,8 +179,8 @@ impl Scanner for Files {
 
 impl Source for Files {
     fn search(&mut self, search: &Search) -> Result<Found> {
-        let (results, coverage) = self.run_search(search)?;
-        Found::from_results(results, &search.filter, self.locator(), coverage)
+        let (Pass { results, lines, .. }, coverage) = self.search_pass(search)?;
+        Found::from_results(results, &search.filter, |position| self.locate(position, &lines), coverage)
     }
 
     fn stats(&mut self, filter: &Filter, plan: &Plan) -> Result<(Table, Coverage)> {

@@ -17,6 +17,8 @@ pub struct Block {
     /// In a file that is not seekable, `end` is its size on disk, and all its entries start before this.
     pub text_end: u64,
     pub line_feeds: u64,
+    /// Whether its entries were not read at all, so that only its range and its line feeds are known.
+    pub was_passed_over: bool,
     /// Missing if some of the block was only skimmed. Skimming it again costs what hashing does.
     pub hash: Option<u64>,
     pub evidence: Evidence,
@@ -102,6 +104,9 @@ impl Tally {
 impl Block {
     /// What the block adds to the search, if that can be told without reading it.
     pub fn settle(&self, search: &Search, file: Log) -> Option<Settled> {
+        if self.was_passed_over {
+            return None;
+        }
         let mut settled = Settled::default();
         let is_outside = |(first, last)| {
             !search.filter.window.overlaps(first, last)

@@ -13,7 +13,7 @@ pub mod tokens;
 use std::ops::Range;
 
 pub use assumptions::{Warning, Warnings, level_scale_guess, name_some, not_understood};
-pub use block::{Block, Tally};
+pub use block::{Block, Settled, Tally};
 pub use collect::{BlockInProgress, Collector, service_name, written_service};
 use cubby_sdk::Result;
 pub use deadline::Deadline;

@@ -3,7 +3,8 @@
 //! It is only a cache. Blocks are trusted while the file's size, times and first bytes stay the
 //! same, and after any change each is hashed or skimmed again before it is used.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use cubby_sdk::store;
 use serde::{Deserialize, Serialize};
@@ -14,11 +15,11 @@ use crate::entries::{Conventions, Evidence};
 use crate::format::TimeAssumptions;
 use crate::sources::files::io::LogFile;
 use crate::sources::scan::{Block, Setup};
-use crate::time::{Nanos, SECOND};
+use crate::time::{DAY, Nanos, SECOND};
 
 const FAMILY: &str = "blocks/";
 /// Raise this when the stored form changes, or the way that any line is read.
-pub const VERSION: u32 = 5;
+pub const VERSION: u32 = 6;
 const LONGEST_VALUE: usize = 1_000_000;
 const MOST_VALUES: usize = 16;
 /// A block with more services keeps only its times.
@@ -33,11 +34,8 @@ pub struct FileIndex {
     is_settled: bool,
     /// How the blocks were read.
     pub conventions: Conventions,
-    /// By their starts. In the store, they tile the file from its start, though not always to its end.
+    /// By their starts. They never overlap, but there may be gaps between them.
     pub blocks: BTreeMap<u64, Block>,
-    /// The line at which reading starts, if the first block stands for what an earlier search saw.
-    #[serde(skip)]
-    pub resumed_at: u64,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -59,7 +57,6 @@ impl FileIndex {
     pub fn resumed(conventions: Conventions, seen: Option<Block>) -> Self {
         let mut index = Self { conventions, ..Self::default() };
         if let Some(block) = seen.filter(|block| block.end > 0) {
-            index.resumed_at = block.end;
             index.insert(block);
         }
         index
@@ -69,58 +66,94 @@ impl FileIndex {
         self.is_settled && self.seen == Seen::of(file)
     }
 
-    /// Keeps the blocks that end by `intact`, but for those that what follows could have changed.
+    /// Keeps the blocks that start at one of `intact`, but for those that the text round them could have changed.
     /// `listed` is a time before the file's was read.
-    pub fn renew(&mut self, file: &LogFile, intact: u64, listed: Nanos) {
-        let was_written = self.seen.modified != file.modified;
-        let is_valid = |block: &&Block| {
-            let assumptions = block.evidence.times.assumptions;
-            let is_dated_by_last_write =
-                assumptions.has(TimeAssumptions::YEAR) || assumptions.has(TimeAssumptions::DAY_GUESSED);
-            block.end <= intact && !(was_written && is_dated_by_last_write)
-        };
-        let valid: Vec<&Block> = self.blocks.values().take_while(is_valid).collect();
-        // A block's end is a cut only as long as the whole line after it stays the same.
-        let end = match valid.last() {
-            Some(last) if last.end == file.size && self.seen.size == file.size => last.end,
-            _ => valid.iter().rfind(|block| block.line_feeds > 0).map_or(0, |block| block.start),
-        };
-        self.blocks.retain(|start, _| *start < end);
+    pub fn renew(&mut self, file: &LogFile, intact: &BTreeSet<u64>, listed: Nanos) {
+        let mut valid: Vec<Block> = std::mem::take(&mut self.blocks).into_values().collect();
+        valid
+            .retain(|block| intact.contains(&block.start) && keeps_its_dates(block, self.seen.modified, file.modified));
+        for run in valid.chunk_by(|above, below| above.end == below.start) {
+            // A boundary is a cut only as long as the text before it, and the whole line after it, stay the same.
+            let first = usize::from(run[0].start > 0);
+            let end = match run.last() {
+                Some(last) if last.end == file.size && self.seen.size == file.size => run.len(),
+                _ => run.iter().rposition(|block| block.line_feeds > 0).unwrap_or(0),
+            };
+            self.blocks.extend(run.iter().take(end).skip(first).map(|block| (block.start, block.clone())));
+        }
         // File systems that keep whole seconds round to as many as two.
         let is_past =
             |time: Nanos| listed.saturating_sub(time) > if time % SECOND == 0 { 2 * SECOND } else { SECOND / 20 };
         (self.seen, self.is_settled) = (Seen::of(file), is_past(file.modified) && is_past(file.changed));
     }
 
-    /// Returns whether the block says anything new.
-    pub fn insert(&mut self, mut block: Block) -> bool {
+    /// The blocks that share any of `range`, last first.
+    fn overlapping(&self, range: Range<u64>) -> impl Iterator<Item = &Block> {
+        self.blocks.range(..range.end).rev().map(|(_, block)| block).take_while(move |block| block.end > range.start)
+    }
+
+    /// A block takes the place of any that were passed over, and of a summary of the same range that says less.
+    pub fn insert(&mut self, mut block: Block) -> Gain {
         block.services.take_if(|services| services.len() > MOST_TALLIES);
-        let is_new = self.blocks.get(&block.start).is_none_or(|old| old.services.is_none() && block.services.is_some());
-        if is_new {
+        let old: Vec<&Block> = self.overlapping(block.start..block.end).collect();
+        let is_unseen = old.iter().all(|old| old.was_passed_over);
+        let gain = match old[..] {
+            [] => Gain::NewText,
+            _ if is_unseen && block.was_passed_over => Gain::Nothing,
+            _ if is_unseen => Gain::NewText,
+            [old] if (old.start, old.end) == (block.start, block.end) && old.services.is_none() => {
+                if block.services.is_some() { Gain::Detail } else { Gain::Nothing }
+            }
+            _ => Gain::Nothing,
+        };
+        if is_unseen || gain != Gain::Nothing {
+            let replaced: Vec<u64> = old.iter().map(|old| old.start).collect();
+            for start in replaced {
+                self.blocks.remove(&start);
+            }
             self.blocks.insert(block.start, block);
         }
-        is_new
+        gain
+    }
+
+    /// The blocks whose entries were read, in order.
+    pub fn summaries(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.values().filter(|block| !block.was_passed_over)
+    }
+
+    /// Those and the `unindexed` ones, in order.
+    pub fn summaries_with<'a>(&'a self, unindexed: impl Iterator<Item = &'a Block>) -> Vec<&'a Block> {
+        let mut blocks: Vec<&Block> = self.summaries().chain(unindexed).collect();
+        blocks.sort_by_key(|block| block.start);
+        blocks
     }
 
     /// What the blocks show, with those that were read but not kept.
-    pub fn evidence<'a>(&'a self, unfinished: impl Iterator<Item = &'a Block>) -> Evidence {
+    pub fn evidence<'a>(&'a self, unindexed: impl Iterator<Item = &'a Block>) -> Evidence {
         let mut evidence = Evidence::default();
-        for block in self.blocks.values().chain(unfinished) {
+        for block in self.summaries_with(unindexed) {
             evidence.merge(&block.evidence);
         }
         evidence
     }
+}
 
-    /// The blocks that follow one another from the file's start.
-    pub fn leading_blocks(&self) -> impl Iterator<Item = &Block> {
-        let mut end = 0;
-        self.blocks.values().take_while(move |block| std::mem::replace(&mut end, block.end) == block.start)
-    }
+/// What a block added to an index.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gain {
+    Nothing,
+    Detail,
+    NewText,
+}
 
-    /// Where the leading blocks end.
-    pub fn covered(&self) -> u64 {
-        self.leading_blocks().last().map_or(0, |block| block.end)
-    }
+/// Whether the block's stamps mean the same after its file's last write has moved from `earlier` to `modified`.
+pub fn keeps_its_dates(block: &Block, earlier: Nanos, modified: Nanos) -> bool {
+    let times = block.evidence.times;
+    // A stamp with no year moves to the next year only when it is about a year old.
+    let is_recent =
+        modified > earlier && times.span().is_none_or(|(first, _)| modified.saturating_sub(first) < 360 * DAY);
+    let keeps_years = is_recent || !times.assumptions.has(TimeAssumptions::YEAR);
+    modified == earlier || (keeps_years && !times.assumptions.has(TimeAssumptions::DAY_GUESSED))
 }
 
 /// The key of these grants' index, less the number of the value.

@@ -36,6 +36,10 @@ pub struct Task {
     pub range: Range<u64>,
     /// Whether reading begins right at the range's start, and not at the first cut in it.
     pub starts_at_line: bool,
+    /// Whether the range's end is a known cut or the file's end, so that reading stops right there.
+    pub ends_at_line: bool,
+    /// A known cut, or the file's end, at or after the range's end. The search for a cut never goes past it.
+    pub limit: u64,
     pub work: Work,
 }
 
@@ -60,9 +64,18 @@ pub enum Ending {
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
-    /// Unless the task is done, the last one stops short of a cut.
     pub blocks: Vec<Block>,
+    /// Whether the last block is whole although time ran out. After any other fault it is taken to stop short of a cut.
+    pub stopped_at_cut: bool,
     pub ending: Ending,
+}
+
+impl Report {
+    /// Whether the last block stops short of a cut.
+    pub fn is_unfinished(&self) -> bool {
+        let is_whole = self.ending == Ending::Done || (self.ending == Ending::OutOfTime && self.stopped_at_cut);
+        !is_whole && !self.blocks.is_empty()
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -93,7 +106,7 @@ impl Piece {
         let mut results = Results::new(&self.search)?;
         let mut reports = Vec::new();
         for task in &self.tasks {
-            let ended = |ending| Report { blocks: Vec::new(), ending };
+            let ended = |ending| Report { blocks: Vec::new(), stopped_at_cut: false, ending };
             if self.deadline.has_passed() {
                 reports.push(ended(Ending::OutOfTime));
                 continue;
@@ -138,7 +151,7 @@ impl Piece {
         let block_size = if let Work::Scan { block_size } = task.work { block_size } else { u64::MAX };
         // Skimming would miss the numbers that decide the scale.
         let may_skim = self.sizes.takes_shortcuts && task.conventions.level_scale.is_none();
-        let mut report = Report { blocks: Vec::new(), ending: Ending::Done };
+        let mut report = Report { blocks: Vec::new(), stopped_at_cut: false, ending: Ending::Done };
         let (mut hasher, mut is_at_cut, mut has_begun) = (Xxh3Default::new(), true, false);
         let mut finish_block = |collector: &mut Collector, reader: &mut Reader, hasher: &mut Xxh3Default| {
             let hash = (!collector.block.was_skimmed).then(|| hasher.digest());
@@ -179,6 +192,7 @@ impl Piece {
             }
             if self.deadline.has_passed() {
                 report.ending = Ending::OutOfTime;
+                report.stopped_at_cut = is_at_cut && file.is_seekable();
                 break;
             }
         }
@@ -221,7 +235,8 @@ impl Piece {
             Some(fault) => ending = Ending::Failed(fault.to_string()),
             None => {}
         }
-        Report { blocks: vec![Block { line_feeds: records.lines(), ..collector.finish_block() }], ending }
+        let blocks = vec![Block { line_feeds: records.lines(), ..collector.finish_block() }];
+        Report { blocks, stopped_at_cut: false, ending }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Shares tasks out among pieces, runs them, and reports progress.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use cubby_sdk::{Result, call, parallel};
@@ -33,19 +34,26 @@ fn weight(task: &Task) -> u64 {
     }
 }
 
-/// Cuts a scan of new text into ranges of `size`.
+/// Cuts a scan that makes its own blocks into ranges of `size`.
 fn split(task: Task, size: u64) -> Vec<Task> {
-    let is_new_text = matches!(task.work, Work::Scan { block_size } if block_size != u64::MAX);
-    if !is_new_text || !task.file.is_seekable() {
+    let is_divided = matches!(task.work, Work::Scan { block_size } if block_size != u64::MAX);
+    if !is_divided || !task.file.is_seekable() {
         return vec![task];
     }
     let starts = task.range.clone().step_by(size as usize);
-    let part = |start: u64| Task {
-        range: start..task.range.end.min(start + size),
-        starts_at_line: task.starts_at_line && start == task.range.start,
-        ..task.clone()
-    };
-    starts.map(part).collect()
+    starts.map(|start| task.part(start..task.range.end.min(start + size))).collect()
+}
+
+impl Task {
+    /// The ends that it does not share with the whole are approximate.
+    pub(super) fn part(&self, range: Range<u64>) -> Self {
+        Self {
+            starts_at_line: self.starts_at_line && range.start == self.range.start,
+            ends_at_line: self.ends_at_line && range.end == self.range.end,
+            range,
+            ..self.clone()
+        }
+    }
 }
 
 impl Scheduler {

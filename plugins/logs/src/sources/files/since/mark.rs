@@ -101,13 +101,8 @@ impl Mark {
             let wanted = file.wanted.clone().unwrap_or(vec![ranges::from(0)]);
             unread = ranges::subtract(wanted, read.iter().cloned().chain([ranges::from(length)]));
         }
-        let mut counted = (0, 0);
-        for block in index.leading_blocks().chain(pass.unfinished_in(number)).filter(|_| file.is_seekable()) {
-            let is_seen = unread.iter().all(|range| range.start >= block.end);
-            if block.start == counted.0 && is_seen {
-                counted = (block.end, counted.1 + block.line_feeds);
-            }
-        }
+        let first_unread = unread.iter().map(|range| range.start).min().unwrap_or(u64::MAX);
+        let counted = if file.is_seekable() { pass.lines[number].last_known(first_unread) } else { (0, 0) };
         Self {
             file: Listed::of(listed),
             fingerprint,
@@ -117,7 +112,7 @@ impl Mark {
             counted,
             is_copy: false,
             conventions: index.conventions,
-            evidence: index.evidence(pass.unfinished_in(number)),
+            evidence: index.evidence(pass.unindexed_in(number)),
         }
     }
 

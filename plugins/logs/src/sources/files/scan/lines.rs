@@ -1,0 +1,56 @@
+//! Numbers a file's lines, from counts of the line feeds in ranges that may overlap and leave gaps.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::sources::scan::Block;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct LineCount {
+    start: u64,
+    end: u64,
+    line_feeds: u64,
+}
+
+impl LineCount {
+    pub fn of(block: &Block) -> Self {
+        Self { start: block.start, end: block.end, line_feeds: block.line_feeds }
+    }
+}
+
+/// How many line feeds come before each offset for which that is known.
+pub struct LineNumbers(BTreeMap<u64, u64>);
+
+impl LineNumbers {
+    /// A count gives the number at either of its ends from that at the other.
+    pub fn new(mut counts: Vec<LineCount>) -> Self {
+        let mut known = BTreeMap::from([(0, 0_u64)]);
+        counts.sort_by_key(|count| count.start);
+        loop {
+            let left = counts.len();
+            counts.retain(|count| {
+                let (offset, lines) = match (known.get(&count.start), known.get(&count.end)) {
+                    (Some(above), _) => (count.end, above.saturating_add(count.line_feeds)),
+                    (None, Some(below)) => (count.start, below.saturating_sub(count.line_feeds)),
+                    (None, None) => return true,
+                };
+                known.entry(offset).or_insert(lines);
+                false
+            });
+            if counts.is_empty() || counts.len() == left {
+                return Self(known);
+            }
+            counts.reverse();
+        }
+    }
+
+    pub fn before(&self, offset: u64) -> Option<u64> {
+        self.0.get(&offset).copied()
+    }
+
+    /// The last known offset up to `offset`, and the line feeds before it.
+    pub fn last_known(&self, offset: u64) -> (u64, u64) {
+        self.0.range(..=offset).next_back().map_or((0, 0), |(offset, lines)| (*offset, *lines))
+    }
+}
