@@ -7,7 +7,8 @@ usage: cargo xtask plugins [--all | NAME...]   rebuild the stale plugins, all, o
        cargo xtask plugins node                rebuild the Node runtime
        cargo xtask sdk                         copy the WIT into each SDK, and pack the Rust SDK for `cubby new`
        cargo xtask dist [--target TRIPLE] [--profile NAME | --binary FILE] [--out DIR]   make the packages
-       cargo xtask bench [calls | logs | stats | npm | openapi] [--cubby FILE] [--rounds N] [--mib N] [--chart FILE]";
+       cargo xtask bench [calls | logs | stats | npm | openapi | layouts | large] [--cubby FILE]
+                         [--against FILE] [--rounds N] [--mib N] [--chart FILE]";
 
 fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

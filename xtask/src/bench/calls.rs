@@ -37,15 +37,20 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let home = bench.fresh("home")?;
     let starts = bench.rounds * 3;
 
-    let [latency, rate] =
-        alternate(bench.rounds, || load(&mut bench.serve(&home), &encode), || load(&mut peer(), &echo))?;
     let dropped_in = copies(bench, "plugins/dist/encode.wasm", 1)?;
     let serve_dropped_in = || {
         let mut command = bench.serve(&home);
         command.args(["--no-bundled", "--plugins"]).arg(&dropped_in);
         command
     };
-    let [dropped_in_latency, _] =
+    // A server answers before slow plugins have compiled, and `list` waits for them all.
+    let compile = |folder: &Path| {
+        output(
+            Command::new(&bench.cubby).args(["list", "--no-bundled", "--plugins"]).arg(folder).env("CUBBY_HOME", &home),
+        )
+    };
+    compile(&dropped_in)?;
+    let [latency, rate] =
         alternate(bench.rounds, || load(&mut serve_dropped_in(), &encode), || load(&mut peer(), &echo))?;
     let [warm, memory] = alternate(starts, || start(&mut bench.serve(&home), 1), || start(&mut peer(), 1))?;
     let [first, _] =
@@ -59,16 +64,14 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
             .for_each(|copy| _ = command.args(["--only", &format!("copy{copy}")]));
         command
     };
-    // A server answers before slow plugins have compiled, and `list` waits for them all.
-    output(Command::new(&bench.cubby).args(["list", "--plugins"]).arg(&many).env("CUBBY_HOME", &home))?;
+    compile(&many)?;
     let [crowded, _] = alternate(starts, || start(&mut serve(&many), 200), || start(&mut serve(&few), 20))?;
     let [crowded_latency, _] =
         alternate(bench.rounds, || load(&mut serve(&many), &encode), || load(&mut serve(&few), &encode))?;
 
     Ok(vec![
-        Row::new("`encode_base64`, median latency", PEER, Unit::Seconds, latency, 1.0),
-        Row::new("`encode_base64`, 16 in flight", PEER, Unit::CallsPerSecond, rate, 1.0),
-        Row::new("Median latency as a dropped-in plugin", PEER, Unit::Seconds, dropped_in_latency, 1.0),
+        Row::new("A dropped-in plugin's call, median latency", PEER, Unit::Seconds, latency, 1.0),
+        Row::new("A dropped-in plugin's call, 16 in flight", PEER, Unit::CallsPerSecond, rate, 1.0),
         Row::new("Start to tool list, warm cache", PEER, Unit::Seconds, warm, 10.0),
         Row::new("Start to tool list, first ever", PEER, Unit::Seconds, first, 1.0),
         Row::new("Idle memory", PEER, Unit::Mebibytes, memory, 3.0),

@@ -2,6 +2,9 @@
 
 mod calls;
 mod generator;
+mod large;
+mod layouts;
+mod log_server;
 mod npm;
 mod openapi;
 mod queries;
@@ -25,28 +28,32 @@ struct Bench {
     /// Holds the generated logs between runs.
     folder: PathBuf,
     rounds: usize,
-    log_mib: u64,
+    /// The size of every generated log, in place of each part's own.
+    mib: Option<u64>,
 }
 
-/// The arguments are
-/// `[calls | logs | stats | npm | openapi] [--cubby FILE] [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
+/// The arguments are `[calls | logs | stats | npm | openapi | layouts | large] [--cubby FILE]
+/// [--against FILE] [--rounds N] [--mib N] [--chart FILE]`.
 pub fn run(arguments: &[String]) -> Result<()> {
-    let mut bench =
-        Bench { cubby: PathBuf::new(), folder: crate::target_folder().join("bench"), rounds: 5, log_mib: 1024 };
+    let folder = crate::target_folder().join("bench");
+    let mut bench = Bench { cubby: PathBuf::new(), folder, rounds: 5, mib: None };
     let (mut only, mut chart, mut against) = (None, None, None);
     let mut arguments = arguments.iter();
     while let Some(argument) = arguments.next() {
         let mut value = || arguments.next().with_context(|| format!("{argument} needs a value"));
         match argument.as_str() {
-            "calls" | "logs" | "stats" | "npm" | "openapi" => only = Some(argument.as_str()),
+            "calls" | "logs" | "stats" | "npm" | "openapi" | "layouts" | "large" => only = Some(argument.as_str()),
             "--cubby" => bench.cubby = std::path::absolute(value()?)?,
             "--against" => against = Some(std::path::absolute(value()?)?),
             "--rounds" => bench.rounds = value()?.parse::<usize>()?.max(1),
-            "--mib" => bench.log_mib = value()?.parse::<u64>()?.max(1),
+            "--mib" => bench.mib = Some(value()?.parse::<u64>()?.max(1)),
             "--chart" => chart = Some(value()?),
             _ => bail!("unknown argument {argument}"),
         }
     }
+    let is_wanted = |part: &str| only.is_none_or(|only| only == part);
+    let can_compare = is_wanted("logs") || is_wanted("layouts");
+    ensure!(against.is_none() || can_compare, "--against compares only the parts `logs` and `layouts`");
     if bench.cubby.as_os_str().is_empty() {
         output(crate::cargo().args(["build", "--profile", "dist"]))?;
         bench.cubby = crate::target_folder().join("dist/cubby");
@@ -54,11 +61,16 @@ pub fn run(arguments: &[String]) -> Result<()> {
     fs::create_dir_all(&bench.folder)?;
 
     if let Some(cubby) = against {
-        println!("{}", report::table(&queries::compare(&bench, &Bench { cubby, ..bench.clone() })?));
+        let other = Bench { cubby, ..bench.clone() };
+        if is_wanted("logs") {
+            println!("{}", report::table(&queries::compare(&bench, &other)?));
+        }
+        if is_wanted("layouts") {
+            println!("{}", layouts::compare(&bench, &other)?);
+        }
         return Ok(());
     }
     let mut rows = Vec::new();
-    let is_wanted = |part: &str| only.is_none_or(|only| only == part);
     if is_wanted("calls") {
         rows.extend(calls::measure(&bench)?);
     }
@@ -74,12 +86,27 @@ pub fn run(arguments: &[String]) -> Result<()> {
     if is_wanted("openapi") {
         rows.extend(openapi::measure(&bench)?);
     }
-    println!("{}", report::table(&rows));
-    chart.map_or(Ok(()), |file| fs::write(root().join(file), report::chart(&rows)))?;
+    if !rows.is_empty() {
+        println!("{}", report::table(&rows));
+        if let Some(file) = chart {
+            fs::write(root().join(file), report::chart(&rows))?;
+        }
+    }
+    if is_wanted("layouts") {
+        println!("{}", layouts::measure(&bench)?);
+    }
+    if is_wanted("large") {
+        println!("{}", large::measure(&bench)?);
+    }
     Ok(())
 }
 
 impl Bench {
+    /// The size of the logs that Cubby and another program both read.
+    fn log_mib(&self) -> u64 {
+        self.mib.unwrap_or(1024)
+    }
+
     /// A new, empty folder of this name.
     fn fresh(&self, name: &str) -> Result<PathBuf> {
         let folder = self.folder.join(name);

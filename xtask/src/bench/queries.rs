@@ -1,179 +1,107 @@
 //! `query_logs` on large logs, beside ripgrep, lnav and angle-grinder. Every answer is checked.
 
-use std::fs;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::generator::{self, Layout, Log, RARE_KEYWORD, WINDOW};
+use super::generator::{Layout, Log};
+use super::log_server::Question::{self, Errors, Rare, Window};
+use super::log_server::{Cubby, LONG_TIMEOUT, warm};
 use super::report::{Row, Unit};
-use super::server::Server;
-use super::{Bench, alternate, output};
+use super::{Bench, alternate, generator, output};
 use crate::root;
 
 const LNAV_MEMORY_CAP: u64 = 8 << 30;
-
-pub struct Cubby<'a> {
-    bench: &'a Bench,
-    home: PathBuf,
-}
-
-#[derive(Clone, Copy)]
-enum Question {
-    Rare,
-    Errors,
-    Window,
-}
-
-/// Where a second query is asked.
-#[derive(Clone, Copy, PartialEq)]
-enum Asked {
-    SameServer,
-    NewServer,
-}
+const RIPGREP: &str = "`rg -i -c`";
+const FIRST_QUERY: &str = "Cubby's first query";
 
 pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
-    let log = |layout, mib| generator::log(&bench.folder, layout, mib);
-    let (json, text, large) =
-        (log(Layout::Json, bench.log_mib)?, log(Layout::Text, bench.log_mib)?, log(Layout::Json, 10 * bench.log_mib)?);
-    let cubby = Cubby::new(bench, "logs-home")?;
-    let first = |log: &Log, question| cubby.first(log, question, None).map(|[seconds, _]| [seconds]);
-    let (rounds, slow_rounds) = (bench.rounds, bench.rounds.div_ceil(2));
+    let [json, text, freight] = logs(bench)?;
+    let cubby = Cubby::new(bench, "logs-home", LONG_TIMEOUT)?;
+    let first = |log: &Log, question| cubby.in_turn(log, [question]);
 
-    let [rare_json] = alternate(rounds, || first(&json, Question::Rare), || ripgrep(&json))?;
-    let [rare_text] = alternate(rounds, || first(&text, Question::Rare), || ripgrep(&text))?;
-    let [errors_text] = alternate(slow_rounds, || first(&text, Question::Errors), || lnav(bench, &text))?;
-    let [errors_json] = alternate(rounds, || first(&json, Question::Errors), || angle_grinder(&json))?;
-    let window_after = |log: &Log, question, server| {
-        let [figures] = alternate(rounds, || cubby.second(log, question, server), || first(log, Question::Window))?;
-        anyhow::Ok(figures)
-    };
-    let windows = [
-        ("Five minutes of JSON lines, after all errors", window_after(&json, Question::Errors, Asked::SameServer)?),
-        ("Five minutes of JSON lines, after a rare keyword", window_after(&json, Question::Rare, Asked::SameServer)?),
-        ("Five minutes of text, after a rare keyword", window_after(&text, Question::Rare, Asked::SameServer)?),
-        ("Five minutes of JSON lines, after a restart", window_after(&json, Question::Rare, Asked::NewServer)?),
-    ];
-    let on_cores = |cores| cubby.first(&json, Question::Errors, Some(cores));
-    let [cores, _] = alternate(rounds, || on_cores("0,1"), || on_cores("0"))?;
-    let [scale, memory] = alternate(
-        slow_rounds,
-        || cubby.first(&large, Question::Errors, None),
-        || cubby.first(&json, Question::Errors, None),
-    )?;
+    let mut rows = Vec::new();
+    for (name, log) in [("JSON lines", &json), ("text", &text), ("long JSON lines", &freight)] {
+        let [rare] = alternate(bench.rounds, || first(log, Rare), || ripgrep(log))?;
+        rows.push(Row::new(format!("Rare keyword, {name}"), RIPGREP, Unit::Seconds, rare, 1.0 / 1.5));
+    }
+    let [errors] = alternate(bench.rounds.div_ceil(2), || first(&text, Errors), || lnav(bench, &text))?;
+    rows.push(Row::new("All errors with summary, text", "lnav", Unit::Seconds, errors, 5.0));
+    let [errors] = alternate(bench.rounds, || first(&json, Errors), || angle_grinder(&json))?;
+    rows.push(Row::new("All errors with summary, JSON lines", "angle-grinder", Unit::Seconds, errors, 1.0));
 
-    let (ripgrep, smaller) = ("`rg -i -c`", "Cubby on a tenth of it");
-    let mut rows = vec![
-        Row::new("Rare keyword, JSON lines", ripgrep, Unit::Seconds, rare_json, 1.0 / 1.5),
-        Row::new("Rare keyword, text", ripgrep, Unit::Seconds, rare_text, 1.0 / 1.5),
-        Row::new("All errors with summary, text", "lnav", Unit::Seconds, errors_text, 5.0),
-        Row::new("All errors with summary, JSON lines", "angle-grinder", Unit::Seconds, errors_json, 1.0),
-    ];
-    rows.extend(windows.map(|(work, figures)| Row::new(work, "Cubby's first query", Unit::Seconds, figures, 20.0)));
-    rows.extend([
-        Row::new("All errors, two cores", "Cubby on one core", Unit::Seconds, cores, 1.7),
-        Row::new("All errors, ten times the log", smaller, Unit::Seconds, scale, 1.0 / 11.0),
-        Row::new("Peak memory, ten times the log", smaller, Unit::Mebibytes, memory, 1.0 / 1.2),
-    ]);
+    let [window] = alternate(bench.rounds, || window_after(&cubby, &json, Errors), || first(&json, Window))?;
+    rows.push(Row::new("Five minutes of JSON lines, after all errors", FIRST_QUERY, Unit::Seconds, window, 20.0));
+    let [window] = alternate(bench.rounds, || cubby.window_after_restart(&json), || first(&json, Window))?;
+    rows.push(Row::new("Five minutes of JSON lines, after a restart", FIRST_QUERY, Unit::Seconds, window, 20.0));
+    rows.extend(keyword_and_window(bench, &cubby, "JSON lines", &json)?);
+    rows.extend(keyword_and_window(bench, &cubby, "text", &text)?);
+    rows.extend(scaling(bench, &cubby, &json)?);
     Ok(rows)
+}
+
+/// Both sides of a trade: what a keyword search saves by reading no times, a later window pays.
+fn keyword_and_window(bench: &Bench, cubby: &Cubby, name: &str, log: &Log) -> Result<[Row; 3]> {
+    let keyword_first = || cubby.in_turn(log, [Rare, Window]).map(|[rare, window]| [rare, window, rare + window]);
+    let window_first = || cubby.in_turn(log, [Window, Rare]).map(|[window, rare]| [window, window, rare + window]);
+    let [[first_rare, first_window], window, both] = alternate(bench.rounds, keyword_first, window_first)?;
+    let row = |work: String, peer, figures| Row::untargeted(work, peer, Unit::Seconds, figures);
+    Ok([
+        row(format!("Five minutes of {name}, as a first query"), "Cubby's rare keyword", [first_window, first_rare]),
+        row(format!("Five minutes of {name}, after a rare keyword"), FIRST_QUERY, window),
+        row(format!("Rare keyword and then five minutes, {name}"), "Cubby in the other order", both),
+    ])
+}
+
+fn scaling(bench: &Bench, cubby: &Cubby, json: &Log) -> Result<[Row; 3]> {
+    let tenfold = generator::log(&bench.folder, Layout::Json, 10 * bench.log_mib())?;
+    let errors = |log, cores| cubby.first(log, Errors, cores);
+    let [cores, _] = alternate(bench.rounds, || errors(json, Some("0,1")), || errors(json, Some("0")))?;
+    let [time, memory] = alternate(bench.rounds.div_ceil(2), || errors(&tenfold, None), || errors(json, None))?;
+    let smaller = "Cubby on a tenth of it";
+    Ok([
+        Row::new("All errors, two cores", "Cubby on one core", Unit::Seconds, cores, 1.7),
+        Row::new("All errors, ten times the log", smaller, Unit::Seconds, time, 1.0 / 11.0),
+        Row::new("Peak memory, ten times the log", smaller, Unit::Mebibytes, memory, 1.0 / 1.2),
+    ])
 }
 
 /// The same queries on two builds of Cubby. The first may be a tenth slower.
 pub fn compare(bench: &Bench, other: &Bench) -> Result<Vec<Row>> {
-    use Question::{Errors, Rare};
-    let log = |layout| generator::log(&bench.folder, layout, bench.log_mib);
-    let (json, text) = (log(Layout::Json)?, log(Layout::Text)?);
-    let (ours, theirs) = (Cubby::new(bench, "logs-home")?, Cubby::new(other, "other-logs-home")?);
-    let works = [
-        ("Rare keyword, JSON lines", &json, Rare, None),
-        ("Rare keyword, text", &text, Rare, None),
-        ("All errors with summary, text", &text, Errors, None),
-        ("All errors with summary, JSON lines", &json, Errors, None),
-        ("Five minutes of JSON lines, after all errors", &json, Errors, Some(Asked::SameServer)),
-        ("Five minutes of JSON lines, after a rare keyword", &json, Rare, Some(Asked::SameServer)),
-        ("Five minutes of text, after a rare keyword", &text, Rare, Some(Asked::SameServer)),
-        ("Five minutes of JSON lines, after a restart", &json, Rare, Some(Asked::NewServer)),
+    type Work<'a> = &'a dyn Fn(&Cubby) -> Result<[f64; 1]>;
+    let [json, text, freight] = logs(bench)?;
+    let ours = Cubby::new(bench, "logs-home", LONG_TIMEOUT)?;
+    let theirs = Cubby::new(other, "other-logs-home", LONG_TIMEOUT)?;
+    let both = |cubby: &Cubby, log| cubby.in_turn(log, [Rare, Window]).map(|[rare, window]| [rare + window]);
+    let works: [(&str, Work); 10] = [
+        ("Rare keyword, JSON lines", &|cubby| cubby.in_turn(&json, [Rare])),
+        ("Rare keyword, text", &|cubby| cubby.in_turn(&text, [Rare])),
+        ("Rare keyword, long JSON lines", &|cubby| cubby.in_turn(&freight, [Rare])),
+        ("All errors with summary, text", &|cubby| cubby.in_turn(&text, [Errors])),
+        ("All errors with summary, JSON lines", &|cubby| cubby.in_turn(&json, [Errors])),
+        ("Five minutes of JSON lines, as a first query", &|cubby| cubby.in_turn(&json, [Window])),
+        ("Five minutes of JSON lines, after all errors", &|cubby| window_after(cubby, &json, Errors)),
+        ("Five minutes of JSON lines, after a restart", &|cubby| cubby.window_after_restart(&json)),
+        ("Rare keyword and then five minutes, JSON lines", &|cubby| both(cubby, &json)),
+        ("Rare keyword and then five minutes, text", &|cubby| both(cubby, &text)),
     ];
     let mut rows = Vec::new();
-    for (work, log, question, then_asked) in works {
-        let time = |cubby: &Cubby| match then_asked {
-            Some(asked) => cubby.second(log, question, asked),
-            None => cubby.first(log, question, None).map(|[seconds, _]| [seconds]),
-        };
+    for (work, time) in works {
         let [figures] = alternate(bench.rounds, || time(&ours), || time(&theirs))?;
         rows.push(Row::new(work, "The other build", Unit::Seconds, figures, 1.0 / 1.1));
     }
     Ok(rows)
 }
 
-impl<'a> Cubby<'a> {
-    pub fn new(bench: &'a Bench, home: &str) -> Result<Self> {
-        let home = bench.fresh(home)?;
-        fs::write(home.join("config.toml"), "[plugins.logs]\ntimeout = \"10m\"\n")?;
-        Ok(Self { bench, home })
-    }
-
-    /// A new process with no stored summaries: the seconds from its spawn, and its peak memory.
-    fn first(&self, log: &Log, question: Question, cores: Option<&str>) -> Result<[f64; 2]> {
-        self.prepare(log)?;
-        let begun = Instant::now();
-        let mut server = self.start(log, cores)?;
-        ask(&mut server, log, question)?;
-        Ok([begun.elapsed().as_secs_f64(), server.memory_mib("VmHWM")?])
-    }
-
-    /// The seconds for the window, once `earlier` has been answered.
-    fn second(&self, log: &Log, earlier: Question, asked: Asked) -> Result<[f64; 1]> {
-        self.prepare(log)?;
-        let mut server = self.start(log, None)?;
-        ask(&mut server, log, earlier)?;
-        let kept = Some(server).filter(|_| asked == Asked::SameServer);
-        let begun = Instant::now();
-        let mut server = kept.map_or_else(|| self.start(log, None), Ok)?;
-        ask(&mut server, log, Question::Window)?;
-        Ok([begun.elapsed().as_secs_f64()])
-    }
-
-    pub fn prepare(&self, log: &Log) -> Result<()> {
-        let data = self.home.join("data");
-        if data.exists() {
-            fs::remove_dir_all(data)?;
-        }
-        warm(log)
-    }
-
-    pub fn start(&self, log: &Log, cores: Option<&str>) -> Result<Server> {
-        let mut command = self.bench.serve(&self.home);
-        if let Some(cores) = cores {
-            command = Command::new("taskset");
-            command.args(["-c", cores]).arg(&self.bench.cubby).arg("serve").env("CUBBY_HOME", &self.home);
-        }
-        Server::start(command.arg("--logs").arg(&log.path))
-    }
+fn logs(bench: &Bench) -> Result<[Log; 3]> {
+    let log = |layout| generator::log(&bench.folder, layout, bench.log_mib());
+    Ok([log(Layout::Json)?, log(Layout::Text)?, log(Layout::Freight)?])
 }
 
-fn ask(server: &mut Server, log: &Log, question: Question) -> Result<()> {
-    let (arguments, expected) = match question {
-        Question::Rare => (json!({ "keyword": RARE_KEYWORD }), log.rare),
-        Question::Errors => (json!({ "log_levels": ["error"] }), log.errors),
-        Question::Window => (json!({ "start": WINDOW[0], "end": WINDOW[1] }), log.in_window),
-    };
-    let result = server.request("tools/call", json!({ "name": "query_logs", "arguments": arguments }))?;
-    let answer = &result["structuredContent"];
-    ensure!(
-        answer["total"] == expected && answer["summary"].is_object(),
-        "Cubby counted {}, not {expected}",
-        answer["total"]
-    );
-    Ok(())
-}
-
-/// Some machines take a file out of the page cache within seconds of its last use.
-pub fn warm(log: &Log) -> Result<()> {
-    output(Command::new("cat").arg(&log.path).stdout(Stdio::null())).map(drop)
+fn window_after(cubby: &Cubby, log: &Log, earlier: Question) -> Result<[f64; 1]> {
+    cubby.in_turn(log, [earlier, Window]).map(|[_, window]| [window])
 }
 
 fn timed(command: &mut Command, log: &Log, expected: u64, count: impl Fn(&str) -> Option<u64>) -> Result<[f64; 1]> {
@@ -185,7 +113,7 @@ fn timed(command: &mut Command, log: &Log, expected: u64, count: impl Fn(&str) -
 }
 
 fn ripgrep(log: &Log) -> Result<[f64; 1]> {
-    timed(Command::new("rg").args(["-i", "-c", RARE_KEYWORD]).arg(&log.path), log, log.rare, |printed| {
+    timed(Command::new("rg").args(["-i", "-c", log.rare_keyword]).arg(&log.path), log, log.rare, |printed| {
         printed.trim().parse().ok()
     })
 }

@@ -10,8 +10,22 @@ pub enum Unit {
     Mebibytes,
 }
 
+impl Unit {
+    pub fn show(self, figure: f64) -> String {
+        match self {
+            Self::Seconds if figure < 0.001 => format!("{:.0} µs", figure * 1e6),
+            Self::Seconds if figure < 0.1 => format!("{:.1} ms", figure * 1e3),
+            Self::Seconds if figure < 1.0 => format!("{:.0} ms", figure * 1e3),
+            Self::Seconds => format!("{figure:.2} s"),
+            Self::CallsPerSecond => format!("{figure:.0} calls/s"),
+            Self::Kibibytes => format!("{figure:.1} KiB"),
+            Self::Mebibytes => format!("{figure:.1} MiB"),
+        }
+    }
+}
+
 pub struct Row {
-    work: &'static str,
+    work: String,
     peer: &'static str,
     unit: Unit,
     /// Cubby's, then the peer's.
@@ -28,16 +42,16 @@ enum Target {
 }
 
 impl Row {
-    pub fn new(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2], target: f64) -> Self {
-        Self { work, peer, unit, figures, target: Target::Ratio(target) }
+    pub fn new(work: impl Into<String>, peer: &'static str, unit: Unit, figures: [f64; 2], target: f64) -> Self {
+        Self { work: work.into(), peer, unit, figures, target: Target::Ratio(target) }
     }
 
-    pub fn under(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2], bound: f64) -> Self {
-        Self { work, peer, unit, figures, target: Target::Under(bound) }
+    pub fn under(work: impl Into<String>, peer: &'static str, unit: Unit, figures: [f64; 2], bound: f64) -> Self {
+        Self { work: work.into(), peer, unit, figures, target: Target::Under(bound) }
     }
 
-    pub fn untargeted(work: &'static str, peer: &'static str, unit: Unit, figures: [f64; 2]) -> Self {
-        Self { work, peer, unit, figures, target: Target::None }
+    pub fn untargeted(work: impl Into<String>, peer: &'static str, unit: Unit, figures: [f64; 2]) -> Self {
+        Self { work: work.into(), peer, unit, figures, target: Target::None }
     }
 
     /// Above 1, Cubby's figure is the better.
@@ -45,29 +59,17 @@ impl Row {
         let [cubby, peer] = self.figures;
         if self.unit == Unit::CallsPerSecond { cubby / peer } else { peer / cubby }
     }
-
-    fn show(&self, figure: f64) -> String {
-        match self.unit {
-            Unit::Seconds if figure < 0.001 => format!("{:.0} µs", figure * 1e6),
-            Unit::Seconds if figure < 0.1 => format!("{:.1} ms", figure * 1e3),
-            Unit::Seconds if figure < 1.0 => format!("{:.0} ms", figure * 1e3),
-            Unit::Seconds => format!("{figure:.2} s"),
-            Unit::CallsPerSecond => format!("{figure:.0} calls/s"),
-            Unit::Kibibytes => format!("{figure:.1} KiB"),
-            Unit::Mebibytes => format!("{figure:.1} MiB"),
-        }
-    }
 }
 
 pub fn table(rows: &[Row]) -> String {
     let mut table =
         String::from("| Work | Cubby | Beside | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|\n");
     for row in rows {
-        let ([cubby, peer], ratio) = (row.figures.map(|figure| row.show(figure)), row.advantage());
+        let ([cubby, peer], ratio) = (row.figures.map(|figure| row.unit.show(figure)), row.advantage());
         let verdict = |is_met| if is_met { "met" } else { "**missed**" };
         let target = match row.target {
             Target::Ratio(least) => format!("{least:.2}, {}", verdict(ratio >= least)),
-            Target::Under(bound) => format!("Under {}, {}", row.show(bound), verdict(row.figures[0] < bound)),
+            Target::Under(bound) => format!("Under {}, {}", row.unit.show(bound), verdict(row.figures[0] < bound)),
             Target::None => "None".into(),
         };
         _ = writeln!(table, "| {} | {cubby} | {} | {peer} | {ratio:.2} | {target} |", row.work, row.peer);
@@ -92,7 +94,7 @@ pub fn chart(rows: &[Row]) -> String {
                 r#"<text x="{:.1}" y="{}">{}, {}</text>"#,
                 296.0 + width,
                 y + 12,
-                row.show(figure),
+                row.unit.show(figure),
                 name.replace('`', "")
             );
             y += 18;

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use super::generator::{self, Layout, Log};
-use super::queries::{Cubby, warm};
+use super::log_server::{Cubby, LONG_TIMEOUT, warm};
 use super::report::{Row, Unit};
 use super::server::memory_mib;
 use super::{Bench, alternate};
@@ -22,8 +22,8 @@ type Counts = BTreeMap<(String, u64), u64>;
 type Figures = [f64; 2];
 
 pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
-    let log = generator::log(&bench.folder, Layout::Json, bench.log_mib)?;
-    let cubby = Cubby::new(bench, "stats-home")?;
+    let log = generator::log(&bench.folder, Layout::Json, bench.log_mib())?;
+    let cubby = Cubby::new(bench, "stats-home", LONG_TIMEOUT)?;
     let (expected, _) = duckdb(&log)?;
     ensure!(!expected.is_empty(), "DuckDB found no groups");
     let checked = |who: &str, (counts, figures): (Counts, Figures)| {
