@@ -143,6 +143,10 @@ impl Page {
         self.matches.insert(place, (key, found));
     }
 
+    pub fn positions_mut(&mut self) -> impl Iterator<Item = &mut EntryPosition> {
+        self.matches.iter_mut().map(|(_, found)| &mut found.position)
+    }
+
     pub fn merge(&mut self, other: Self) {
         other.matches.into_iter().for_each(|(key, found)| self.insert(key, found));
         self.matches.truncate(self.limit + 1);

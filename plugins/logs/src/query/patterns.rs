@@ -306,6 +306,10 @@ impl<At: Ord> Patterns<At> {
         self.table.insert(self.key.clone(), Group::new(sample, line));
     }
 
+    pub fn positions_mut(&mut self) -> impl Iterator<Item = &mut At> {
+        self.table.values_mut().map(|group| &mut group.first.at)
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.is_approximate |= other.is_approximate;
         self.forgotten.merge(other.forgotten);

@@ -59,6 +59,13 @@ impl Results {
         filter.field_names().into_iter().filter(|name| !self.seen_fields.contains(name)).collect()
     }
 
+    /// For results from an earlier call, whose list of files may have been another.
+    pub fn renumber_files(&mut self, new_number: impl Fn(u32) -> u32) {
+        for position in self.page.positions_mut().chain(self.patterns.positions_mut()) {
+            position.file = new_number(position.file);
+        }
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.add_counts(other.total, other.dropped);
         self.by_level.iter_mut().zip(other.by_level).for_each(|(count, more)| *count += more);

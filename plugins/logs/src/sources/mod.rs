@@ -11,6 +11,8 @@ mod scan;
 mod streams;
 
 use cubby_sdk::{ErrorKind, Result};
+#[cfg(test)]
+pub use scan::test_clock;
 use serde::Serialize;
 
 use crate::level::LevelCounts;
@@ -39,6 +41,11 @@ pub trait Source {
     /// One of `doubted` is left out unless some entry has a value indexed for it.
     fn mapped_fields(&self, _doubted: &[&String]) -> Result<Option<Vec<String>>> {
         Ok(None)
+    }
+
+    /// Whether time ran out in a search so far, and the same call, made again, would get further.
+    fn can_continue(&self) -> bool {
+        false
     }
 
     /// Every service, over all time.

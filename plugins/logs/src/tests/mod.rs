@@ -17,6 +17,7 @@ mod generate;
 mod joining;
 mod packing;
 mod patterns;
+mod progress;
 mod properties;
 mod records;
 mod samples;

@@ -40,7 +40,7 @@ fn run(search: &Search, sizes: Sizes) -> Found {
 }
 
 /// The oracle: every line is read in full and in order, and nothing is stored.
-fn run_plainly(folder: &Path, search: &Search, zone: &str) -> Found {
+pub fn run_plainly(folder: &Path, search: &Search, zone: &str) -> Found {
     std::thread::scope(|scope| {
         let plainly = || {
             Host::new().read(folder).time_zone(zone).install();
@@ -61,7 +61,7 @@ fn describe(mut found: Found, search: &Search) -> String {
 }
 
 #[track_caller]
-fn assert_same(a: Found, b: Found, search: &Search, seed: u64) {
+pub fn assert_same(a: Found, b: Found, search: &Search, seed: u64) {
     let (a, b) = (describe(a, search), describe(b, search));
     assert_eq!(a.lines().zip(b.lines()).find(|(a, b)| a != b), None, "seed {seed}");
 }

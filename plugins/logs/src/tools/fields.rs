@@ -4,6 +4,7 @@ use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::clock::Clock;
 use super::filter::{Filters, tighten_with_bare_filters};
 use super::output::{AnyObject, is_false, tighten};
 use super::overview::{Overview, Question};
@@ -12,7 +13,6 @@ use crate::mask;
 use crate::query::Number;
 use crate::query::census::{Detail, FieldList, FieldSummary, MOST_FIELDS, MOST_VALUES_GIVEN};
 use crate::sources::Coverage;
-use crate::time::{self, SECOND};
 
 /// How many values each field shows, and how many characters of each, in turn while the result is too large.
 const VALUE_SIZES: [(usize, usize); 4] = [(MOST_VALUES_GIVEN, 120), (5, 80), (3, 50), (2, 30)];
@@ -96,7 +96,8 @@ fn answer(listing: &Listing) -> Result<Structured<Answer>> {
     if listing.limit.is_some_and(|limit| limit > MOST_FIELDS) {
         return Err(Error::invalid_input(format!("limit: it may be {MOST_FIELDS} at most.")));
     }
-    let mut question = Question::new(&listing.filters, time::now() / SECOND * SECOND, listing.limit.is_none())?;
+    let clock = Clock::new("list_log_fields", &listing.filters);
+    let mut question = Question::new(&listing.filters, clock.now, listing.limit.is_none())?;
     let (mut list, coverage) = question.source.fields(&question.filter, Detail::Values)?;
     list.fields.sort_by(|left, right| right.count.cmp(&left.count).then_with(|| left.name.cmp(&right.name)));
     let mut overview = question.overview(list.total, list.dropped, &coverage)?;
@@ -115,6 +116,7 @@ fn answer(listing: &Listing) -> Result<Structured<Answer>> {
         let advice = "To see what sets some entries apart, select them with `where`, `log_levels` or `keyword`.";
         overview.caveats.advice.push(advice.into());
     }
+    clock.finish(question.source.as_ref(), &coverage, &mut overview);
     if let Some(advice) = advice_on_services(&list) {
         overview.caveats.advice.push(advice.into());
     }

@@ -18,7 +18,7 @@ const VALID_CONDITION: &str = "status >= 500 AND route NOT LIKE '/health%' AND s
 
 // A doc comment would be published.
 #[arguments]
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Filters {
     /// Exact name, any case
     pub service: Option<String>,

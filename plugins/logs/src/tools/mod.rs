@@ -4,6 +4,7 @@ mod baseline;
 pub mod caveats;
 mod cell;
 pub mod check;
+pub mod clock;
 pub mod command;
 pub mod context;
 mod cursor;

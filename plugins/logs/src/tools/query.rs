@@ -3,6 +3,7 @@
 use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
 
 use super::baseline::{self, Comparison};
+use super::clock::Clock;
 use super::cursor::Cursor;
 use super::filter::Filters;
 use super::output::{AnyObject, Entry, tighten, tighten_arguments};
@@ -11,7 +12,7 @@ use super::query_page::{Page, Wanted};
 use super::summary::Summary;
 use super::{command, follow, given, point_to_syntax};
 use crate::query::{Filter, Goal, Order, Search};
-use crate::time::{self, Nanos, SECOND};
+use crate::time::Nanos;
 
 const DEFAULT_LIMIT: usize = 20;
 const HIGHEST_LIMIT: usize = 500;
@@ -54,7 +55,9 @@ pub fn query_logs(query: Query) -> Result<Structured<Answer>> {
 
 fn answer(query: &Query) -> Result<Structured<Answer>> {
     let cursor = given(&query.cursor).map(Cursor::parse).transpose()?;
-    let now = cursor.as_ref().map_or_else(|| time::now() / SECOND * SECOND, |cursor| cursor.now);
+    let clock =
+        cursor.as_ref().map_or_else(|| Clock::new("query_logs", &query.filters), |cursor| Clock::at(cursor.now));
+    let now = clock.now;
     let is_default_size = query.limit.is_none();
     let mut question = Question::new(&query.filters, now, is_default_size)?;
     let mut search = search(query, question.filter.clone(), now)?;
@@ -77,8 +80,10 @@ fn answer(query: &Query) -> Result<Structured<Answer>> {
     let found = question.source.search(&search)?;
     search.until.clone_from(&found.coverage.next_since);
     let comparison = Comparison::new(question.source.as_mut(), &search, &found, now);
+    let mut overview = question.overview(found.total, found.dropped, &found.coverage)?;
+    clock.finish(question.source.as_ref(), &found.coverage, &mut overview);
     let answer = Answer {
-        overview: question.overview(found.total, found.dropped, &found.coverage)?,
+        overview,
         entries: Vec::new(),
         summary: Summary::new(&found, search.filter.window, comparison.as_ref()),
         next_cursor: None,

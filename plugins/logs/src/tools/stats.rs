@@ -4,6 +4,7 @@ use cubby_sdk::{Error, Result, Structured, arguments, output, tool};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::clock::Clock;
 use super::filter::{Filters, tighten_with_bare_filters};
 use super::output::{AnyObject, tighten};
 use super::overview::{Overview, Question};
@@ -12,7 +13,7 @@ use super::{cell, draw, point_to_syntax, stats_text, summary, units, unknown_fie
 use crate::query::stats::{Column, Combined, FieldGaps, Group, Metric, Table};
 use crate::query::{Filter, Goal, Number, Order, Search, Window};
 use crate::sources::Coverage;
-use crate::time::{self, Nanos, SECOND};
+use crate::time::{self, Nanos};
 
 /// The lengths that values are cut to in turn, while the result is too large.
 const VALUE_ROOMS: [usize; 7] = [2000, 500, 250, 160, 110, 70, 40];
@@ -96,7 +97,8 @@ pub fn log_stats(stats: Stats) -> Result<Structured<Answer>> {
 }
 
 fn answer(stats: &Stats) -> Result<Structured<Answer>> {
-    let mut question = Question::new(&stats.filters, time::now() / SECOND * SECOND, stats.limit.is_none())?;
+    let clock = Clock::new("log_stats", &stats.filters);
+    let mut question = Question::new(&stats.filters, clock.now, stats.limit.is_none())?;
     let layout = stats_plan::read(stats, &question.filter, question.now)?;
     let (mut table, coverage) = question.source.stats(&question.filter, &layout.plan)?;
     let mut overview = question.overview(table.total, table.dropped, &coverage)?;
@@ -128,6 +130,7 @@ fn answer(stats: &Stats) -> Result<Structured<Answer>> {
     if let Some(first) = first_time(&mut question, &layout, &coverage)? {
         overview.caveats.warnings.extend(comparison_warning(&layout, &table, first));
     }
+    clock.finish(question.source.as_ref(), &coverage, &mut overview);
     if table.left_out.is_some() {
         overview.caveats.advice.push(advice_on_more(&layout));
     }

@@ -33,8 +33,7 @@ impl Files {
             return Ok(neighbours);
         }
         // The whole file decides them, so that these entries are as a search gives them.
-        let nothing = search_for_nothing();
-        self.repeat_until_settled(&nothing, |files| Ok((files.pass(&nothing, None)?, ())))?;
+        self.scan(&search_for_nothing(), None)?;
         let file = self.find_file(path)?;
         let index = self.listing.files.iter().zip(&self.indexes).find(|(other, _)| other.path == file.path);
         match index.map(|(_, index)| index.conventions).filter(|found| *found != Conventions::default()) {

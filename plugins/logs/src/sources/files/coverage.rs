@@ -27,8 +27,8 @@ impl Files {
             if file.is_passed_over() {
                 continue;
             }
-            if let Some(reason) = pass.faults.get(&number).and_then(reason) {
-                coverage.skipped.push(Skipped { file: file.path.clone(), reason: reason.into() });
+            if let Some(reason) = self.reason(number, pass) {
+                coverage.skipped.push(Skipped { file: file.path.clone(), reason });
             }
             if blocks.iter().any(|block| block.cut_entries > 0) {
                 warnings.add(Warning::CutEntry, file.path.clone());
@@ -39,8 +39,19 @@ impl Files {
             coverage.not_understood.extend(not_understood(file.as_log(), &blocks, &evidence, filter));
         }
         coverage.skipped.extend(self.listing.skipped.iter().cloned());
-        coverage.notes = warnings.sentences();
+        coverage.notes.extend(self.out_of_time_note(pass));
+        coverage.notes.extend(warnings.sentences());
         coverage
+    }
+
+    /// Why the file was not read to its end, if it was not.
+    fn reason(&self, number: usize, pass: &Pass) -> Option<String> {
+        match pass.faults.get(&number)? {
+            Ending::Done => None,
+            Ending::Failed(reason) => Some(reason.clone()),
+            Ending::Changed => Some("not read to its end: it kept being rotated or rewritten. Ask again.".into()),
+            Ending::OutOfTime => Some(self.out_of_time_reason(number, pass)),
+        }
     }
 
     /// What was assumed of the file and could be wrong, each with what follows the file's name.
@@ -68,15 +79,6 @@ impl Files {
         }
         guesses.extend(level_scale_guess(&self.setup, &file.path, evidence));
         guesses
-    }
-}
-
-fn reason(ending: &Ending) -> Option<&str> {
-    match ending {
-        Ending::Done => None,
-        Ending::Failed(reason) => Some(reason),
-        Ending::Changed => Some("not read to its end: it kept being rotated or rewritten. Ask again."),
-        Ending::OutOfTime => Some("not read to its end: time ran out. Ask again, or raise the plugin's `timeout`."),
     }
 }
 

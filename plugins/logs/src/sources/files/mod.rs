@@ -1,14 +1,18 @@
 //! Log files as a source.
 //!
 //! `io` lists and opens the files. `scan` reads them, and skips what the `index` already knows.
-//! `since` narrows them to what arrived after an earlier search.
+//! `since` narrows them to what arrived after an earlier search. `progress` keeps what a call had
+//! found when time ran out.
 
 mod around;
 mod coverage;
 mod index;
 mod io;
+mod progress;
+mod ranges;
 mod scan;
 mod since;
+mod unread;
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -16,6 +20,8 @@ use std::path::Path;
 use cubby_sdk::{Result, call};
 use index::FileIndex;
 use io::Listing;
+pub use progress::store as progress_store;
+use progress::{Checkpoint, Progress};
 pub use scan::run_piece;
 use scan::{Ending, LineNumbers, Pass, Scheduler};
 use since::View;
@@ -75,6 +81,7 @@ pub struct Files {
     view: Option<View>,
     /// Whether any search so far had `since`.
     has_used_since: bool,
+    progress: Progress,
 }
 
 impl Files {
@@ -91,6 +98,7 @@ impl Files {
             is_index_dirty: false,
             view: None,
             has_used_since: false,
+            progress: Progress::default(),
         })
     }
 
@@ -109,37 +117,62 @@ impl Files {
         &self.listing.skipped
     }
 
-    /// Runs `pass` until no file changes under it, and each was read by its own conventions.
-    fn repeat_until_settled<T>(
+    /// Goes on from where an earlier call left the search, and keeps the progress if time runs out.
+    /// With `services`, it adds them up, and the search is not run.
+    fn scan(&mut self, search: &Search, services: Option<&mut Services>) -> Result<Pass> {
+        self.scheduler.begin_search();
+        let mut checkpoint = Checkpoint::load(search, services.is_some(), &self.setup);
+        let pass = self.repeat_until_settled(search, &mut checkpoint, services)?;
+        self.keep_progress(checkpoint, &pass);
+        Ok(pass)
+    }
+
+    /// Makes passes until no file changes under one, and each was read by its own conventions.
+    fn repeat_until_settled(
         &mut self,
         search: &Search,
-        pass: impl Fn(&mut Self) -> Result<(Pass, T)>,
-    ) -> Result<(Pass, T)> {
+        checkpoint: &mut Checkpoint,
+        mut services: Option<&mut Services>,
+    ) -> Result<Pass> {
         let (mut restarts, mut rereads) = (0, 0);
-        self.take_view(search)?;
+        self.prepare(search, checkpoint)?;
         loop {
-            if self.indexes.is_empty() {
-                self.indexes = index::load(&self.listing.files, &self.setup);
-                self.refresh_indexes()?;
+            let pass = match &mut services {
+                Some(services) => {
+                    **services = Services::default();
+                    self.pass(checkpoint, Some(&mut |file, block| services.add(file, block)))?
+                }
+                None => self.pass(checkpoint, None)?,
+            };
+            let has_ending = |wanted: Ending| pass.faults.values().any(|ending| *ending == wanted);
+            if has_ending(Ending::OutOfTime) {
+                return Ok(pass);
             }
-            let outcome = pass(self)?;
-            if self.scheduler.deadline.has_passed() {
-                return Ok(outcome);
-            }
-            let has_changed = outcome.0.faults.values().any(|ending| *ending == Ending::Changed);
-            let was_interrupted = self.view.as_ref().is_some_and(View::was_interrupted);
-            if (has_changed || was_interrupted) && restarts < MOST_RESTARTS {
+            let must_restart = has_ending(Ending::Changed) || self.view.as_ref().is_some_and(View::was_interrupted);
+            if must_restart && restarts < MOST_RESTARTS && !self.scheduler.deadline.has_passed() {
                 restarts += 1;
                 self.drop_view();
                 (self.listed, self.indexes) = (time::now(), Vec::new());
                 self.listing = io::discover(&self.setup, self.scheduler.deadline)?;
-                self.take_view(search)?;
-            } else if rereads < MOST_REREADS && self.adopt_conventions(&outcome.0) {
+                self.prepare(search, checkpoint)?;
+            } else if rereads < MOST_REREADS && self.adopt_conventions(&pass) {
                 rereads += 1;
+                checkpoint.has_advanced = true;
             } else {
-                return Ok(outcome);
+                return Ok(pass);
             }
         }
+    }
+
+    /// Narrows the files for the search, and gives each an index that can be trusted.
+    fn prepare(&mut self, search: &Search, checkpoint: &Checkpoint) -> Result<()> {
+        self.take_view(search)?;
+        if self.indexes.is_empty() {
+            self.indexes = index::load(&self.listing.files, &self.setup);
+            self.refresh_indexes(checkpoint.is_resumed)?;
+        }
+        self.restore_conventions(checkpoint);
+        Ok(())
     }
 
     fn format_names(&self, formats: FormatSet, files: &BTreeSet<usize>) -> Vec<String> {
@@ -158,7 +191,7 @@ impl Files {
     }
 
     fn search_pass(&mut self, search: &Search) -> Result<(Pass, Coverage)> {
-        let (pass, ()) = self.repeat_until_settled(search, |files| Ok((files.pass(search, None)?, ())))?;
+        let pass = self.scan(search, None)?;
         let mut coverage = self.coverage(&pass, &search.filter);
         self.add_next_since(search, &pass, &mut coverage);
         coverage.unseen_fields = pass.results.unseen_fields(&search.filter);
@@ -192,15 +225,15 @@ impl Source for Files {
     }
 
     fn services(&mut self) -> Result<(Vec<Service>, Coverage)> {
-        let nothing = search_for_nothing();
-        let (pass, services) = self.repeat_until_settled(&nothing, |files| {
-            let mut services = Services::default();
-            let pass = files.pass(&nothing, Some(&mut |file, block| services.add(file, block)))?;
-            Ok((pass, services))
-        })?;
+        let mut services = Services::default();
+        let pass = self.scan(&search_for_nothing(), Some(&mut services))?;
         let mut coverage = self.coverage(&pass, &Filter::default());
         let path_of = |file: usize| self.listing.files[file].path.clone();
         Ok((services.finish(path_of, |formats, files| self.format_names(formats, files), &mut coverage), coverage))
+    }
+
+    fn can_continue(&self) -> bool {
+        self.progress.can_continue()
     }
 
     fn around(&mut self, place: &Place, before: usize, after: usize) -> Result<Neighbours> {

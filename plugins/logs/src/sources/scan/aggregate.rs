@@ -56,11 +56,13 @@ pub fn table(scanner: &mut impl Scanner, filter: &Filter, plan: &Plan) -> Result
     *scanner.deadline() = usual_deadline;
     let Some(Leaders { keys, group_count }) = leaders else { return Ok((first, coverage)) };
 
-    let (second, _, second_coverage) = count_groups(scanner, filter, scope(Some(keys)))?;
-    let (mut table, coverage, rows) = if second_coverage.is_partial {
-        (first, coverage, "The rows shown may each lack some of their entries")
-    } else {
-        (second, second_coverage, "The rows shown were counted again in full")
+    // A second pass would lack what the first did, and would not be used.
+    let second = (!coverage.is_partial).then(|| count_groups(scanner, filter, scope(Some(keys)))).transpose()?;
+    let (mut table, coverage, rows) = match second {
+        Some((second, _, coverage)) if !coverage.is_partial => {
+            (second, coverage, "The rows shown were counted again in full")
+        }
+        _ => (first, coverage, "The rows shown may each lack some of their entries"),
     };
     table.group_count = group_count;
     table.note_overflow(rows);

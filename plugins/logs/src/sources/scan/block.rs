@@ -7,7 +7,7 @@ use crate::entries::Evidence;
 use crate::format::FormatSet;
 use crate::level::{Level, LevelCounts};
 use crate::query::{Dropped, Filter, Goal, Search};
-use crate::time::Nanos;
+use crate::time::{Nanos, widen};
 
 /// The text from one cut to another.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -53,6 +53,17 @@ pub struct Settled {
 }
 
 impl Tally {
+    pub fn merge(&mut self, other: &Self) {
+        for slot in 0..self.timed.len() {
+            self.timed[slot] += other.timed[slot];
+            self.untimed[slot] += other.untimed[slot];
+        }
+        if let Some(span) = other.span {
+            widen(&mut self.span, span);
+        }
+        self.formats.merge(other.formats);
+    }
+
     pub fn is_selected(&self, filter: &Filter, file: Log) -> bool {
         let file_aliases = if self.is_unnamed { file.aliases } else { &[] };
         let mut names = [&self.service].into_iter().chain(&self.aliases).chain(file_aliases).chain(file.folders);

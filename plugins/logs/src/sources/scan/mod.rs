@@ -17,6 +17,8 @@ pub use block::{Block, Settled, Tally};
 pub use collect::{BlockInProgress, Collector, service_name, written_service};
 use cubby_sdk::Result;
 pub use deadline::Deadline;
+#[cfg(test)]
+pub use deadline::test_clock;
 pub use nearest::{Nearest, Position};
 pub use services::Services;
 pub use setup::{Dating, Setup};

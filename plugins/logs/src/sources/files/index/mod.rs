@@ -32,6 +32,8 @@ pub struct FileIndex {
     seen: Seen,
     /// Whether a write after that would have given the file another time.
     is_settled: bool,
+    /// When a block was last found not to have its hash any more.
+    pub rewritten: Nanos,
     /// How the blocks were read.
     pub conventions: Conventions,
     /// By their starts. They never overlap, but there may be gaps between them.
@@ -121,7 +123,13 @@ impl FileIndex {
         self.blocks.values().filter(|block| !block.was_passed_over)
     }
 
-    /// Those and the `unindexed` ones, in order.
+    pub fn has_summaries_of(&self, range: Range<u64>) -> bool {
+        let summaries = self.overlapping(range.clone()).filter(|block| !block.was_passed_over);
+        let shared: u64 = summaries.map(|block| block.end.min(range.end) - block.start.max(range.start)).sum();
+        shared == range.end - range.start
+    }
+
+    /// The summaries and the `unindexed` blocks, in order.
     pub fn summaries_with<'a>(&'a self, unindexed: impl Iterator<Item = &'a Block>) -> Vec<&'a Block> {
         let mut blocks: Vec<&Block> = self.summaries().chain(unindexed).collect();
         blocks.sort_by_key(|block| block.start);

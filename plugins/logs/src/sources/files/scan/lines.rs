@@ -1,9 +1,13 @@
 //! Numbers a file's lines, from counts of the line feeds in ranges that may overlap and leave gaps.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
+use memchr::memchr_iter;
 use serde::{Deserialize, Serialize};
 
+use super::piece::{Ending, Report};
+use crate::entries::Input;
 use crate::sources::scan::Block;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -17,6 +21,21 @@ impl LineCount {
     pub fn of(block: &Block) -> Self {
         Self { start: block.start, end: block.end, line_feeds: block.line_feeds }
     }
+}
+
+/// `input` stands at the range's start.
+pub(super) fn count_lines(mut input: Box<dyn Input>, range: &Range<u64>) -> Report {
+    let mut block = Block { start: range.start, end: range.start, was_passed_over: true, ..Block::default() };
+    while block.end < range.end {
+        let Ok(bytes @ [_, ..]) = input.fill_buf() else {
+            return Report { blocks: Vec::new(), stopped_at_cut: false, ending: Ending::Changed };
+        };
+        let length = bytes.len().min((range.end - block.end).try_into().unwrap_or(usize::MAX));
+        block.line_feeds += memchr_iter(b'\n', &bytes[..length]).count() as u64;
+        block.end += length as u64;
+        input.consume(length);
+    }
+    Report { blocks: vec![block], stopped_at_cut: false, ending: Ending::Done }
 }
 
 /// How many line feeds come before each offset for which that is known.

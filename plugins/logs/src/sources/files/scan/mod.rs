@@ -1,26 +1,32 @@
 //! One pass over the files: what the index cannot answer is read.
 
+mod count;
+mod gather;
 mod lines;
+mod order;
 mod piece;
 mod plan;
 mod refresh;
 mod schedule;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+use std::time::Duration;
 
 use cubby_sdk::Result;
 
 use super::Files;
-use super::index::{self, Gain};
+use super::index::{self, FileIndex, Gain};
+use super::progress::{Checkpoint, Findings};
 use crate::entries::Conventions;
-use crate::query::Search;
 use crate::query::results::Results;
+use crate::query::{Goal, Search};
 use crate::sources::scan::Block;
-use lines::LineCount;
-pub use lines::LineNumbers;
+use gather::{Gathered, Interrupted};
+pub use lines::{LineCount, LineNumbers};
+use order::Stages;
+use piece::Task;
 pub use piece::{Ending, run_piece};
-use plan::Plan;
 pub use schedule::Scheduler;
 
 /// The index is stored whole, so more detail on fewer than one block in this many is let go.
@@ -33,6 +39,8 @@ pub struct Pass {
     pub results: Results,
     /// Why each file that was not read to its end was not.
     pub faults: BTreeMap<usize, Ending>,
+    /// The files that take longer than one call, and in which reading cannot resume.
+    pub stalled: BTreeSet<usize>,
     /// The blocks that were read but are not in the index, such as those that stop short of a cut, by file.
     pub unindexed: BTreeMap<usize, Vec<Block>>,
     /// For each file, the ranges of its text whose entries are accounted for.
@@ -48,42 +56,85 @@ impl Pass {
 }
 
 impl Files {
+    /// Reads what the checkpoint does not cover, and adds to it.
     /// With `census`, every block is passed to it with its services, and the search is not run.
-    pub(super) fn pass(&mut self, search: &Search, mut census: Option<Census>) -> Result<Pass> {
-        let Plan { tasks, known, mut read } = self.plan(search, &mut census)?;
-        let counts_of = |index: &index::FileIndex| index.blocks.values().map(LineCount::of).collect();
-        let mut counts: Vec<Vec<LineCount>> = self.indexes.iter().map(counts_of).collect();
-        let mut faults = BTreeMap::new();
-        let mut unindexed: BTreeMap<usize, Vec<Block>> = BTreeMap::new();
-        let mut improved = 0;
-        let mut results = self.scheduler.run(tasks, search, &self.setup, |task, mut report| {
-            let file = task.file_index as usize;
-            if let Some(census) = &mut census {
-                report.blocks.iter().for_each(|block| census(file, block));
+    pub(super) fn pass(&mut self, checkpoint: &mut Checkpoint, census: Option<Census>) -> Result<Pass> {
+        let search = checkpoint.search.clone();
+        let earlier = self.take_up(checkpoint)?;
+        let counts_of = |index: &FileIndex| index.blocks.values().map(LineCount::of).collect();
+        let mut gathered = Gathered {
+            census,
+            lasting: Findings::new(&search)?,
+            provisional: Results::new(&search)?,
+            live: self.live_files(checkpoint),
+            faults: BTreeMap::new(),
+            unindexed: BTreeMap::new(),
+            read: vec![Vec::new(); self.indexes.len()],
+            counts: self.indexes.iter().map(counts_of).collect(),
+            gains: Vec::new(),
+            interrupted: Vec::new(),
+        };
+        for (number, text) in &earlier.files {
+            gathered.add_earlier(*number, text, &self.listing.files[*number], &mut self.indexes[*number]);
+        }
+        let tasks = self.plan(&search, &mut gathered);
+        let Stages { tails, main, last } = self.stages(tasks, &gathered.live, checkpoint);
+        self.scheduler.largest_piece = checkpoint.largest_piece;
+        self.read(tails, &search, &mut gathered)?;
+        let time = self.scheduler.deadline.time_left();
+        self.read(main, &search, &mut gathered)?;
+        self.read(last, &search, &mut gathered)?;
+        self.learn_from_interruptions(&gathered.interrupted, time, checkpoint);
+        self.save_indexes(&gathered);
+
+        let has_matches = [&earlier.results, &gathered.lasting.results, &gathered.provisional]
+            .iter()
+            .any(|results| results.total > 0);
+        if has_matches && matches!(search.goal, Goal::Everything | Goal::Page) {
+            self.count_unread_lines(search.order, &mut gathered)?;
+        }
+        let Gathered { lasting, provisional, faults, unindexed, read, counts, .. } = gathered;
+        let has_run_out = faults.values().any(|ending| *ending == Ending::OutOfTime);
+        // A quick pass is cheaper to repeat than to keep.
+        let is_worth_keeping = has_run_out || !checkpoint.parts.is_empty() || self.scheduler.has_taken_long();
+        let mut results = if is_worth_keeping { self.add_part(checkpoint, earlier, lasting)? } else { lasting.results };
+        results.merge(provisional);
+        let lines = counts.into_iter().map(LineNumbers::new).collect();
+        Ok(Pass { results, faults, stalled: self.stalled_files(checkpoint), unindexed, read, lines })
+    }
+
+    fn read(&mut self, tasks: Vec<Task>, search: &Search, gathered: &mut Gathered) -> Result<()> {
+        let gather = |tasks: &[Task], outcome| gathered.add_piece(tasks, outcome, &mut self.indexes);
+        self.scheduler.run(tasks, search, &self.setup, gather)
+    }
+
+    /// A piece that had nearly all of the `time` that a call can give would fare no better in the next call.
+    fn learn_from_interruptions(&self, interrupted: &[Interrupted], time: Duration, checkpoint: &mut Checkpoint) {
+        // The user may have raised the timeout.
+        checkpoint.stalled.retain(|_, earlier| time <= earlier.saturating_mul(3) / 2);
+        if self.progress.has_advanced || checkpoint.has_advanced {
+            return;
+        }
+        for piece in interrupted.iter().filter(|piece| piece.time >= time * 9 / 10) {
+            let is_smallest = checkpoint.largest_piece.is_some_and(|largest| largest <= self.setup.sizes.piece);
+            if piece.was_alone || is_smallest {
+                let path = self.listing.files[piece.file].path.clone();
+                checkpoint.has_advanced |= checkpoint.stalled.insert(path, time).is_none();
+            } else {
+                checkpoint.largest_piece = Some(piece.weight.min(checkpoint.largest_piece.unwrap_or(u64::MAX)) / 8);
+                checkpoint.has_advanced = true;
             }
-            read[file].extend(report.blocks.iter().map(|block| block.start..block.end));
-            counts[file].extend(report.blocks.iter().map(LineCount::of));
-            if report.is_unfinished() {
-                unindexed.entry(file).or_default().extend(report.blocks.pop());
-            }
-            if report.ending != Ending::Done {
-                faults.entry(file).or_insert(report.ending);
-            }
-            for block in report.blocks {
-                let end = if task.file.is_seekable() { block.end } else { task.file.size };
-                let gain = self.indexes[file].insert(Block { end, text_end: block.end, ..block });
-                self.is_index_dirty |= gain == Gain::NewText;
-                improved += usize::from(gain == Gain::Detail);
-            }
-        })?;
-        results.merge(known);
+        }
+    }
+
+    fn save_indexes(&mut self, gathered: &Gathered) {
+        let improved = gathered.gains.iter().filter(|gain| **gain == Gain::Detail).count();
+        self.is_index_dirty |= gathered.gains.contains(&Gain::NewText);
         self.is_index_dirty |= improved * WORTH_SAVING > self.indexes.iter().map(|index| index.blocks.len()).sum();
-        let may_save = !self.has_resumed_indexes() && !faults.values().any(|ending| *ending == Ending::Changed);
-        if may_save && std::mem::take(&mut self.is_index_dirty) {
+        let has_changed = gathered.faults.values().any(|ending| *ending == Ending::Changed);
+        if !self.has_resumed_indexes() && !has_changed && std::mem::take(&mut self.is_index_dirty) {
             index::save(&self.listing.files, &self.indexes, &self.setup);
         }
-        let lines = counts.into_iter().map(LineNumbers::new).collect();
-        Ok(Pass { results, faults, unindexed, read, lines })
     }
 
     /// Takes up the conventions that the pass found evidence for, and says whether any are new.

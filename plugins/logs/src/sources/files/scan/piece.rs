@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::time::Duration;
 
 use cubby_sdk::{Error, Result};
 use memchr::memchr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::lines::count_lines;
 use crate::entries::records::{Fault, Records};
 use crate::entries::{Conventions, Input, Reader, Runs, Sizes, skim};
 use crate::format::decode::ESCAPE;
@@ -51,6 +53,8 @@ pub enum Work {
     Skim,
     /// Tell whether the range's bytes still have this hash.
     Verify { hash: u64 },
+    /// Count the range's line feeds, and report it as passed over. Its ends need not be cuts.
+    Count,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -81,6 +85,8 @@ impl Report {
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub results: Results,
+    /// How long the piece had until its deadline.
+    pub time_at_start: Duration,
     /// One for each task.
     pub reports: Vec<Report>,
 }
@@ -101,6 +107,7 @@ pub fn run_piece(input: &[u8]) -> Result<Vec<u8>> {
 
 impl Piece {
     pub fn run(&self, setup: &Setup) -> Result<Outcome> {
+        let time_at_start = self.deadline.time_left();
         let mut matcher = Matcher::new(&self.search.filter)?;
         let mut aggregator = Aggregator::for_search(&self.search)?;
         let mut results = Results::new(&self.search)?;
@@ -116,6 +123,7 @@ impl Piece {
             reports.push(match (input, task.work) {
                 (Err(OpenError::Changed), _) => ended(Ending::Changed),
                 (Err(OpenError::Io(error)), _) => ended(Ending::Failed(format!("cannot be read: {}", error.kind()))),
+                (Ok(input), Work::Count) => count_lines(input, &task.range),
                 (Ok(input), Work::Verify { hash }) => ended(verify(input, &task.range, hash)),
                 (Ok(input), Work::Scan { .. } | Work::Skim) => {
                     let collector = Collector {
@@ -143,7 +151,7 @@ impl Piece {
             });
         }
         results.seen_fields = matcher.seen_fields().map(Into::into).collect();
-        Ok(Outcome { results, reports })
+        Ok(Outcome { results, time_at_start, reports })
     }
 
     fn scan(&self, task: &Task, mut runs: Runs, mut reader: Reader, mut collector: Collector) -> Report {

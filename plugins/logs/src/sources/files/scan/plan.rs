@@ -1,26 +1,16 @@
-//! Decides what a pass must read, and in which order.
+//! Decides what a pass must read.
 
 use std::ops::Range;
 
-use cubby_sdk::Result;
-
-use super::Census;
+use super::gather::Gathered;
+use super::order::reads_backwards;
 use super::piece::{Task, Work};
-use crate::query::results::Results;
 use crate::query::{Goal, Order, Search, Window};
-use crate::sources::files::Files;
+use crate::sources::files::{Files, ranges};
 use crate::sources::scan::{Block, Settled};
 
 /// Blocks grow with the logs, so that their number does not.
 const MOST_BLOCKS: u64 = 2048;
-
-pub struct Plan {
-    pub tasks: Vec<Task>,
-    /// What the index alone adds to the answer.
-    pub known: Results,
-    /// For each file, the ranges that no task needs to read.
-    pub read: Vec<Vec<Range<u64>>>,
-}
 
 /// A range that must be read. Both its ends are known cuts.
 struct Stretch {
@@ -40,7 +30,6 @@ enum Kind {
 
 fn push(stretches: &mut Vec<Stretch>, range: Range<u64>, kind: Kind) {
     match stretches.last_mut() {
-        _ if range.is_empty() => {}
         Some(last) if kind == Kind::Joined && last.kind == kind && last.range.end == range.start => {
             last.range.end = range.end;
         }
@@ -65,42 +54,59 @@ impl Files {
         }
     }
 
-    pub(super) fn plan(&self, search: &Search, census: &mut Option<Census>) -> Result<Plan> {
+    /// The tasks for all that `gathered` lacks. What the index can answer is added to it.
+    pub(super) fn plan(&self, search: &Search, gathered: &mut Gathered) -> Vec<Task> {
         let files = &self.listing.files;
         let block_size = self.setup.sizes.block.max(files.iter().map(|file| file.size).sum::<u64>() / MOST_BLOCKS);
         let narrowed = self.narrow(search);
-        let mut plan = Plan { tasks: Vec::new(), known: Results::new(search)?, read: vec![Vec::new(); files.len()] };
-        let mut order: Vec<usize> = (0..files.len()).collect();
-        order.sort_by_key(|file| files[*file].reading_order());
-        order.retain(|file| !files[*file].is_passed_over());
-        for number in order {
-            let is_divided = files[number].is_seekable() && self.setup.sizes.takes_shortcuts;
-            for Stretch { range, kind } in self.stretches(number, &narrowed, census, &mut plan) {
+        let mut tasks = Vec::new();
+        for number in self.file_order(search.order) {
+            let file = &files[number];
+            if !file.is_seekable() && !gathered.read[number].is_empty() {
+                continue;
+            }
+            let is_divided = file.is_seekable() && self.setup.sizes.takes_shortcuts;
+            let mut stretches = self.stretches(number, &narrowed, gathered);
+            stretches.retain(|stretch| !is_divided || file.as_log().wants(stretch.range.clone()));
+            if reads_backwards(search) {
+                stretches.reverse();
+            }
+            for Stretch { range, kind } in stretches {
                 let block_size = if is_divided && kind != Kind::Block { block_size } else { u64::MAX };
-                plan.tasks.push(self.task(number, range, Work::Scan { block_size }));
+                tasks.push(self.task(number, range, Work::Scan { block_size }));
             }
         }
-        Ok(plan)
+        tasks
     }
 
-    /// What must be read of a file, from its start on. The rest is added to `plan`.
-    fn stretches(&self, number: usize, search: &Search, census: &mut Option<Census>, plan: &mut Plan) -> Vec<Stretch> {
+    /// What must be read of a file, from its start on.
+    fn stretches(&self, number: usize, search: &Search, gathered: &mut Gathered) -> Vec<Stretch> {
+        let covered = ranges::join(gathered.read[number].clone());
         let known = if search.filter.keyword.is_some() { Kind::Joined } else { Kind::Block };
         let mut stretches = Vec::new();
+        let mut add = |range, kind| {
+            for rest in ranges::subtract(vec![range], covered.iter().cloned()) {
+                push(&mut stretches, rest, kind);
+            }
+        };
         let mut end = 0;
         for block in self.indexes[number].summaries() {
-            push(&mut stretches, end..block.start, Kind::Unseen);
+            add(end..block.start, Kind::Unseen);
             end = block.end;
-            match (&mut *census, self.settle(number, block, search)) {
-                (Some(census), _) if block.services.is_some() => census(number, block),
-                (None, Some(settled)) => {
-                    plan.known.add_counts(settled.total, settled.dropped);
-                    plan.read[number].push(block.start..block.end);
+            let is_untouched = covered.iter().all(|range| range.end <= block.start || block.end <= range.start);
+            match (&mut gathered.census, self.settle(number, block, search)) {
+                (Some(census), _) if is_untouched && block.services.is_some() => census(number, block),
+                (None, Some(settled)) if is_untouched => {
+                    gathered.provisional.add_counts(settled.total, settled.dropped)
                 }
-                _ => push(&mut stretches, block.start..block.end, known),
+                _ => {
+                    add(block.start..block.end, known);
+                    continue;
+                }
             }
+            gathered.read[number].push(block.start..block.end);
         }
-        push(&mut stretches, end..self.listing.files[number].size, Kind::Unseen);
+        add(end..self.listing.files[number].size, Kind::Unseen);
         stretches
     }
 

@@ -99,7 +99,7 @@ impl Mark {
         let mut unread = Vec::new();
         if has_fault {
             let wanted = file.wanted.clone().unwrap_or(vec![ranges::from(0)]);
-            unread = ranges::subtract(wanted, read.iter().cloned().chain([ranges::from(length)]));
+            unread = ranges::subtract(wanted, ranges::join(read.clone()).into_iter().chain([ranges::from(length)]));
         }
         let first_unread = unread.iter().map(|range| range.start).min().unwrap_or(u64::MAX);
         let counted = if file.is_seekable() { pass.lines[number].last_known(first_unread) } else { (0, 0) };

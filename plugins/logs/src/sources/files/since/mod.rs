@@ -8,7 +8,6 @@ mod mark;
 mod narrow;
 mod notes;
 mod pairing;
-mod ranges;
 mod seam;
 mod tokens;
 
@@ -17,9 +16,9 @@ use mark::{Listed, Mark};
 use notes::{Note, Notes};
 use tokens::Snapshot;
 
-use super::Files;
 use super::io::{LogFile, OpenError, Probe};
 use super::scan::Pass;
+use super::{Files, ranges};
 use crate::query::{Goal, Search};
 use crate::sources::Coverage;
 
@@ -82,6 +81,11 @@ impl Files {
     /// Whether the indexes rest on a token's marks, and so are not for the store.
     pub(super) fn has_resumed_indexes(&self) -> bool {
         self.view.as_ref().is_some_and(|view| view.since.is_some() || view.was_interrupted())
+    }
+
+    /// A file's size before it was narrowed.
+    pub(super) fn listed_size(&self, number: usize) -> u64 {
+        self.view.as_ref().map_or(&self.listing.files, |view| &view.listed)[number].size
     }
 
     /// Undoes the narrowing for an earlier search.

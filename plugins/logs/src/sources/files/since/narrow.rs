@@ -48,6 +48,9 @@ impl Files {
             for (file, past) in self.listing.files.iter_mut().zip(&pairing.pasts) {
                 end_at(past.mark().map(|mark| &until.marks[mark]), file, probe)?;
             }
+            for mark in until.marks.iter().filter(|mark| !mark.unread.is_empty()) {
+                view.notes.add(Note::PartialFirstPage, &mark.file.path);
+            }
             let earlier = view.since.as_ref().map_or(&[][..], |since| &since.marks);
             for (mark, _) in until.marks.iter().zip(&pairing.is_found).filter(|(_, is_found)| !**is_found) {
                 if !earlier.iter().any(|old| old.fingerprint == mark.fingerprint && old.unread == mark.unread) {

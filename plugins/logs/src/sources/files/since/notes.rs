@@ -10,6 +10,7 @@ pub enum Note {
     Lost,
     LostWhilePaging,
     Interrupted,
+    PartialFirstPage,
     SameText,
     Repeats,
     // The rest leave the answer complete.
@@ -43,6 +44,10 @@ impl Note {
                 earlier result. Ask again."
                     .into()
             }
+            Self::PartialFirstPage => format!(
+                "The first page did not read all of {files}, and later pages keep to what it read. For the rest, \
+                 repeat the query without `cursor`."
+            ),
             Self::Unpinned => {
                 "The first page's `next_since` has expired, so this page has its own, and may hold entries \
                 that arrived after the first."

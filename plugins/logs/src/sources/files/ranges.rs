@@ -16,3 +16,16 @@ pub fn subtract(mut kept: Vec<Range<u64>>, removed: impl IntoIterator<Item = Ran
     }
     kept
 }
+
+/// The same offsets in order, in as few ranges as can be.
+pub fn join(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut joined: Vec<Range<u64>> = Vec::new();
+    for range in ranges {
+        match joined.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => joined.push(range),
+        }
+    }
+    joined
+}
