@@ -12,6 +12,7 @@ mod level_scale;
 mod mask;
 mod query;
 mod settings;
+mod short;
 mod sources;
 #[cfg(test)]
 mod tests;

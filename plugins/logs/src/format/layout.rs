@@ -64,6 +64,7 @@ impl Layouts {
             body: body.unwrap_or(Span::new(0, line.len())),
             time_at: time_at.unwrap_or_default(),
             level_at: level_at.unwrap_or_default(),
+            paths_to_body: Default::default(),
         };
         if let Some(number) = str::from_utf8(level).ok().and_then(|level| level.parse().ok()) {
             head.set_level_number(number);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Format, Span, Time};
+use super::{Format, PathSet, Span, Time};
 use crate::level::Level;
 use crate::level_scale::LevelNumbers;
 
@@ -43,6 +43,9 @@ pub struct Head {
     /// Where the time and the level stand, so that the message need not repeat them.
     pub time_at: Span,
     pub level_at: Span,
+    /// If it is not empty, the line is JSON, the body is a top-level string, and these are the fields up to it.
+    #[serde(skip)]
+    pub paths_to_body: PathSet,
 }
 
 impl Head {
@@ -58,6 +61,7 @@ impl Head {
             body,
             time_at: nowhere,
             level_at: nowhere,
+            paths_to_body: PathSet::default(),
         }
     }
 

@@ -64,19 +64,30 @@ impl<'a> Record<'a> {
         depth: Depth,
     ) -> Head {
         for member in members() {
-            let role = role(member.key.of(self.line));
-            match member.kind {
-                _ if role == Role::None => continue,
-                Kind::Array => continue,
-                Kind::Object => self.take_nested(role, member, clock),
-                _ => self.take(role, member, clock),
-            }
-            let Head { level, service, body, .. } = &self.head;
-            let has_the_rest = level.is_some() && !service.is_empty() && !body.is_empty();
-            if self.head.is_dated() && (depth == Depth::Time || has_the_rest) {
-                return self.head;
+            if let Some(head) = self.offer(role(member.key.of(self.line)), member, clock, depth) {
+                return head;
             }
         }
+        self.conclude(members, clock)
+    }
+
+    /// Takes one member, and returns the head if no later one could change it.
+    #[inline(always)]
+    pub fn offer(&mut self, role: Role, member: Member, clock: &mut Clock, depth: Depth) -> Option<Head> {
+        match member.kind {
+            _ if role == Role::None => return None,
+            Kind::Array => return None,
+            Kind::Object => self.take_nested(role, member, clock),
+            _ => self.take(role, member, clock),
+        }
+        let Head { level, service, body, .. } = &self.head;
+        let has_the_rest = level.is_some() && !service.is_empty() && !body.is_empty();
+        (self.head.is_dated() && (depth == Depth::Time || has_the_rest)).then_some(self.head)
+    }
+
+    /// The head, after all the members have been offered.
+    #[inline(always)]
+    pub fn conclude<M: Iterator<Item = Member>>(mut self, members: impl Fn() -> M, clock: &mut Clock) -> Head {
         let has_level = self.head.level.is_some() || self.number.is_some();
         if !self.head.is_dated() || !has_level || self.head.body.is_empty() {
             self.take_loosely(&mut members(), 0, clock);

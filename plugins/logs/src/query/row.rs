@@ -9,7 +9,8 @@ use super::{Number, headline, patterns};
 use crate::bytes::find;
 use crate::entries::RawEntry;
 use crate::format::walk::{Form, Value, Visitor, Walker};
-use crate::format::{Format, Layouts, decode, fields};
+use crate::format::{Format, KnownFields, Layouts, decode, fields};
+use crate::short::{self, Short};
 
 /// The fields that every entry has. Its own key of such a name is reached with a dot before it.
 pub const BUILT_IN: [&str; 5] = ["service", "level", "message", "pattern", "file"];
@@ -69,6 +70,7 @@ pub struct Row {
     columns: Vec<Column>,
     extract: Option<Extract>,
     values: Values,
+    known: Box<KnownFields>,
     walker: Walker,
     scratch: Vec<u8>,
 }
@@ -106,6 +108,7 @@ impl Row {
         if matches!(provider, Provider::Key) {
             let key = name.strip_prefix('.').filter(|key| BUILT_IN.contains(key)).unwrap_or(name);
             self.values.keys.push((key.into(), slot));
+            *self.known = KnownFields::new(self.values.keys.iter().map(|(key, _)| key.clone()).collect());
         }
         self.columns.push(Column { name: name.into(), provider, was_seen: false });
         self.values.ranges.push(None);
@@ -128,14 +131,11 @@ impl Row {
     }
 
     pub fn read(&mut self, subject: Subject) {
-        let values = &mut self.values;
-        values.ranges.fill(None);
-        values.bytes.clear();
-        values.keys_left = values.keys.len();
-        if values.keys_left > 0 {
-            subject.walk(&mut self.walker, values);
+        self.values.bytes.clear();
+        if !self.values.keys.is_empty() && self.pick_keys(&subject).is_none() {
+            self.walk_keys(&subject);
         }
-        let mut is_extracted = false;
+        let (values, mut is_extracted) = (&mut self.values, false);
         for (column, range) in self.columns.iter_mut().zip(&mut values.ranges) {
             let out = &mut values.bytes;
             let start = out.len();
@@ -144,7 +144,10 @@ impl Row {
                     column.was_seen |= range.is_some();
                     continue;
                 }
-                Provider::Service => append(Some(subject.service.as_bytes()), out),
+                Provider::Service => {
+                    short::append(subject.service.as_bytes(), out);
+                    true
+                }
                 Provider::Level => append(subject.entry.head.level.map(|level| level.name().as_bytes()), out),
                 Provider::File => append(Some(subject.file.as_bytes()), out),
                 Provider::Message => append(Some(message(subject.entry, &mut self.scratch)), out),
@@ -166,6 +169,35 @@ impl Row {
         }
     }
 
+    #[inline(always)]
+    fn pick_keys(&mut self, subject: &Subject) -> Option<()> {
+        if !subject.labels.is_empty() || subject.entry.outer.is_some() {
+            return None;
+        }
+        let Values { ranges, bytes, keys, .. } = &mut self.values;
+        self.known.pick(
+            subject.entry.head,
+            subject.entry.text,
+            #[inline(always)]
+            |key, value| {
+                let start = bytes.len();
+                if let Some(value) = value {
+                    write_value(value, bytes);
+                }
+                ranges[keys[key].1] = value.is_some().then_some(start..bytes.len());
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn walk_keys(&mut self, subject: &Subject) {
+        let values = &mut self.values;
+        values.ranges.fill(None);
+        values.bytes.clear();
+        values.keys_left = values.keys.len();
+        subject.walk(&mut self.walker, values);
+    }
+
     #[inline]
     pub fn text(&self, slot: Slot) -> Option<&[u8]> {
         self.values.bytes.get(self.values.ranges[slot.0].clone()?)
@@ -177,8 +209,9 @@ impl Row {
     }
 }
 
+#[inline(never)]
 fn append(value: Option<&[u8]>, out: &mut Vec<u8>) -> bool {
-    out.extend_from_slice(value.unwrap_or_default());
+    short::append(value.unwrap_or_default(), out);
     value.is_some()
 }
 
@@ -197,8 +230,18 @@ pub fn message<'a>(entry: &RawEntry, out: &'a mut Vec<u8>) -> &'a [u8] {
 }
 
 /// Appends the text by which a value is compared and grouped.
-#[inline]
+#[inline(always)]
 pub fn write_value(value: Value, out: &mut Vec<u8>) {
+    let is_whole_number = || Short::of(value.written).is_some_and(Short::is_like_digits);
+    if value.form == Form::Plain || value.form == Form::Scalar && is_whole_number() {
+        short::append(value.written, out);
+    } else {
+        write_converted(value, out);
+    }
+}
+
+#[inline(never)]
+fn write_converted(value: Value, out: &mut Vec<u8>) {
     match value.form {
         Form::Escaped => decode::unescape(value.written, out),
         // `1.0` and `1` are the same JSON number. In a string they could be two versions.

@@ -23,6 +23,7 @@ mod records;
 mod samples;
 mod shortcuts;
 mod since;
+mod skeletons;
 mod stats;
 mod tools;
 mod unknown_layouts;

@@ -6,7 +6,7 @@ use super::generate;
 use super::properties::for_each_seed;
 use super::samples::SAMPLES;
 use crate::entries::line_ends::LineEnds;
-use crate::format::{Clock, Depth, Line, Parser, might_hold_stamp, parse_stamp};
+use crate::format::{Clock, Depth, Head, Line, Parser, might_hold_stamp, parse_stamp};
 use crate::query::needle::Needle;
 use crate::query::template;
 
@@ -39,7 +39,7 @@ fn text(rng: &mut Rng, alphabet: &[u8], most: usize) -> Vec<u8> {
 #[test]
 fn a_known_shape_gives_what_reading_the_line_gives() {
     let show = |line| match line {
-        Line::Head(head) => format!("{head:?}"),
+        Line::Head(head) => format!("{:?}", Head { paths_to_body: Default::default(), ..head }),
         _ => "no head".into(),
     };
     let mut recognised = [0; STARTS.len()];

@@ -14,7 +14,7 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
 }
 
 /// Reads the rest of a line whose time is known.
-#[inline]
+#[inline(never)]
 pub fn finish(line: &[u8], head: Head, clock: &mut Clock) -> Head {
     Record::new(line, head, 0).read(|| json::members(line, 0), clock, Depth::Everything)
 }
@@ -27,9 +27,14 @@ pub fn read_bare(line: &[u8], clock: &mut Clock) -> Option<Head> {
 
 /// Whether the line's format and time were settled by the end of its time's value.
 pub fn ends_at_time(line: &[u8], head: &Head) -> bool {
-    let first_key = json::first_key(line);
-    let may_be_envelope = matches!(first_key, b"log" | b"stream") || !first_key.iter().any(u8::is_ascii_lowercase);
     let is_sure_time =
         |member: json::Member| member.value == head.time_at && keys::role(member.key.of(line)) == keys::Role::Time;
-    !may_be_envelope && json::members(line, 0).take(3).any(is_sure_time)
+    !may_be_other_format(line) && json::members(line, 0).take(3).any(is_sure_time)
+}
+
+/// Whether its first key leaves it open to a format that stands earlier in the table.
+#[inline(never)]
+pub fn may_be_other_format(line: &[u8]) -> bool {
+    let first_key = json::first_key(line);
+    matches!(first_key, b"log" | b"stream" | b"resourceLogs") || !first_key.iter().any(u8::is_ascii_lowercase)
 }

@@ -7,11 +7,11 @@ use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
 use super::accumulator::Accumulator;
 use super::distinct::Distinct;
-use super::{Column, FieldGaps, Group, Metric, Plan, Scope, Table, key};
+use super::key::{self, Key};
+use super::{Column, FieldGaps, Group, Metric, Plan, Scope, Table};
 use crate::query::Number;
 
 /// What the groups of all parts together may take.
@@ -33,7 +33,7 @@ struct Tally {
 
 #[derive(Serialize, Deserialize)]
 pub struct Groups {
-    table: HashMap<ByteBuf, Tally>,
+    table: HashMap<Key, Tally>,
     /// The groups that are not kept apart, and how many they are.
     rest: Tally,
     rest_keys: Distinct,
@@ -105,6 +105,13 @@ fn metrics(plan: &Plan) -> impl Iterator<Item = &Metric> {
     plan.metrics.iter().chain(plan.before.iter().flat_map(|_| &plan.metrics))
 }
 
+#[inline(never)]
+fn insert<'a>(table: &'a mut HashMap<Key, Tally>, key: &Key, plan: &Plan, size: &mut usize) -> &'a mut Tally {
+    let tally = Tally::new(plan);
+    *size += GROUP_OVERHEAD + key.len() + tally.size();
+    table.entry(key.clone()).or_insert(tally)
+}
+
 impl Groups {
     pub fn new(plan: &Plan) -> Self {
         Self {
@@ -119,29 +126,29 @@ impl Groups {
     }
 
     /// Counts an entry in the group of `key`, or with none in the rest, and has `update` add its values.
-    #[inline]
+    /// `can_grow` says whether that may make a group take more memory.
+    #[inline(always)]
     pub(super) fn add(
         &mut self,
-        key: Option<&Vec<u8>>,
+        key: Option<&Key>,
         is_before: bool,
+        can_grow: bool,
         scope: &Scope,
         update: impl FnOnce(&mut [Accumulator]),
     ) {
         let plan = &scope.plan;
-        let count = |tally: &mut Tally| {
-            *if is_before { &mut tally.entries_before } else { &mut tally.entries } += 1;
-            update(&mut tally.accumulators[if is_before { plan.metrics.len() } else { 0 }..]);
+        let tally = match key {
+            None => &mut self.rest,
+            Some(key) => match self.table.get_mut(key) {
+                Some(tally) => tally,
+                None => insert(&mut self.table, key, plan, &mut self.size),
+            },
         };
-        let Some(key) = key else { return count(&mut self.rest) };
-        if let Some(tally) = self.table.get_mut(serde_bytes::Bytes::new(key)) {
-            let old_size = tally.size();
-            count(tally);
+        let old_size = (can_grow && key.is_some()).then(|| tally.size());
+        *if is_before { &mut tally.entries_before } else { &mut tally.entries } += 1;
+        update(&mut tally.accumulators[if is_before { plan.metrics.len() } else { 0 }..]);
+        if let Some(old_size) = old_size {
             self.size = (self.size + tally.size()).saturating_sub(old_size);
-        } else {
-            let mut tally = Tally::new(plan);
-            count(&mut tally);
-            self.size += GROUP_OVERHEAD + key.len() + tally.size();
-            self.table.insert(key.clone().into(), tally);
         }
         self.keep_within(scope.memory, plan);
     }
@@ -221,9 +228,9 @@ impl Groups {
     }
 
     /// The first `count` groups in the plan's order.
-    fn first(&self, count: usize, plan: &Plan) -> Vec<(&ByteBuf, Group)> {
+    fn first(&self, count: usize, plan: &Plan) -> Vec<(&Key, Group)> {
         let mut first = Vec::new();
-        let trim = |first: &mut Vec<(&ByteBuf, Group)>| {
+        let trim = |first: &mut Vec<(&Key, Group)>| {
             first.sort_by(|left, right| plan.compare(&left.1, &right.1));
             first.truncate(count);
         };
@@ -249,9 +256,9 @@ impl Groups {
             (Some(_), None) => Vec::new(),
         };
         for bucket in buckets {
-            let mut key = Vec::new();
+            let mut key = Key::default();
             key::start(bucket, &mut key);
-            self.table.entry(key.into()).or_insert_with(|| Tally::new(plan));
+            self.table.entry(key).or_insert_with(|| Tally::new(plan));
         }
     }
 
@@ -260,7 +267,7 @@ impl Groups {
         if plan.group_by.is_empty() && !has_rest {
             self.add_empty_groups(plan);
         }
-        let (shown, rows): (HashSet<&ByteBuf>, Vec<Group>) = self.first(plan.limit, plan).into_iter().unzip();
+        let (shown, rows): (HashSet<&Key>, Vec<Group>) = self.first(plan.limit, plan).into_iter().unzip();
         let mut rest = self.rest.clone();
         let mut table = Table { rows, group_count: self.table.len() as u64, ..Table::default() };
         let mut is_exact = vec![true; plan.metrics.len()];

@@ -4,7 +4,8 @@ use cubby_sdk::Result;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Groups, Metric, Plan, key};
+use super::key::{self, Key};
+use super::{Groups, Metric, Plan};
 use crate::query::Number;
 use crate::query::row::{Row, Slot, Subject};
 
@@ -27,7 +28,8 @@ pub struct Reader {
     /// Each with the index of its measured field.
     metrics: Vec<(Metric<Slot>, Option<usize>)>,
     numbers: Vec<Option<Number>>,
-    key: Vec<u8>,
+    can_grow: bool,
+    key: Key,
 }
 
 impl Reader {
@@ -44,10 +46,11 @@ impl Reader {
             metrics.push((metric.map_fields(&mut |name| row.slot(name)), measured));
         }
         let numbers = vec![None; names.len()];
-        Ok(Self { scope: scope.clone(), row, fields, group_by, metrics, numbers, key: Vec::new() })
+        let can_grow = plan.metrics.iter().any(|metric| matches!(metric, Metric::Distinct(_) | Metric::Percentile(..)));
+        Ok(Self { scope: scope.clone(), row, fields, group_by, metrics, numbers, can_grow, key: Key::default() })
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn add(&mut self, subject: Subject, is_before: bool, groups: &mut Groups) {
         let (row, plan) = (&mut self.row, &self.scope.plan);
         row.read(subject);
@@ -66,8 +69,8 @@ impl Reader {
         for slot in &self.group_by {
             key::push(row.text(*slot), &mut self.key);
         }
-        let is_apart = self.scope.only.as_ref().is_none_or(|only| only.contains(&self.key));
-        groups.add(is_apart.then_some(&self.key), is_before, &self.scope, |accumulators| {
+        let is_apart = self.scope.only.as_ref().is_none_or(|only| only.contains(&*self.key));
+        groups.add(is_apart.then_some(&self.key), is_before, self.can_grow, &self.scope, |accumulators| {
             for (accumulator, (metric, measured)) in accumulators.iter_mut().zip(&self.metrics) {
                 let number = match measured {
                     Some(field) => self.numbers[*field],

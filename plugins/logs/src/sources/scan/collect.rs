@@ -14,8 +14,10 @@ use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
 use crate::query::row::Subject;
 use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline, kept_tail};
+use crate::short::Short;
 use crate::time::widen;
 
+const RECENT_SERVICES: usize = 32;
 const LONGEST_SERVICE: usize = 200;
 /// In characters.
 const LONGEST_EXAMPLE: usize = 200;
@@ -70,6 +72,8 @@ pub struct BlockInProgress {
     pub was_skimmed: bool,
     services: Vec<Service>,
     by_written_name: HashMap<Vec<u8>, usize>,
+    /// A cache in front of `by_written_name`.
+    recent: [(Short, usize); RECENT_SERVICES],
     /// The index of the file's own service.
     unnamed: Option<usize>,
     examples: Examples,
@@ -93,6 +97,17 @@ impl Collector<'_> {
 
     #[inline]
     fn service_index(&mut self, entry: &RawEntry) -> usize {
+        let name = Short::of(written_service(entry)).filter(|_| entry.names.all.is_empty());
+        let Some(name) = name else { return self.look_up_service(entry) };
+        let slot = usize::from(name.slot()) % RECENT_SERVICES;
+        if self.block.recent[slot].0 != name {
+            self.block.recent[slot] = (name, self.look_up_service(entry));
+        }
+        self.block.recent[slot].1
+    }
+
+    #[inline(never)]
+    fn look_up_service(&mut self, entry: &RawEntry) -> usize {
         let (written, block) = (written_service(entry), &mut self.block);
         let key = if entry.names.all.is_empty() { written } else { service_key(entry, &mut block.scratch) };
         let known = if key.is_empty() { block.unnamed } else { block.by_written_name.get(key).copied() };
