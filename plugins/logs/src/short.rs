@@ -20,27 +20,71 @@ pub fn parts<const N: usize>(bytes: &[u8]) -> Option<[[u8; N]; 4]> {
 }
 
 #[inline(always)]
-fn append_parts<const N: usize>(parts: [[u8; N]; 4], length: usize, out: &mut Vec<u8>) {
-    let ([first, second, third, fourth], start) = (starts::<N>(length), out.len());
-    out.extend_from_slice(&[0; 16]);
-    if let Some(room) = out.last_chunk_mut::<16>() {
-        let mut put = |at: usize, part: &[u8; N]| room[at..at + N].copy_from_slice(part);
-        put(first, &parts[0]);
-        put(second, &parts[1]);
-        put(third, &parts[2]);
-        put(fourth, &parts[3]);
-    }
-    out.truncate(start + length);
+fn put_parts<const N: usize>(parts: [[u8; N]; 4], length: usize, block: &mut [u8; 16]) -> Place {
+    let [first, second, third, fourth] = starts::<N>(length);
+    let mut put = |at: usize, part: &[u8; N]| block[at..at + N].copy_from_slice(part);
+    put(first, &parts[0]);
+    put(second, &parts[1]);
+    put(third, &parts[2]);
+    put(fourth, &parts[3]);
+    Place::Block(length)
 }
 
-#[inline(always)]
-pub fn append(bytes: &[u8], out: &mut Vec<u8>) {
-    if let Some(parts) = parts::<4>(bytes) {
-        append_parts(parts, bytes.len(), out);
-    } else if let Some(parts) = parts::<1>(bytes) {
-        append_parts(parts, bytes.len(), out);
-    } else {
-        out.extend_from_slice(bytes);
+/// A value that may be missing, and that is replaced for every entry.
+#[derive(Default)]
+pub struct Cell {
+    place: Place,
+    block: [u8; 16],
+    heap: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Place {
+    #[default]
+    Nowhere,
+    /// With the length.
+    Block(usize),
+    Heap,
+}
+
+impl Cell {
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.place = Place::Nowhere;
+    }
+
+    #[inline(always)]
+    pub fn set(&mut self, bytes: &[u8]) {
+        if let Some(parts) = parts::<4>(bytes) {
+            self.place = put_parts(parts, bytes.len(), &mut self.block);
+        } else if let Some(parts) = parts::<1>(bytes) {
+            self.place = put_parts(parts, bytes.len(), &mut self.block);
+        } else {
+            self.rewrite().extend_from_slice(bytes);
+        }
+    }
+
+    /// Empties the value, for the caller to write it.
+    #[inline(always)]
+    pub fn rewrite(&mut self) -> &mut Vec<u8> {
+        self.place = Place::Heap;
+        self.heap.clear();
+        &mut self.heap
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Option<&[u8]> {
+        match self.place {
+            Place::Nowhere => None,
+            Place::Block(length) => Some(&self.block[..length]),
+            Place::Heap => Some(&self.heap),
+        }
+    }
+
+    /// The block that a short value starts, and the value's length.
+    #[inline(always)]
+    pub fn block(&self) -> Option<(&[u8; 16], usize)> {
+        if let Place::Block(length) = self.place { Some((&self.block, length)) } else { None }
     }
 }
 
@@ -57,7 +101,9 @@ impl Short {
     pub fn of(bytes: &[u8]) -> Option<Self> {
         let [first, second, third, fourth] = match parts::<4>(bytes) {
             Some(parts) => parts,
-            None => parts::<1>(bytes).map(|[[first], [second], [third], [fourth]]| [[first, second, third, fourth]; 4])?,
+            None => {
+                parts::<1>(bytes).map(|[[first], [second], [third], [fourth]]| [[first, second, third, fourth]; 4])?
+            }
         };
         let join = |low, high| u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << 32;
         Some(Self { length: bytes.len(), low: join(first, second), high: join(third, fourth) })
@@ -85,9 +131,9 @@ mod tests {
     fn every_byte_counts_at_every_length() {
         for length in 0..40 {
             let bytes: Vec<u8> = (1..=length).collect();
-            let mut out = vec![b'>'];
-            append(&bytes, &mut out);
-            assert_eq!(out, [b">", &bytes[..]].concat());
+            let mut cell = Cell::default();
+            cell.set(&bytes);
+            assert_eq!(cell.get(), Some(&bytes[..]));
             assert_eq!(Short::of(&bytes).is_some(), (1..=16).contains(&length));
             for at in 0..bytes.len() {
                 let mut changed = bytes.clone();

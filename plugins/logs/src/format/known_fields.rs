@@ -18,23 +18,28 @@ impl PathSet {
     }
 }
 
+/// A dotted path, and the caller's number for it.
+type Wanted = (Vec<u8>, usize);
+/// A path's number, and the kind and the index of the first field that has the path.
+type Pick = (usize, Option<(Kind, u8)>);
+
 #[derive(Default)]
 pub struct KnownFields {
-    paths: Vec<Vec<u8>>,
+    paths: Vec<Wanted>,
     set: PathSet,
     wants_route: bool,
-    /// For each path, the kind and the index of the first field that has it.
-    skeletons: Skeletons<Vec<Option<(Kind, u8)>>>,
+    skeletons: Skeletons<Vec<Pick>>,
 }
 
 impl KnownFields {
-    pub fn new(paths: Vec<Vec<u8>>) -> Self {
-        let (set, wants_route) = (PathSet::of(paths.iter().map(Vec::as_slice)), paths.contains(&b"route".into()));
+    pub fn new(paths: Vec<Wanted>) -> Self {
+        let set = PathSet::of(paths.iter().map(|(path, _)| &path[..]));
+        let wants_route = paths.iter().any(|(path, _)| path == b"route");
         Self { paths, set, wants_route, skeletons: Skeletons::default() }
     }
 
-    /// Gives `each` the index of every path, and the first value that a [`Walker`](super::walk::Walker) would find for
-    /// it. If it gives up and returns `None`, the entry needs that walk.
+    /// Gives `each` the number of every path, and the first value that a full walk would find for it. If it gives up
+    /// and returns `None`, the entry needs that walk.
     #[inline(always)]
     pub fn pick(&mut self, head: &Head, text: &[u8], mut each: impl FnMut(usize, Option<Value>)) -> Option<()> {
         if head.format != Format::Json {
@@ -46,12 +51,12 @@ impl KnownFields {
             self.skeletons.learn(text, from, |fields| study(&self.paths, fields));
             return None;
         };
-        for (path, pick) in picks.iter().enumerate() {
-            let Some((kind, index)) = *pick else {
+        for &(number, pick) in picks {
+            let Some((kind, index)) = pick else {
                 if self.wants_route || has_pairs(head.body.of(text)) {
                     return None;
                 }
-                each(path, None);
+                each(number, None);
                 continue;
             };
             let written = values.span(index).of(text);
@@ -62,7 +67,7 @@ impl KnownFields {
                 Kind::Bare => Form::Scalar,
                 _ => Form::Array,
             };
-            each(path, Some(Value { written, form, is_apart: false }));
+            each(number, Some(Value { written, form, is_apart: false }));
         }
         Some(())
     }
@@ -73,15 +78,15 @@ fn has_pairs(message: &[u8]) -> bool {
     find(message, 0, b'=') < message.len()
 }
 
-fn study(paths: &[Vec<u8>], fields: &[Field]) -> Option<(Extent, Vec<Option<(Kind, u8)>>)> {
+fn study(paths: &[Wanted], fields: &[Field]) -> Option<(Extent, Vec<Pick>)> {
     let (mut picks, mut last) = (Vec::new(), Some(0));
-    for path in paths {
+    for (path, number) in paths {
         let index = fields.iter().position(|field| field.path == *path);
         let pick = index.map(|index| (fields[index].member.kind, index as u8));
         if matches!(pick, Some((Kind::Object, _))) {
             return None;
         }
-        picks.push(pick);
+        picks.push((*number, pick));
         last = last.zip(index).map(|(last, index)| index.max(last));
     }
     Some((last.map_or(Extent::Whole, Extent::Through), picks))

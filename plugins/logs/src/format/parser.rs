@@ -52,7 +52,8 @@ impl Parser {
     #[inline(never)]
     fn read_unshaped(&mut self, line: &[u8], depth: Depth) -> Line {
         if line.starts_with(b"{")
-            && let Some(head) = self.known_heads.read(line, Head::new(Format::Json, Span::default()), &mut self.clock, depth)
+            && let Some(head) =
+                self.known_heads.read(line, Head::new(Format::Json, Span::default()), &mut self.clock, depth)
         {
             return Line::Head(head);
         }

@@ -3,6 +3,8 @@
 //!
 //! A line fits only if [`json::members`] would find the same members in it. Any other line is left to the parser.
 
+use std::num::NonZero;
+
 use wide::u8x16;
 
 use super::Span;
@@ -39,8 +41,6 @@ pub enum Extent {
 pub struct Skeletons<Notes> {
     first: Link<Notes>,
     values: Values,
-    /// The end of the current line and then line feeds, so that a window can start anywhere in the line.
-    tail: [u8; 2 * WINDOW],
     lessons: u32,
     credit: u32,
 }
@@ -49,6 +49,10 @@ pub struct Skeletons<Notes> {
 pub struct Values {
     spans: [Span; SLOTS],
     pub has_escapes: bool,
+    /// Where the matching starts. As a fifth argument it would go through the stack, which stalls in the sandbox.
+    from: usize,
+    /// The end of the text and then line feeds, so that a window can start anywhere in the text.
+    tail: [u8; 2 * WINDOW],
 }
 
 type Link<Notes> = Option<Box<Node<Notes>>>;
@@ -81,8 +85,8 @@ impl Values {
 
 impl<Notes> Default for Skeletons<Notes> {
     fn default() -> Self {
-        let values = Values { spans: [Span::default(); _], has_escapes: false };
-        Self { first: None, values, tail: [b'\n'; _], lessons: 0, credit: MOST_CREDIT }
+        let values = Values { spans: [Span::default(); _], has_escapes: false, from: 0, tail: [b'\n'; _] };
+        Self { first: None, values, lessons: 0, credit: MOST_CREDIT }
     }
 }
 
@@ -91,8 +95,9 @@ impl<Notes> Skeletons<Notes> {
     #[inline(always)]
     pub fn fit(&mut self, text: &[u8], from: usize) -> Option<(&Notes, &Values)> {
         self.credit = self.credit.checked_sub(1)?;
-        self.tail[..WINDOW].copy_from_slice(text.last_chunk::<WINDOW>()?);
-        let notes = follow(self.first.as_deref()?, text, &self.tail, from, &mut self.values)?;
+        self.values.from = from;
+        self.values.tail[..WINDOW].copy_from_slice(text.last_chunk::<WINDOW>()?);
+        let notes = follow(self.first.as_deref()?, text, &mut self.values)?;
         self.credit = MOST_CREDIT.min(self.credit + REWARD);
         Some((notes, &self.values))
     }
@@ -120,30 +125,22 @@ impl<Notes> Skeletons<Notes> {
 }
 
 #[inline(never)]
-fn follow<'a, Notes>(
-    mut node: &'a Node<Notes>,
-    text: &[u8],
-    tail: &[u8; 2 * WINDOW],
-    mut at: usize,
-    values: &mut Values,
-) -> Option<&'a Notes> {
+fn follow<'a, Notes>(mut node: &'a Node<Notes>, text: &[u8], values: &mut Values) -> Option<&'a Notes> {
+    let mut at = values.from;
     values.has_escapes = false;
     loop {
-        match node.step.take(text, tail, at, values) {
-            None => node = node.other.as_deref()?,
-            Some(end) => {
-                let Some(next) = &node.next else { return node.notes.as_ref() };
-                (node, at) = (next, end);
-            }
-        }
+        let end = node.step.take(text, at, values);
+        let link = if end.is_some() { &node.next } else { &node.other };
+        let Some(next) = link else { return end.and(node.notes.as_ref()) };
+        (node, at) = (next, end.unwrap_or(at));
     }
 }
 
 impl Step {
     /// Notes where the value is, and returns where the next gap starts.
     #[inline(always)]
-    fn take(&self, text: &[u8], tail: &[u8; 2 * WINDOW], at: usize, values: &mut Values) -> Option<usize> {
-        let (window, length) = (window(text, tail, at)?, usize::from(self.length).min(LANES));
+    fn take(&self, text: &[u8], at: usize, values: &mut Values) -> Option<usize> {
+        let (window, length) = (window(text, &values.tail, at)?, usize::from(self.length).min(LANES));
         if (lanes(window.first_chunk()?).simd_eq(lanes(&self.gap)).to_bitmask().trailing_ones() as usize) < length {
             return None;
         }
@@ -153,14 +150,14 @@ impl Step {
             let length = first_stop(value, string_stops);
             let end = match value.get(length) {
                 Some(b'"') => start + length,
-                _ => string_end(text, tail, start + length, &mut values.has_escapes)?,
+                _ => string_end(text, start + length, values)?.get(),
             };
             values.spans[slot] = Span::new(start, end);
             return Some(end + 1);
         }
         values.spans[slot] = match self.kind {
-            Kind::Bare => Span::new(start, start + bare_length(value)?),
-            Kind::Array => Span::new(start - 1, array_end(text, start - 1)?),
+            Kind::Bare => Span::new(start, start + bare_length(value)?.get()),
+            Kind::Array => Span::new(start - 1, array_end(text, start - 1)?.get()),
             _ => Span::new(start - 1, start),
         };
         Some(values.spans[slot].end())
@@ -191,9 +188,9 @@ fn string_stops(bytes: &[u8; LANES]) -> u32 {
 
 /// The index of the closing quote, if it is on this line.
 #[inline(never)]
-fn string_end(text: &[u8], tail: &[u8; 2 * WINDOW], mut at: usize, has_escapes: &mut bool) -> Option<usize> {
+fn string_end(text: &[u8], mut at: usize, values: &mut Values) -> Option<NonZero<usize>> {
     loop {
-        let thirds = window(text, tail, at)?.as_chunks().0;
+        let thirds = window(text, &values.tail, at)?.as_chunks().0;
         let stops = |third: usize| u64::from(string_stops(&thirds[third])) << (third * LANES);
         let found = stops(0) | stops(1) | stops(2);
         if found == 0 {
@@ -202,8 +199,8 @@ fn string_end(text: &[u8], tail: &[u8; 2 * WINDOW], mut at: usize, has_escapes: 
         }
         at += found.trailing_zeros() as usize;
         match *text.get(at..)? {
-            [b'"', ..] => return Some(at),
-            [b'\\', escaped, ..] if escaped != b'\n' => *has_escapes = true,
+            [b'"', ..] => return NonZero::new(at),
+            [b'\\', escaped, ..] if escaped != b'\n' => values.has_escapes = true,
             _ => return None,
         }
         at += 2;
@@ -211,8 +208,8 @@ fn string_end(text: &[u8], tail: &[u8; 2 * WINDOW], mut at: usize, has_escapes: 
 }
 
 /// Only a plain number or word fits. A quote or a bracket in it would move the end of the object round it.
-#[inline(always)]
-fn bare_length(value: &[u8; 2 * LANES]) -> Option<usize> {
+#[inline(never)]
+fn bare_length(value: &[u8; 2 * LANES]) -> Option<NonZero<usize>> {
     let length = first_stop(value, |bytes| {
         let excess =
             |bytes: u8x16, low: u8, high: u8| (bytes - u8x16::splat(low)).saturating_sub(u8x16::splat(high - low));
@@ -220,12 +217,12 @@ fn bare_length(value: &[u8; 2 * LANES]) -> Option<usize> {
         excess(lanes(bytes), b'-', b'9').min(excess(lower_case, b'a', b'z')).simd_eq(u8x16::splat(0)).to_bitmask()
             ^ u32::from(u16::MAX)
     });
-    matches!(value.get(length)?, b',' | b'}').then_some(length)
+    NonZero::new(length).filter(|_| matches!(value.get(length), Some(b',' | b'}')))
 }
 
 #[inline(never)]
-fn array_end(text: &[u8], start: usize) -> Option<usize> {
-    Some(json::nested_end(text, start)).filter(|end| *end < find(text, start, b'\n'))
+fn array_end(text: &[u8], start: usize) -> Option<NonZero<usize>> {
+    NonZero::new(json::nested_end(text, start)).filter(|end| end.get() < find(text, start, b'\n'))
 }
 
 /// Lists an object's fields in the order of the text, and returns where its members end, unless there are too many.

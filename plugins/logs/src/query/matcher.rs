@@ -129,7 +129,7 @@ impl Matcher {
         if self.fields.is_empty() && self.condition.is_none() {
             return true;
         }
-        row.read(subject);
+        row.read(&subject);
         for (path, value, slot) in &self.fields {
             let first = row.text(*slot);
             if first == Some(value.as_bytes()) {

@@ -1,7 +1,5 @@
 //! The values that one entry has for the fields that a query names.
 
-use std::ops::Range;
-
 use cubby_sdk::Result;
 
 use super::extract::Extract;
@@ -10,7 +8,7 @@ use crate::bytes::find;
 use crate::entries::RawEntry;
 use crate::format::walk::{Form, Value, Visitor, Walker};
 use crate::format::{Format, KnownFields, Layouts, decode, fields};
-use crate::short::{self, Short};
+use crate::short::{Cell, Short};
 
 /// The fields that every entry has. Its own key of such a name is reached with a dot before it.
 pub const BUILT_IN: [&str; 5] = ["service", "level", "message", "pattern", "file"];
@@ -46,6 +44,8 @@ impl Subject<'_> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Slot(usize);
 
+/// Where a field comes from, unless it is a key that the entry wrote.
+#[derive(Clone, Copy)]
 enum Provider {
     Service,
     Level,
@@ -54,22 +54,22 @@ enum Provider {
     File,
     /// A group of `extract`.
     Group(usize),
-    /// A key that the entry wrote.
-    Key,
 }
 
+#[derive(Default)]
 struct Column {
     name: String,
-    provider: Provider,
+    value: Cell,
     /// Whether any entry so far had a value.
     was_seen: bool,
 }
 
 #[derive(Default)]
 pub struct Row {
-    columns: Vec<Column>,
-    extract: Option<Extract>,
     values: Values,
+    /// Each with its column.
+    providers: Vec<(Provider, usize)>,
+    extract: Option<Extract>,
     known: Box<KnownFields>,
     walker: Walker,
     scratch: Vec<u8>,
@@ -77,9 +77,7 @@ pub struct Row {
 
 #[derive(Default)]
 struct Values {
-    /// One for each column, within `bytes`.
-    ranges: Vec<Option<Range<usize>>>,
-    bytes: Vec<u8>,
+    columns: Vec<Column>,
     /// The paths to look for, each with its column.
     keys: Vec<(Vec<u8>, usize)>,
     keys_left: usize,
@@ -92,9 +90,12 @@ impl Row {
 
     /// Has the row read this field from now on.
     pub fn slot(&mut self, name: &str) -> Slot {
-        if let Some(known) = self.columns.iter().position(|column| column.name == name) {
+        let Values { columns, keys, .. } = &mut self.values;
+        if let Some(known) = columns.iter().position(|column| column.name == name) {
             return Slot(known);
         }
+        let slot = columns.len();
+        columns.push(Column { name: name.into(), ..Column::default() });
         let provider = match (self.extract.as_ref().and_then(|extract| extract.group(name)), name) {
             (Some(group), _) => Provider::Group(group),
             (_, "service") => Provider::Service,
@@ -102,70 +103,43 @@ impl Row {
             (_, "message") => Provider::Message,
             (_, "pattern") => Provider::Pattern,
             (_, "file") => Provider::File,
-            _ => Provider::Key,
+            _ => {
+                let key = name.strip_prefix('.').filter(|key| BUILT_IN.contains(key)).unwrap_or(name);
+                keys.push((key.into(), slot));
+                *self.known = KnownFields::new(keys.clone());
+                return Slot(slot);
+            }
         };
-        let slot = self.columns.len();
-        if matches!(provider, Provider::Key) {
-            let key = name.strip_prefix('.').filter(|key| BUILT_IN.contains(key)).unwrap_or(name);
-            self.values.keys.push((key.into(), slot));
-            *self.known = KnownFields::new(self.values.keys.iter().map(|(key, _)| key.clone()).collect());
-        }
-        self.columns.push(Column { name: name.into(), provider, was_seen: false });
-        self.values.ranges.push(None);
+        self.providers.push((provider, slot));
         Slot(slot)
     }
 
     /// Whether the field's value, when it has one, is text that the entry itself holds.
     pub fn is_written(&self, slot: Slot) -> bool {
-        let column = &self.columns[slot.0];
-        matches!(column.provider, Provider::Key) && column.name != "route"
+        self.values.keys.iter().any(|(key, column)| *column == slot.0 && key != b"route")
     }
 
     pub fn mark_seen(&mut self, slot: Slot) {
-        self.columns[slot.0].was_seen = true;
+        self.values.columns[slot.0].was_seen = true;
     }
 
     /// The fields that some entry had.
     pub fn seen(&self) -> impl Iterator<Item = &str> {
-        self.columns.iter().filter(|column| column.was_seen).map(|column| column.name.as_str())
+        self.values.columns.iter().filter(|column| column.was_seen).map(|column| column.name.as_str())
     }
 
-    pub fn read(&mut self, subject: Subject) {
-        self.values.bytes.clear();
-        if !self.values.keys.is_empty() && self.pick_keys(&subject).is_none() {
-            self.walk_keys(&subject);
+    #[inline(always)]
+    pub fn read(&mut self, subject: &Subject) {
+        if !self.values.keys.is_empty() && self.pick_keys(subject).is_none() {
+            self.walk_keys(subject);
         }
-        let (values, mut is_extracted) = (&mut self.values, false);
-        for (column, range) in self.columns.iter_mut().zip(&mut values.ranges) {
-            let out = &mut values.bytes;
-            let start = out.len();
-            let has_value = match column.provider {
-                Provider::Key => {
-                    column.was_seen |= range.is_some();
-                    continue;
-                }
-                Provider::Service => {
-                    short::append(subject.service.as_bytes(), out);
-                    true
-                }
-                Provider::Level => append(subject.entry.head.level.map(|level| level.name().as_bytes()), out),
-                Provider::File => append(Some(subject.file.as_bytes()), out),
-                Provider::Message => append(Some(message(subject.entry, &mut self.scratch)), out),
-                Provider::Pattern => {
-                    let text = headline(subject.entry, &mut self.scratch);
-                    patterns::write_pattern(text, patterns::kept_tail(subject.entry.head, text), out);
-                    true
-                }
-                Provider::Group(group) => {
-                    let Some(extract) = &mut self.extract else { continue };
-                    if !std::mem::replace(&mut is_extracted, true) {
-                        extract.run(subject.entry);
-                    }
-                    append(extract.value(group), out)
-                }
-            };
-            column.was_seen |= has_value;
-            *range = has_value.then_some(start..out.len());
+        if let Some(extract) = &mut self.extract
+            && self.providers.iter().any(|(provider, _)| matches!(provider, Provider::Group(_)))
+        {
+            extract.run(subject.entry);
+        }
+        for index in 0..self.providers.len() {
+            self.provide(index, subject);
         }
     }
 
@@ -174,33 +148,49 @@ impl Row {
         if !subject.labels.is_empty() || subject.entry.outer.is_some() {
             return None;
         }
-        let Values { ranges, bytes, keys, .. } = &mut self.values;
-        self.known.pick(
-            subject.entry.head,
-            subject.entry.text,
-            #[inline(always)]
-            |key, value| {
-                let start = bytes.len();
-                if let Some(value) = value {
-                    write_value(value, bytes);
-                }
-                ranges[keys[key].1] = value.is_some().then_some(start..bytes.len());
-            },
-        )
+        let columns = &mut self.values.columns;
+        self.known.pick(subject.entry.head, subject.entry.text, |column, value| match value {
+            Some(value) => columns[column].set(value.written, value.form),
+            None => columns[column].value.clear(),
+        })
     }
 
     #[inline(never)]
     fn walk_keys(&mut self, subject: &Subject) {
         let values = &mut self.values;
-        values.ranges.fill(None);
-        values.bytes.clear();
+        for column in &mut values.columns {
+            column.value.clear();
+        }
         values.keys_left = values.keys.len();
         subject.walk(&mut self.walker, values);
     }
 
+    #[inline(always)]
+    fn provide(&mut self, index: usize, subject: &Subject) {
+        let (provider, column) = self.providers[index];
+        let (column, entry) = (&mut self.values.columns[column], subject.entry);
+        let text = match provider {
+            Provider::Service => Some(subject.service.as_bytes()),
+            Provider::Level => entry.head.level.map(|level| level.name().as_bytes()),
+            Provider::File => Some(subject.file.as_bytes()),
+            Provider::Message => Some(message(entry, &mut self.scratch)),
+            Provider::Group(group) => self.extract.as_ref().and_then(|extract| extract.value(group)),
+            Provider::Pattern => return column.set_pattern(entry, &mut self.scratch),
+        };
+        match text {
+            Some(text) => column.set(text, Form::Plain),
+            None => column.value.clear(),
+        }
+    }
+
+    #[inline]
+    pub fn cell(&self, slot: Slot) -> &Cell {
+        &self.values.columns[slot.0].value
+    }
+
     #[inline]
     pub fn text(&self, slot: Slot) -> Option<&[u8]> {
-        self.values.bytes.get(self.values.ranges[slot.0].clone()?)
+        self.cell(slot).get()
     }
 
     #[inline]
@@ -209,13 +199,33 @@ impl Row {
     }
 }
 
-#[inline(never)]
-fn append(value: Option<&[u8]>, out: &mut Vec<u8>) -> bool {
-    short::append(value.unwrap_or_default(), out);
-    value.is_some()
+impl Column {
+    /// It has no loop, so the sandbox keeps its values in registers.
+    #[inline(never)]
+    fn set(&mut self, written: &[u8], form: Form) {
+        self.was_seen = true;
+        if form == Form::Plain || form == Form::Scalar && Short::of(written).is_some_and(Short::is_like_digits) {
+            self.value.set(written);
+        } else {
+            self.convert(written, form);
+        }
+    }
+
+    #[inline(never)]
+    fn convert(&mut self, written: &[u8], form: Form) {
+        write_value(Value { written, form, is_apart: false }, self.value.rewrite());
+    }
+
+    #[inline(never)]
+    fn set_pattern(&mut self, entry: &RawEntry, scratch: &mut Vec<u8>) {
+        let text = headline(entry, scratch);
+        patterns::write_pattern(text, patterns::kept_tail(entry.head, text), self.value.rewrite());
+        self.was_seen = true;
+    }
 }
 
 /// The message proper with its continuation lines, and without a record's other fields.
+#[inline(never)]
 pub fn message<'a>(entry: &RawEntry, out: &'a mut Vec<u8>) -> &'a [u8] {
     let (head, text) = (entry.head, entry.text);
     if head.body.is_empty() || head.format == Format::Crash {
@@ -230,18 +240,8 @@ pub fn message<'a>(entry: &RawEntry, out: &'a mut Vec<u8>) -> &'a [u8] {
 }
 
 /// Appends the text by which a value is compared and grouped.
-#[inline(always)]
+#[inline]
 pub fn write_value(value: Value, out: &mut Vec<u8>) {
-    let is_whole_number = || Short::of(value.written).is_some_and(Short::is_like_digits);
-    if value.form == Form::Plain || value.form == Form::Scalar && is_whole_number() {
-        short::append(value.written, out);
-    } else {
-        write_converted(value, out);
-    }
-}
-
-#[inline(never)]
-fn write_converted(value: Value, out: &mut Vec<u8>) {
     match value.form {
         Form::Escaped => decode::unescape(value.written, out),
         // `1.0` and `1` are the same JSON number. In a string they could be two versions.
@@ -267,17 +267,16 @@ impl Visitor for Values {
     fn wants(&self, path: &[u8]) -> bool {
         self.keys.iter().any(|(key, column)| {
             let ends_there = key.len() == path.len() || key.get(path.len()) == Some(&b'.');
-            ends_there && key.starts_with(path) && self.ranges[*column].is_none()
+            ends_there && key.starts_with(path) && self.columns[*column].value.get().is_none()
         })
     }
 
     #[inline]
     fn field(&mut self, path: &[u8], value: Value) {
         for (key, column) in &self.keys {
-            if self.ranges[*column].is_none() && key == path {
-                let start = self.bytes.len();
-                write_value(value, &mut self.bytes);
-                self.ranges[*column] = Some(start..self.bytes.len());
+            let column = &mut self.columns[*column];
+            if column.value.get().is_none() && key == path {
+                column.set(value.written, value.form);
                 self.keys_left -= 1;
             }
         }

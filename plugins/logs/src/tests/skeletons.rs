@@ -40,7 +40,22 @@ const PATHS: [&str; 10] =
     ["a", "a.b", "a.c.d", "b", "c.a", "status", "msg", ".level", "route", "a_key_that_is_longer_than_two_whole_steps"];
 const USUAL_VALUES: [&str; 5] = ["7", "500", "-12", "true", "30"];
 const ODD_VALUES: [&str; 16] = [
-    "", "null", "1.50", "1e3", "info", "a=9", r#""x""#, r#"\",\"a\":1"#, r"\\", r"\u0041", "1}", "[1", "{", " 1", "1\n", "\\\n",
+    "",
+    "null",
+    "1.50",
+    "1e3",
+    "info",
+    "a=9",
+    r#""x""#,
+    r#"\",\"a\":1"#,
+    r"\\",
+    r"\u0041",
+    "1}",
+    "[1",
+    "{",
+    " 1",
+    "1\n",
+    "\\\n",
 ];
 
 fn parser(takes_shortcuts: bool) -> Parser {
@@ -77,7 +92,7 @@ fn values(row: &mut Row, paths: &[&str], head: &Head, text: &[u8]) -> Vec<Option
     let (names, origin) = (&Default::default(), &Default::default());
     let entry = &RawEntry { head, text, names, outer: None, origin, has_loose_lines: false, was_cut: false };
     let slots: Vec<_> = paths.iter().map(|path| row.slot(path)).collect();
-    row.read(Subject { entry, service: "", file: "", labels: &[], layouts: &Default::default() });
+    row.read(&Subject { entry, service: "", file: "", labels: &[], layouts: &Default::default() });
     slots.into_iter().map(|slot| row.text(slot).map(|text| String::from_utf8_lossy(text).into())).collect()
 }
 
@@ -101,16 +116,17 @@ fn a_known_skeleton_gives_what_parsing_the_line_gives() {
         let templates = [template(rng), template(rng), template(rng)];
         let paths: Vec<&str> = (0..rng.usize(1..3)).map(|_| PATHS[rng.usize(..PATHS.len())]).collect();
         let (mut learner, mut plain, mut row) = (parser(true), parser(false), Row::default());
-        let mut known_fields = KnownFields::new(paths.iter().map(|path| path.as_bytes().into()).collect());
+        let mut known_fields = KnownFields::new(paths.iter().map(|path| (path.as_bytes().into(), 0)).collect());
         for _ in 0..40 {
             let template = &templates[rng.usize(..templates.len())];
             let text = text(rng, template);
             let line = text.split(|byte| *byte == b'\n').next().unwrap();
             let context = || format!("seed {seed}: {paths:?} in {}", text.escape_ascii());
-            let [known, parsed] = [&mut learner, &mut plain].map(|parser| match parser.classify(line, Depth::Everything) {
-                Line::Head(head) if head.format == Format::Json => Some(head),
-                _ => None,
-            });
+            let [known, parsed] =
+                [&mut learner, &mut plain].map(|parser| match parser.classify(line, Depth::Everything) {
+                    Line::Head(head) if head.format == Format::Json => Some(head),
+                    _ => None,
+                });
             let show = |head: Head| format!("{:?}", Head { paths_to_body: PathSet::default(), ..head });
             assert_eq!(known.map(show), parsed.map(show), "{}", context());
             let Some((known, parsed)) = known.zip(parsed) else { continue };

@@ -6,8 +6,9 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::mask;
+use crate::short::{self, Cell};
 use crate::time::Nanos;
-use crate::{mask, short};
 
 /// A longer value is kept as its start and a hash of the whole.
 const LONGEST_VALUE: usize = 1024;
@@ -58,25 +59,34 @@ pub fn start(bucket: Option<Nanos>, Key(key): &mut Key) {
 }
 
 #[inline(always)]
-pub fn push(value: Option<&[u8]>, key: &mut Key) {
+pub fn push(value: &Cell, Key(key): &mut Key) {
+    let Some((block, length)) = value.block() else { return push_any(value.get(), key) };
+    key.extend_from_slice(&(length as u16).to_le_bytes());
+    // A copy of a fixed length needs no call.
+    let end = key.len() + length;
+    key.extend_from_slice(block);
+    key.truncate(end);
+}
+
+#[inline(never)]
+fn push_any(value: Option<&[u8]>, key: &mut Vec<u8>) {
     match value {
-        None => key.0.extend_from_slice(&MISSING.to_le_bytes()),
-        Some(value) if value.len() > LONGEST_VALUE => push_shortened(value, key),
+        None => key.extend_from_slice(&MISSING.to_le_bytes()),
+        Some(value) if value.len() > LONGEST_VALUE => push_any(Some(&shortened(value)), key),
         Some(value) => {
-            key.0.extend_from_slice(&(value.len() as u16).to_le_bytes());
-            short::append(value, &mut key.0);
+            key.extend_from_slice(&(value.len() as u16).to_le_bytes());
+            key.extend_from_slice(value);
         }
     }
 }
 
 /// It is masked first, since the cut could part a secret from what it is recognised by.
 #[cold]
-#[inline(never)]
-fn push_shortened(value: &[u8], key: &mut Key) {
+fn shortened(value: &[u8]) -> Vec<u8> {
     let hash = format!("… {:016x}", xxh3_64(value));
     let mut text = mask::clean(value);
     text.truncate(text.floor_char_boundary(LONGEST_VALUE - hash.len()));
-    push(Some((text + &hash).as_bytes()), key);
+    (text + &hash).into_bytes()
 }
 
 pub fn bucket(key: &[u8]) -> Option<Nanos> {

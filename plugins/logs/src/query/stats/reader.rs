@@ -53,13 +53,18 @@ impl Reader {
     #[inline(never)]
     pub fn add(&mut self, subject: Subject, is_before: bool, groups: &mut Groups) {
         let (row, plan) = (&mut self.row, &self.scope.plan);
-        row.read(subject);
+        row.read(&subject);
         for (((slot, is_measured), number), gaps) in self.fields.iter().zip(&mut self.numbers).zip(&mut groups.gaps) {
-            let text = row.text(*slot);
-            *number = text.filter(|_| *is_measured).and_then(Number::parse);
-            if !is_before {
-                gaps.missing += u64::from(text.is_none());
-                gaps.not_numbers += u64::from(*is_measured && text.is_some() && number.is_none());
+            match row.text(*slot) {
+                Some(text) if *is_measured => {
+                    *number = Number::parse(text);
+                    gaps.not_numbers += u64::from(number.is_none() && !is_before);
+                }
+                Some(_) => {}
+                None => {
+                    *number = None;
+                    gaps.missing += u64::from(!is_before);
+                }
             }
         }
 
@@ -67,7 +72,7 @@ impl Reader {
         let bucket = plan.interval.zip(subject.entry.head.time);
         key::start(bucket.map(|(interval, time)| interval.bucket(time.nanos.saturating_add(shift))), &mut self.key);
         for slot in &self.group_by {
-            key::push(row.text(*slot), &mut self.key);
+            key::push(row.cell(*slot), &mut self.key);
         }
         let is_apart = self.scope.only.as_ref().is_none_or(|only| only.contains(&*self.key));
         groups.add(is_apart.then_some(&self.key), is_before, self.can_grow, &self.scope, |accumulators| {

@@ -17,7 +17,6 @@ use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline, kept_tail};
 use crate::short::Short;
 use crate::time::widen;
 
-const RECENT_SERVICES: usize = 32;
 const LONGEST_SERVICE: usize = 200;
 /// In characters.
 const LONGEST_EXAMPLE: usize = 200;
@@ -73,7 +72,7 @@ pub struct BlockInProgress {
     services: Vec<Service>,
     by_written_name: HashMap<Vec<u8>, usize>,
     /// A cache in front of `by_written_name`.
-    recent: [(Short, usize); RECENT_SERVICES],
+    recent: [[(Short, usize); 16]; 16],
     /// The index of the file's own service.
     unnamed: Option<usize>,
     examples: Examples,
@@ -99,11 +98,11 @@ impl Collector<'_> {
     fn service_index(&mut self, entry: &RawEntry) -> usize {
         let name = Short::of(written_service(entry)).filter(|_| entry.names.all.is_empty());
         let Some(name) = name else { return self.look_up_service(entry) };
-        let slot = usize::from(name.slot()) % RECENT_SERVICES;
-        if self.block.recent[slot].0 != name {
-            self.block.recent[slot] = (name, self.look_up_service(entry));
+        let slot = usize::from(name.slot());
+        if self.block.recent.as_flattened()[slot].0 != name {
+            self.block.recent.as_flattened_mut()[slot] = (name, self.look_up_service(entry));
         }
-        self.block.recent[slot].1
+        self.block.recent.as_flattened()[slot].1
     }
 
     #[inline(never)]
