@@ -152,6 +152,35 @@ fn a_damaged_cache_entry_is_rebuilt_and_never_run() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn loaded_code_does_not_depend_on_its_cache_entry() {
+    let scratch = Scratch::with_own_cache();
+    fs::write(scratch.plugins().join("answer.wasm"), components::constant("answer", 42)).unwrap();
+    scratch.run(&["call", "answer", "--no-bundled"]).success();
+
+    let mut client = scratch.serve(&["--no-bundled"]);
+    assert_eq!(client.call_ok("answer", json!({})), "42");
+    let maps = fs::read_to_string(format!("/proc/{}/maps", client.pid())).unwrap();
+    assert_has(&maps, &["/memfd:cubby-code"]);
+    for entry in fs::read_dir(scratch.home().join("cache")).unwrap() {
+        fs::write(entry.unwrap().path(), "").unwrap();
+    }
+    assert_eq!(client.call_ok("answer", json!({})), "42");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn cached_code_loads_when_it_is_larger_than_the_file_size_limit() {
+    let scratch = Scratch::with_own_cache();
+    let body = format!("i32.const 0 {}", "i32.load ".repeat(20_000));
+    fs::write(scratch.plugins().join("answer.wasm"), components::with_function("answer", "(memory 1)", &body)).unwrap();
+    let arguments = ["call", "answer", "--no-bundled"];
+    assert_eq!(scratch.run(&arguments).success(), "0\n");
+    let limited = crate::support::Ran::of(&mut scratch.command_under("ulimit -f 16", &arguments));
+    assert_eq!(limited.success(), "0\n");
+}
+
 #[cfg(unix)]
 #[test]
 fn calls_work_where_address_space_is_too_small_for_the_pool() {

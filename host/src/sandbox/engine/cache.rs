@@ -4,11 +4,11 @@
 //! written, is the same as none. The checksum is against accidents: only the user can write here.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::files::{FileLock, create_private, persist, temporary_file};
 use crate::write_error;
@@ -40,6 +40,30 @@ impl Cache {
         Some(entry)
     }
 
+    /// Like [`Self::get`], without holding the whole entry. After an error, what was written must not be used.
+    #[cfg(target_os = "linux")]
+    pub fn copy_to(&self, name: &str, output: &mut impl Write) -> io::Result<()> {
+        use std::io::Read;
+
+        /// Small enough to stay in the processor's cache between being read, hashed and written.
+        const CHUNK_BYTES: u64 = 128 << 10;
+
+        let mut file = fs::File::open(self.0.join(name))?;
+        let mut left = file.metadata()?.len().saturating_sub(CHECKSUM_BYTES as u64);
+        let mut hasher = hasher_for(name);
+        let mut buffer = vec![0; CHUNK_BYTES as usize];
+        while left > 0 {
+            let chunk = &mut buffer[..left.min(CHUNK_BYTES) as usize];
+            file.read_exact(chunk)?;
+            hasher.update(chunk);
+            output.write_all(chunk)?;
+            left -= chunk.len() as u64;
+        }
+        let mut checksum = [0; CHECKSUM_BYTES];
+        file.read_exact(&mut checksum)?;
+        if checksum == hasher.digest128().to_le_bytes() { Ok(()) } else { Err(ErrorKind::InvalidData.into()) }
+    }
+
     pub fn get_if_younger(&self, name: &str, age: Duration) -> Option<Vec<u8>> {
         let written = fs::metadata(self.0.join(name)).and_then(|entry| entry.modified()).ok()?;
         written.elapsed().is_ok_and(|elapsed| elapsed < age).then(|| self.get(name))?
@@ -69,7 +93,7 @@ impl Cache {
     pub fn try_lock(&self) -> io::Result<Option<FileLock>> {
         create_private(&self.0)?;
         match FileLock::acquire(&self.0.join(LOCK_FILE), Duration::ZERO) {
-            Err(error) if error.kind() == io::ErrorKind::TimedOut => Ok(None),
+            Err(error) if error.kind() == ErrorKind::TimedOut => Ok(None),
             lock => lock.map(Some),
         }
     }
@@ -95,5 +119,11 @@ impl Cache {
 }
 
 fn checksum_of(name: &str, contents: &[u8]) -> [u8; CHECKSUM_BYTES] {
-    xxh3_128_with_seed(contents, xxh3_64(name.as_bytes())).to_le_bytes()
+    let mut hasher = hasher_for(name);
+    hasher.update(contents);
+    hasher.digest128().to_le_bytes()
+}
+
+fn hasher_for(name: &str) -> Xxh3 {
+    Xxh3::with_seed(xxh3_64(name.as_bytes()))
 }

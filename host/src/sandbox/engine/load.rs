@@ -22,6 +22,13 @@ pub async fn load_component(
     compilers: &Semaphore,
 ) -> Result<Component, LoadError> {
     let name = runtime.code_name(source);
+    #[cfg(target_os = "linux")]
+    {
+        let (runtime, cache, name) = (runtime.clone(), cache.clone(), name.clone());
+        if let Some(component) = spawn_blocking(move || super::sealed::load(&runtime.engine, &cache, &name)).await? {
+            return Ok(component);
+        }
+    }
     let cached = spawn_blocking({
         let (cache, name) = (cache.clone(), name.clone());
         move || cache.get(&name)

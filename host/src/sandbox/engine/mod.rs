@@ -7,6 +7,8 @@ mod features;
 pub mod load;
 pub mod precompile;
 pub mod runtime;
+#[cfg(target_os = "linux")]
+mod sealed;
 mod settings;
 pub mod source;
 mod threads;
