@@ -6,8 +6,8 @@ mod seen;
 mod trail;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 use std::{io, mem, process};
@@ -28,8 +28,6 @@ const GATHER: Duration = Duration::from_millis(100);
 const MAX_QUEUED: usize = 32 * 1024;
 const MAX_CHANGES: usize = 50;
 
-static PID: LazyLock<u32> = LazyLock::new(process::id);
-
 /// The file that a record is about.
 #[derive(Clone, Debug)]
 struct Subject {
@@ -40,7 +38,7 @@ struct Subject {
 impl Subject {
     fn record(&self, event: Event) -> Record {
         let Self { plugin, sha256 } = self.clone();
-        Record { format: record::FORMAT, time: Timestamp::now(), pid: *PID, plugin, sha256, event }
+        Record { format: record::FORMAT, time: Timestamp::now(), pid: process::id(), plugin, sha256, event }
     }
 }
 

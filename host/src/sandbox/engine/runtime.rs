@@ -68,7 +68,7 @@ impl Runtime {
 }
 
 pub fn cores() -> usize {
-    // Finding out means reading the cgroup's files.
+    // Finding out means reading the cgroup's files, and a guest may ask as often as it likes.
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
     *CORES
 }

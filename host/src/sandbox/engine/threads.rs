@@ -8,7 +8,7 @@ use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::{io, thread};
 
-use async_task::{Runnable, ScheduleInfo, WithInfo};
+use async_task::Runnable;
 use futures::FutureExt;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::runtime::{Builder, Handle, Runtime};
@@ -55,14 +55,11 @@ impl GuestThreads {
         F: Future<Output = T> + Send + 'static,
     {
         let shared = self.shared.clone();
-        let schedule = move |runnable, info: ScheduleInfo| {
+        let schedule = move |runnable| {
             shared.state.lock().queue.push_back(runnable);
-            // A task that yields is queued by its own worker, which looks at the queue next.
-            if !info.woken_while_running {
-                shared.has_work.notify_one();
-            }
+            shared.has_work.notify_one();
         };
-        let (runnable, task) = async_task::spawn(AssertUnwindSafe(task).catch_unwind(), WithInfo(schedule));
+        let (runnable, task) = async_task::spawn(AssertUnwindSafe(task).catch_unwind(), schedule);
         runnable.schedule();
         task.fallible().map(|outcome| outcome?.ok())
     }
@@ -119,7 +116,5 @@ impl Shared {
                 }
             }
         }
-        // Its last task may have yielded.
-        self.has_work.notify_one();
     }
 }
