@@ -40,7 +40,7 @@ pub async fn serve_stdio(
     let shutdown = Shutdown::new(timeouts);
     let transport =
         Stdio::new(server.clone(), Inbox::new(input, request_memory), queue.clone(), outbox.clone(), shutdown.clone());
-    let writer = tokio::spawn(outbox.clone().write_to(output, shutdown.clone()));
+    let writer = tokio::spawn(outbox.clone().write_to(output, queue.clone(), shutdown.clone()));
     let served = async {
         let outcome = run_session(server.clone(), transport).await;
         outbox.close();
@@ -62,8 +62,7 @@ pub async fn serve_stdio(
 }
 
 async fn run_session(server: Arc<Server>, transport: Stdio) -> anyhow::Result<()> {
-    // Behind a box, a request's large future is moved once, and not at each step of its spawning.
-    match Handler::for_stdio(server).into_dyn().serve(transport).await {
+    match Handler::for_stdio(server).serve(transport).await {
         Ok(running) => _ = running.waiting().await?,
         Err(ServerInitializeError::ConnectionClosed(_)) => {}
         Err(error) => return Err(error.into()),

@@ -11,6 +11,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
+use super::queue::Queue;
 use super::shutdown::Shutdown;
 use super::streams::Output;
 
@@ -94,8 +95,13 @@ impl Outbox {
     }
 
     /// Runs until the outbox is closed and empty.
-    pub async fn write_to(self: Arc<Self>, mut output: Output, shutdown: Shutdown) -> Result<(), Undelivered> {
-        while let Some(batch) = self.next_batch().await {
+    pub async fn write_to(
+        self: Arc<Self>,
+        mut output: Output,
+        queue: Arc<Queue>,
+        shutdown: Shutdown,
+    ) -> Result<(), Undelivered> {
+        while let Some(batch) = self.next_batch(&queue).await {
             let mut rest = batch.as_slice();
             while !rest.is_empty() {
                 let written = tokio::select! {
@@ -110,7 +116,7 @@ impl Outbox {
         Ok(())
     }
 
-    async fn next_batch(&self) -> Option<Vec<u8>> {
+    async fn next_batch(&self, queue: &Queue) -> Option<Vec<u8>> {
         loop {
             {
                 let mut state = self.state.lock();
@@ -119,6 +125,10 @@ impl Outbox {
                 }
             }
             self.filled.notified().await;
+            // Each write wakes the client, so the replies that are nearly ready get the chance to join this one.
+            if !queue.is_idle() {
+                tokio::task::yield_now().await;
+            }
         }
     }
 
