@@ -31,8 +31,20 @@ const HOST_LAYERS: [&str; 20] = [
 ];
 
 /// Lowest first, as above.
-const LOGS_LAYERS: [&str; 11] =
-    ["bytes", "level", "level_scale", "time", "mask", "settings", "format", "entries", "query", "sources", "tools"];
+const LOGS_LAYERS: [&str; 12] = [
+    "bytes",
+    "short",
+    "level",
+    "level_scale",
+    "time",
+    "mask",
+    "settings",
+    "format",
+    "entries",
+    "query",
+    "sources",
+    "tools",
+];
 
 /// A path from the crate's root, such as `sandbox::engine::cache`.
 type ModulePath = Vec<String>;

@@ -2,6 +2,8 @@
 //!
 //! Four overlapping parts of `N` bytes cover any length from `N` to `4 * N`, with no branch on the length.
 
+const MEMO_BITS: u32 = 8;
+
 #[inline(always)]
 fn starts<const N: usize>(length: usize) -> [usize; 4] {
     let step = length / (2 * N) * N;
@@ -20,71 +22,67 @@ pub fn parts<const N: usize>(bytes: &[u8]) -> Option<[[u8; N]; 4]> {
 }
 
 #[inline(always)]
-fn put_parts<const N: usize>(parts: [[u8; N]; 4], length: usize, block: &mut [u8; 16]) -> Place {
+fn put_parts<const N: usize>(parts: [[u8; N]; 4], length: usize, block: &mut [u8; 16]) {
     let [first, second, third, fourth] = starts::<N>(length);
     let mut put = |at: usize, part: &[u8; N]| block[at..at + N].copy_from_slice(part);
     put(first, &parts[0]);
     put(second, &parts[1]);
     put(third, &parts[2]);
     put(fourth, &parts[3]);
-    Place::Block(length)
 }
 
 /// A value that may be missing, and that is replaced for every entry.
 #[derive(Default)]
 pub struct Cell {
-    place: Place,
+    is_set: bool,
+    /// How much of `block` is the value. If none of it is, the value is in `heap`.
+    length: usize,
     block: [u8; 16],
     heap: Vec<u8>,
-}
-
-#[derive(Clone, Copy, Default)]
-enum Place {
-    #[default]
-    Nowhere,
-    /// With the length.
-    Block(usize),
-    Heap,
 }
 
 impl Cell {
     #[inline(always)]
     pub fn clear(&mut self) {
-        self.place = Place::Nowhere;
+        self.is_set = false;
+        self.length = 0;
     }
 
     #[inline(always)]
     pub fn set(&mut self, bytes: &[u8]) {
         if let Some(parts) = parts::<4>(bytes) {
-            self.place = put_parts(parts, bytes.len(), &mut self.block);
+            put_parts(parts, bytes.len(), &mut self.block);
         } else if let Some(parts) = parts::<1>(bytes) {
-            self.place = put_parts(parts, bytes.len(), &mut self.block);
+            put_parts(parts, bytes.len(), &mut self.block);
         } else {
-            self.rewrite().extend_from_slice(bytes);
+            return self.set_long(bytes);
         }
+        self.is_set = true;
+        self.length = bytes.len();
+    }
+
+    #[inline(never)]
+    fn set_long(&mut self, bytes: &[u8]) {
+        self.rewrite().extend_from_slice(bytes);
     }
 
     /// Empties the value, for the caller to write it.
-    #[inline(always)]
     pub fn rewrite(&mut self) -> &mut Vec<u8> {
-        self.place = Place::Heap;
+        self.is_set = true;
+        self.length = 0;
         self.heap.clear();
         &mut self.heap
     }
 
     #[inline(always)]
     pub fn get(&self) -> Option<&[u8]> {
-        match self.place {
-            Place::Nowhere => None,
-            Place::Block(length) => Some(&self.block[..length]),
-            Place::Heap => Some(&self.heap),
-        }
+        self.is_set.then(|| if self.length > 0 { &self.block[..self.length.min(16)] } else { &self.heap })
     }
 
     /// The block that a short value starts, and the value's length.
     #[inline(always)]
     pub fn block(&self) -> Option<(&[u8; 16], usize)> {
-        if let Place::Block(length) = self.place { Some((&self.block, length)) } else { None }
+        (self.length > 0).then_some((&self.block, self.length))
     }
 }
 
@@ -116,10 +114,36 @@ impl Short {
         ((self.low ^ (EACH_BYTE * 0x30)) | (self.high ^ (EACH_BYTE * 0x30))) & (EACH_BYTE * 0xf0) == 0
     }
 
-    /// A weak hash, for a cache in which a collision costs only a miss.
+    /// A weak hash is enough, since a collision costs only a miss.
     #[inline(always)]
-    pub fn slot(self) -> u8 {
-        ((self.low ^ self.high.rotate_left(13)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
+    fn slot(self) -> usize {
+        ((self.low ^ self.high.rotate_left(13)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - MEMO_BITS)) as usize
+    }
+}
+
+/// Remembers what was worked out for some short strings.
+pub struct Memo<T>(Vec<(Short, T)>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Copy> Memo<T> {
+    #[inline(always)]
+    pub fn get(&self, bytes: &[u8]) -> Option<T> {
+        let key = Short::of(bytes)?;
+        let (known, value) = self.0.get(key.slot())?;
+        (*known == key).then_some(*value)
+    }
+
+    #[inline(never)]
+    pub fn insert(&mut self, bytes: &[u8], value: T) {
+        if let Some(key) = Short::of(bytes) {
+            self.0.resize(1 << MEMO_BITS, (Short::default(), value));
+            self.0[key.slot()] = (key, value);
+        }
     }
 }
 

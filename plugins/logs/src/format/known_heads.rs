@@ -16,8 +16,9 @@ struct Notes {
     members: Vec<(Role, Kind, u8)>,
     is_whole: bool,
     usual: Option<Usual>,
-    /// The index of the message, and the paths up to it.
-    message: Option<(u8, PathSet)>,
+    /// The index of the first message, if it is a string.
+    message: Option<u8>,
+    paths_to_message: PathSet,
 }
 
 /// The indexes of the members that settle the head, as long as their values are valid.
@@ -38,14 +39,14 @@ impl KnownHeads {
             }
             return None;
         };
-        let mut head = match notes.usual.as_ref().and_then(|usual| usual.read(line, values, head, clock)) {
-            Some(head) => head,
-            None => notes.replay(line, values, head, clock, depth)?,
-        };
-        if let Some((index, paths)) = notes.message
-            && values.span(index) == head.body
+        if let Some(usual) = &notes.usual
+            && let Some(head) = usual.read(line, values, head, clock)
         {
-            head.paths_to_body = paths;
+            return Some(Head { paths_to_body: notes.paths_to_message, ..head });
+        }
+        let mut head = notes.replay(line, values, head, clock, depth)?;
+        if notes.message.is_some_and(|index| values.span(index) == head.body) {
+            head.paths_to_body = notes.paths_to_message;
         }
         Some(head)
     }
@@ -113,6 +114,6 @@ fn study(fields: &[Field]) -> Option<(Extent, Notes)> {
     };
     let usual = usual().filter(|_| members.iter().all(|member| member.1 != Kind::Object));
     let paths_to = |index: u8| PathSet::of(fields[..=index.into()].iter().map(|field| &field.path[..]));
-    let message = message.map(|index| (index, paths_to(index)));
-    Some((extent, Notes { members, is_whole: extent == Extent::Whole, usual, message }))
+    let paths_to_message = message.map(paths_to).unwrap_or_default();
+    Some((extent, Notes { members, is_whole: extent == Extent::Whole, usual, message, paths_to_message }))
 }

@@ -45,7 +45,7 @@ pub struct Skeletons<Notes> {
     credit: u32,
 }
 
-/// Where the values of a line that fits are.
+/// The state of one match, which ends up holding where the line's values are.
 pub struct Values {
     spans: [Span; SLOTS],
     pub has_escapes: bool,
@@ -226,6 +226,7 @@ fn array_end(text: &[u8], start: usize) -> Option<NonZero<usize>> {
 }
 
 /// Lists an object's fields in the order of the text, and returns where its members end, unless there are too many.
+#[inline(never)]
 fn list_fields(line: &[u8], start: usize, prefix: &[u8], depth: usize, fields: &mut Vec<Field>) -> Option<usize> {
     let (mut members, mut end) = (json::members(line, start), start + 1);
     while let Some(member) = members.next() {
@@ -244,6 +245,7 @@ fn list_fields(line: &[u8], start: usize, prefix: &[u8], depth: usize, fields: &
 }
 
 /// The steps from `at` through the fields, and on to the closing brace if `brace` is given.
+#[inline(never)]
 fn steps(line: &[u8], mut at: usize, fields: &[Field], brace: Option<usize>) -> Option<Vec<Step>> {
     let mut steps = Vec::new();
     let values = fields.iter().map(|field| (field.member.kind, field.member.value));

@@ -83,6 +83,9 @@ impl Walker {
             let text = Pairs::of(line);
             for pair in logfmt::pairs(line) {
                 text.visit(&pair, is_shown_apart(head, pair.value), visitor);
+                if visitor.is_done() {
+                    return;
+                }
             }
         } else if let Some(start) = if syntax == Syntax::Json { Some(0) } else { memmem::find(line, b"{\"") } {
             self.path.clear();

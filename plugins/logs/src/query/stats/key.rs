@@ -46,10 +46,15 @@ impl PartialEq for Key {
 impl Hash for Key {
     #[inline(always)]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Some((first, second, third, fourth)) = self.words() else { return hasher.write(self) };
+        let Some((first, second, third, fourth)) = self.words() else { return hash_long(self, hasher) };
         hasher.write_u128(u128::from(first) << 64 | u128::from(second));
         hasher.write_u128(u128::from(third) << 64 | u128::from(fourth));
     }
+}
+
+#[inline(never)]
+fn hash_long(key: &[u8], hasher: &mut impl Hasher) {
+    hasher.write(key);
 }
 
 #[inline]

@@ -14,7 +14,7 @@ use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
 use crate::query::row::Subject;
 use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline, kept_tail};
-use crate::short::Short;
+use crate::short::Memo;
 use crate::time::widen;
 
 const LONGEST_SERVICE: usize = 200;
@@ -72,7 +72,7 @@ pub struct BlockInProgress {
     services: Vec<Service>,
     by_written_name: HashMap<Vec<u8>, usize>,
     /// A cache in front of `by_written_name`.
-    recent: [[(Short, usize); 16]; 16],
+    recent: Memo<usize>,
     /// The index of the file's own service.
     unnamed: Option<usize>,
     examples: Examples,
@@ -96,13 +96,15 @@ impl Collector<'_> {
 
     #[inline]
     fn service_index(&mut self, entry: &RawEntry) -> usize {
-        let name = Short::of(written_service(entry)).filter(|_| entry.names.all.is_empty());
-        let Some(name) = name else { return self.look_up_service(entry) };
-        let slot = usize::from(name.slot());
-        if self.block.recent.as_flattened()[slot].0 != name {
-            self.block.recent.as_flattened_mut()[slot] = (name, self.look_up_service(entry));
+        let name = if entry.names.all.is_empty() { written_service(entry) } else { &[] };
+        if let Some(index) = self.block.recent.get(name) {
+            return index;
         }
-        self.block.recent.as_flattened()[slot].1
+        let index = self.look_up_service(entry);
+        if !name.is_empty() {
+            self.block.recent.insert(name, index);
+        }
+        index
     }
 
     #[inline(never)]
