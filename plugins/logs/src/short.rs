@@ -114,10 +114,21 @@ impl Short {
         ((self.low ^ (EACH_BYTE * 0x30)) | (self.high ^ (EACH_BYTE * 0x30))) & (EACH_BYTE * 0xf0) == 0
     }
 
-    /// A weak hash is enough, since a collision costs only a miss.
+    /// One that differs from those of the same bytes and another kind.
+    #[inline(always)]
+    pub fn of_kind(self, kind: u8) -> Self {
+        Self { length: self.length | usize::from(kind) << 8, ..self }
+    }
+
+    /// Adds it to a hash whose high bits pick a cache's slot. A weak hash will do, since a collision is only a miss.
+    #[inline(always)]
+    pub fn mix(&self, hash: u64) -> u64 {
+        (hash.rotate_left(29) ^ self.low).wrapping_add(self.high.rotate_left(13)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    }
+
     #[inline(always)]
     fn slot(self) -> usize {
-        ((self.low ^ self.high.rotate_left(13)).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - MEMO_BITS)) as usize
+        (self.mix(0) >> (u64::BITS - MEMO_BITS)) as usize
     }
 }
 

@@ -41,7 +41,12 @@ impl KnownFields {
     /// Gives `each` the number of every path, and the first value that a full walk would find for it. If it gives up
     /// and returns `None`, the entry needs that walk.
     #[inline(always)]
-    pub fn pick(&mut self, head: &Head, text: &[u8], mut each: impl FnMut(usize, Option<Value>)) -> Option<()> {
+    pub fn pick(
+        &mut self,
+        head: &Head,
+        text: &[u8],
+        mut each: impl FnMut(usize, Option<Value>) -> Option<()>,
+    ) -> Option<()> {
         if head.format != Format::Json {
             return None;
         }
@@ -56,7 +61,7 @@ impl KnownFields {
                 if self.wants_route || has_pairs(head.body.of(text)) {
                     return None;
                 }
-                each(number, None);
+                each(number, None)?;
                 continue;
             };
             let written = values.span(index).of(text);
@@ -67,7 +72,7 @@ impl KnownFields {
                 Kind::Bare => Form::Scalar,
                 _ => Form::Array,
             };
-            each(number, Some(Value { written, form, is_apart: false }));
+            each(number, Some(Value { written, form, is_apart: false }))?;
         }
         Some(())
     }

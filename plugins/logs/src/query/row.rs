@@ -27,6 +27,11 @@ pub struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    #[inline(always)]
+    fn has_outer_fields(&self) -> bool {
+        !self.labels.is_empty() || self.entry.outer.is_some()
+    }
+
     /// The labels, then the entry's own fields, and then its envelope's.
     #[inline]
     pub fn walk(&self, walker: &mut Walker, visitor: &mut impl Visitor) {
@@ -43,6 +48,9 @@ impl Subject<'_> {
 /// A field's place in a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Slot(usize);
+
+/// The values of a row of few and short fields, as they are written. Rows with one signature have the same values.
+pub type Signature = [Short; 3];
 
 /// Where a field comes from, unless it is a key that the entry wrote.
 #[derive(Clone, Copy)]
@@ -143,15 +151,50 @@ impl Row {
         }
     }
 
+    /// Writes the entry's signature, if it has one. That costs less than reading the row.
+    #[inline(always)]
+    pub fn sign(&mut self, subject: &Subject, signature: &mut Signature) -> Option<()> {
+        let entry = subject.entry;
+        for &(provider, column) in &self.providers {
+            let text = match (provider, entry.head.level) {
+                (Provider::Service, _) => subject.service,
+                (Provider::Level, Some(level)) => level.name(),
+                _ => return None,
+            };
+            *signature.get_mut(column)? = Short::of(text.as_bytes())?;
+        }
+        if self.values.keys.is_empty() {
+            return Some(());
+        }
+        if subject.has_outer_fields() {
+            return None;
+        }
+        self.known.pick(
+            entry.head,
+            entry.text,
+            #[inline(always)]
+            |column, value| {
+                *signature.get_mut(column)? = match value {
+                    Some(value) => Short::of(value.written)?.of_kind(value.form as u8),
+                    None => Short::default(),
+                };
+                Some(())
+            },
+        )
+    }
+
     #[inline(always)]
     fn pick_keys(&mut self, subject: &Subject) -> Option<()> {
-        if !subject.labels.is_empty() || subject.entry.outer.is_some() {
+        if subject.has_outer_fields() {
             return None;
         }
         let columns = &mut self.values.columns;
-        self.known.pick(subject.entry.head, subject.entry.text, |column, value| match value {
-            Some(value) => columns[column].set(value.written, value.form),
-            None => columns[column].value.clear(),
+        self.known.pick(subject.entry.head, subject.entry.text, |column, value| {
+            match value {
+                Some(value) => columns[column].set(value.written, value.form),
+                None => columns[column].value.clear(),
+            }
+            Some(())
         })
     }
 

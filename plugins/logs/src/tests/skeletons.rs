@@ -141,7 +141,7 @@ fn a_known_skeleton_gives_what_parsing_the_line_gives() {
                 }
             }
             heads += usize::from(format!("{known:?}") != show(known));
-            picks += usize::from(known_fields.pick(&known, &text, |_, _| ()).is_some());
+            picks += usize::from(known_fields.pick(&known, &text, |_, _| Some(())).is_some());
         }
     });
     assert!(heads > 2000 && picks > 2000 && confirmed > 500, "too few were tried: {heads}, {picks}, {confirmed}");

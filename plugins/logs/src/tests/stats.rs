@@ -1,5 +1,7 @@
 //! `log_stats`.
 
+use std::collections::BTreeMap;
+
 use cubby_sdk::testing::Host;
 use serde_json::{Value, json};
 
@@ -65,6 +67,37 @@ fn what_a_metric_could_not_use_is_counted() {
     let answer = stats(json!({"metrics": ["sum(rt)", "avg(rt)", "min(rt)", "max(v)"], "group_by": ["v"]}));
     assert_eq!(answer["rows"], json!([[null, 0.3, 0.15, 0.1, null], ["1.10", null, null, null, 1.1]]));
     assert_eq!((&answer["missing"], &answer["not_numbers"]), (&json!({"v": 3, "rt": 1}), &json!({"rt": 1})));
+}
+
+#[test]
+fn repeated_values_are_counted_in_their_groups_however_they_are_written() {
+    // Each as it is written, and as it is grouped.
+    let values = [
+        (r#""v":1.0"#, json!(1)),
+        (r#""v":1"#, json!(1)),
+        (r#""v":"1.0""#, json!("1.0")),
+        (r#""v":"\u0061""#, json!("a")),
+        (r#""v":"a""#, json!("a")),
+        (r#""v":"aa""#, json!("aa")),
+        (r#""v":"longer than sixteen bytes""#, json!("longer than sixteen bytes")),
+        (r#""v":null"#, Value::Null),
+        (r#""w":1"#, Value::Null),
+    ];
+    let mut rng = fastrand::Rng::with_seed(1);
+    let (mut log, mut expected, mut missing) = (String::new(), BTreeMap::new(), 0);
+    for _ in 0..600 {
+        let (written, grouped) = &values[rng.usize(..values.len())];
+        let (time, level) = (format!("2025-03-12T10:0{}:00Z", rng.u8(..2)), ["info", "warn"][rng.usize(..2)]);
+        log += &format!("{{\"time\":\"{time}\",\"level\":\"{level}\",\"msg\":\"done\",{written}}}\n");
+        *expected.entry(json!([time, level, grouped]).to_string()).or_insert(0) += 1;
+        missing += u64::from(grouped.is_null());
+    }
+    let _folder = grant(&[("api.log", log.as_bytes())]);
+    let answer = stats(json!({"group_by": ["level", "v"], "interval": "1m", "limit": 100}));
+    let rows = answer["rows"].as_array().unwrap().iter();
+    let counted = rows.map(|row| (json!([row[0], row[1], row[2]]).to_string(), row[3].as_u64().unwrap()));
+    assert_eq!(counted.collect::<BTreeMap<_, _>>(), expected);
+    assert_eq!((&answer["total"], &answer["missing"]["v"]), (&json!(600), &json!(missing)));
 }
 
 #[test]

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::accumulator::Accumulator;
 use super::distinct::Distinct;
 use super::key::{self, Key};
+use super::repeats::Repeats;
 use super::{Column, FieldGaps, Group, Metric, Plan, Scope, Table};
 use crate::query::Number;
 
@@ -38,6 +39,7 @@ pub struct Groups {
     rest: Tally,
     rest_keys: Distinct,
     pub(super) gaps: Vec<FieldGaps>,
+    pub(super) repeats: Repeats,
     has_overflowed: bool,
     /// Of `table`, roughly, in bytes.
     size: usize,
@@ -119,6 +121,7 @@ impl Groups {
             rest: Tally::new(plan),
             rest_keys: Distinct::default(),
             gaps: plan.fields().into_iter().map(|field| FieldGaps { field, ..FieldGaps::default() }).collect(),
+            repeats: Repeats::default(),
             has_overflowed: false,
             size: 0,
             least_size: 0,
@@ -153,7 +156,28 @@ impl Groups {
         self.keep_within(scope.memory, plan);
     }
 
-    pub fn merge(&mut self, other: Self, plan: &Plan) {
+    /// Moves the repeats into their groups.
+    fn settle(&mut self, plan: &Plan) {
+        for (key, count) in self.repeats.take().into_iter().filter(|(_, count)| *count > 0) {
+            for gaps in &mut self.gaps {
+                let mut values = plan.group_by.iter().zip(key::values(&key));
+                if values.any(|(field, value)| *field == gaps.field && value.is_none()) {
+                    gaps.missing += count;
+                }
+            }
+            let tally = match self.table.get_mut(&key) {
+                Some(tally) => tally,
+                None => insert(&mut self.table, &key, plan, &mut self.size),
+            };
+            tally.entries += count;
+            for (accumulator, metric) in tally.accumulators.iter_mut().zip(&plan.metrics) {
+                accumulator.merge(&Accumulator::Count(count), metric);
+            }
+        }
+    }
+
+    pub fn merge(&mut self, mut other: Self, plan: &Plan) {
+        other.settle(plan);
         self.rest.merge(&other.rest, plan);
         self.rest_keys.merge(&other.rest_keys);
         self.has_overflowed |= other.has_overflowed;
@@ -186,6 +210,7 @@ impl Groups {
 
     #[cold]
     fn make_room(&mut self, memory: usize, plan: &Plan) {
+        self.settle(plan);
         let kept = (self.table.len() / 4).max(plan.limit + SPARE_LEADERS);
         if kept < self.table.len() {
             let mut ranked: Vec<_> =
@@ -215,7 +240,8 @@ impl Groups {
         self.table.iter().map(|(key, tally)| GROUP_OVERHEAD + key.len() + tally.size()).sum()
     }
 
-    pub fn leaders(&self, plan: &Plan) -> Option<Leaders> {
+    pub fn leaders(&mut self, plan: &Plan) -> Option<Leaders> {
+        self.settle(plan);
         if !self.has_overflowed {
             return None;
         }
@@ -263,6 +289,7 @@ impl Groups {
     }
 
     pub fn finish(mut self, plan: &Plan) -> Table {
+        self.settle(plan);
         let has_rest = self.rest.entries + self.rest.entries_before > 0;
         if plan.group_by.is_empty() && !has_rest {
             self.add_empty_groups(plan);

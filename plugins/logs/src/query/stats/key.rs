@@ -13,7 +13,7 @@ use crate::time::Nanos;
 /// A longer value is kept as its start and a hash of the whole.
 const LONGEST_VALUE: usize = 1024;
 const MISSING: u16 = u16::MAX;
-const NO_TIME: Nanos = Nanos::MIN;
+pub const NO_TIME: Nanos = Nanos::MIN;
 
 #[derive(Clone, Default, Eq, Serialize, Deserialize)]
 pub struct Key(#[serde(with = "serde_bytes")] Vec<u8>);

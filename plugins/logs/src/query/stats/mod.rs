@@ -8,6 +8,7 @@ mod metric;
 mod percentile;
 mod plan;
 mod reader;
+mod repeats;
 mod sum;
 mod table;
 

@@ -5,9 +5,13 @@ use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
 use super::key::{self, Key};
+use super::repeats::Tag;
 use super::{Groups, Metric, Plan};
 use crate::query::Number;
 use crate::query::row::{Row, Slot, Subject};
+
+/// Each repeat earns a credit and any other entry costs one, so looking for repeats stops where they are rare.
+const MOST_CREDIT: u32 = 8192;
 
 /// A plan, and what a part of the work may spend on it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +34,9 @@ pub struct Reader {
     numbers: Vec<Option<Number>>,
     can_grow: bool,
     key: Key,
+    tag: Tag,
+    /// There is none unless the plan only counts.
+    repeat_credit: u32,
 }
 
 impl Reader {
@@ -47,13 +54,46 @@ impl Reader {
         }
         let numbers = vec![None; names.len()];
         let can_grow = plan.metrics.iter().any(|metric| matches!(metric, Metric::Distinct(_) | Metric::Percentile(..)));
-        Ok(Self { scope: scope.clone(), row, fields, group_by, metrics, numbers, can_grow, key: Key::default() })
+        let only_counts = scope.only.is_none() && plan.metrics.iter().all(|metric| matches!(metric, Metric::Count));
+        let repeat_credit = if only_counts { MOST_CREDIT } else { 0 };
+        Ok(Self {
+            scope: scope.clone(),
+            row,
+            fields,
+            group_by,
+            metrics,
+            numbers,
+            can_grow,
+            key: Key::default(),
+            tag: Tag::default(),
+            repeat_credit,
+        })
     }
 
     #[inline(never)]
     pub fn add(&mut self, subject: Subject, is_before: bool, groups: &mut Groups) {
+        if self.repeat_credit == 0 || is_before {
+            return self.add_in_full(&subject, is_before, groups);
+        }
+        let is_signed = self.row.sign(&subject, &mut self.tag.1).is_some();
+        if let Some(interval) = self.scope.plan.interval {
+            self.tag.0 = subject.entry.head.time.map_or(key::NO_TIME, |time| interval.bucket(time.nanos));
+        }
+        if is_signed && groups.repeats.count(&self.tag) {
+            self.repeat_credit = MOST_CREDIT.min(self.repeat_credit + 1);
+            return;
+        }
+        self.repeat_credit -= 1;
+        self.add_in_full(&subject, is_before, groups);
+        if is_signed {
+            groups.repeats.remember(&self.tag, &self.key);
+        }
+    }
+
+    #[inline(never)]
+    fn add_in_full(&mut self, subject: &Subject, is_before: bool, groups: &mut Groups) {
         let (row, plan) = (&mut self.row, &self.scope.plan);
-        row.read(&subject);
+        row.read(subject);
         for (((slot, is_measured), number), gaps) in self.fields.iter().zip(&mut self.numbers).zip(&mut groups.gaps) {
             match row.text(*slot) {
                 Some(text) if *is_measured => {

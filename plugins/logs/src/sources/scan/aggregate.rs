@@ -37,7 +37,7 @@ fn count_groups(
     scope: Scope,
 ) -> Result<(Table, Option<Leaders>, Coverage)> {
     let (results, coverage) = aggregate(scanner, filter, scope.plan.before, Aggregation::Stats(scope.into()))?;
-    let Some(Aggregate::Stats(plan, groups)) = results.aggregate else {
+    let Some(Aggregate::Stats(plan, mut groups)) = results.aggregate else {
         return Err(Error::failed("The search gave no groups."));
     };
     let leaders = groups.leaders(&plan);
