@@ -29,7 +29,11 @@ impl Deadline {
 
     /// For work that may take a quarter of the time until this deadline.
     pub fn after_a_quarter(self) -> Self {
-        Self(self.0 + self.time_left() * 3 / 4)
+        self.earlier_by(self.time_left() * 3 / 4)
+    }
+
+    pub fn earlier_by(self, time: Duration) -> Self {
+        Self(self.0 + time)
     }
 
     /// For short work that must be done even after reading has stopped.

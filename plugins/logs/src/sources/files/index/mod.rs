@@ -227,3 +227,6 @@ pub fn save(files: &[LogFile], indexes: &[FileIndex], setup: &Setup) {
         let _ = others.iter().try_for_each(|key| store::delete(key)).and_then(|()| write());
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -40,12 +40,19 @@ impl Findings {
         known.counts.extend(text.counts);
         known.fault = known.fault.take().or(text.fault);
     }
+}
 
-    fn merge(&mut self, other: Self) {
-        self.results.merge(other.results);
-        for (number, text) in other.files {
-            self.add(number, text);
+impl Checkpoint {
+    /// What a pass adds its findings to. If the parts are many or large, they are given up, and it takes over their
+    /// findings from `earlier`. That is decided before the pass, since merging them takes time and memory.
+    pub fn begin_part(&mut self, earlier: &mut Findings) -> Result<Findings> {
+        let empty = Findings::new(&self.search)?;
+        let size: usize = self.parts.iter().map(|part| part.results.len()).sum();
+        if self.parts.len() < MOST_PARTS && size <= MOST_BYTES_APART {
+            return Ok(empty);
         }
+        self.parts.clear();
+        Ok(std::mem::replace(earlier, empty))
     }
 }
 
@@ -74,7 +81,11 @@ impl Files {
             }
             let Ok(mut results) = postcard::from_bytes::<Results>(&part.results) else { continue };
             results.renumber_files(|old| renumbered.get(&old).map_or(0, |new| *new as u32));
-            earlier.results.merge(results);
+            if checkpoint.parts.is_empty() {
+                earlier.results = results;
+            } else {
+                earlier.results.merge(results);
+            }
             for Covered { number, blocks, counts, fault, .. } in &part.files {
                 let text = Text { blocks: blocks.clone(), counts: counts.clone(), fault: fault.clone() };
                 earlier.add(renumbered[number], text);
@@ -84,27 +95,12 @@ impl Files {
         Ok(earlier)
     }
 
-    /// Adds what a pass found to the checkpoint, and gives the results of all the calls.
-    pub(in crate::sources::files) fn add_part(
-        &self,
-        checkpoint: &mut Checkpoint,
-        earlier: Findings,
-        mut new: Findings,
-    ) -> Result<Results> {
-        checkpoint.has_advanced |= new.files.values().any(|text| !text.blocks.is_empty());
-        let size: usize = checkpoint.parts.iter().map(|part| part.results.len()).sum();
-        let mut apart = Some(earlier);
-        if let Some(earlier) = apart.take_if(|_| checkpoint.parts.len() >= MOST_PARTS || size > MOST_BYTES_APART) {
-            checkpoint.parts.clear();
-            new.merge(earlier);
-        }
-        let Findings { mut results, files } = new;
+    /// Adds what a pass found to the checkpoint.
+    pub(in crate::sources::files) fn add_part(&self, checkpoint: &mut Checkpoint, new: Findings) -> Result<Results> {
+        let Findings { results, files } = new;
         if !files.is_empty() {
             let files = files.into_iter().map(|(number, text)| self.covered(number, text)).collect();
             checkpoint.parts.push(Part { files, results: postcard::to_stdvec(&results)?.into() });
-        }
-        if let Some(earlier) = apart {
-            results.merge(earlier.results);
         }
         Ok(results)
     }

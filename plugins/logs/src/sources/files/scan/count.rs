@@ -21,7 +21,7 @@ impl Files {
             return Ok(());
         }
         let usual_deadline = self.scheduler.deadline;
-        if usual_deadline.has_passed() {
+        if gathered.has_run_out() {
             self.scheduler.deadline = Deadline::halfway();
         }
         let outcome = self.scheduler.run(tasks, &search_for_nothing(), &self.setup, |tasks, outcome| {

@@ -28,6 +28,8 @@ pub struct Gathered<'a> {
     /// What each block that was read added to its index.
     pub gains: Vec<Gain>,
     pub interrupted: Vec<Interrupted>,
+    /// Whether any text was added to `lasting`.
+    pub has_advanced: bool,
 }
 
 /// A piece that time ran out in, where it could not stop.
@@ -55,6 +57,10 @@ fn lasting_fault(task: &Task, report: &Report) -> Option<String> {
 }
 
 impl Gathered<'_> {
+    pub fn has_run_out(&self) -> bool {
+        self.faults.values().any(|ending| *ending == Ending::OutOfTime)
+    }
+
     /// Accounts for text that earlier calls read.
     pub fn add_earlier(&mut self, number: usize, text: &Text, file: &LogFile, index: &mut FileIndex) {
         self.account_for(number, &text.blocks);
@@ -83,6 +89,7 @@ impl Gathered<'_> {
             if is_lasting && !report.blocks.is_empty() {
                 let text = self.lasting.files.entry(number).or_default();
                 text.blocks.extend(report.blocks.iter().cloned());
+                self.has_advanced = true;
                 text.fault = lasting_fault(task, &report);
             }
             if report.is_unfinished() {

@@ -60,7 +60,8 @@ impl Files {
     /// With `census`, every block is passed to it with its services, and the search is not run.
     pub(super) fn pass(&mut self, checkpoint: &mut Checkpoint, census: Option<Census>) -> Result<Pass> {
         let search = checkpoint.search.clone();
-        let earlier = self.take_up(checkpoint)?;
+        let mut earlier = self.take_up(checkpoint)?;
+        let has_parts = !checkpoint.parts.is_empty();
         let counts_of = |index: &FileIndex| index.blocks.values().map(LineCount::of).collect();
         let mut gathered = Gathered {
             census,
@@ -73,10 +74,12 @@ impl Files {
             counts: self.indexes.iter().map(counts_of).collect(),
             gains: Vec::new(),
             interrupted: Vec::new(),
+            has_advanced: false,
         };
         for (number, text) in &earlier.files {
             gathered.add_earlier(*number, text, &self.listing.files[*number], &mut self.indexes[*number]);
         }
+        gathered.lasting = checkpoint.begin_part(&mut earlier)?;
         let tasks = self.plan(&search, &mut gathered);
         let Stages { tails, main, last } = self.stages(tasks, &gathered.live, checkpoint);
         self.scheduler.largest_piece = checkpoint.largest_piece;
@@ -93,11 +96,13 @@ impl Files {
         if has_matches && matches!(search.goal, Goal::Everything | Goal::Page) {
             self.count_unread_lines(search.order, &mut gathered)?;
         }
-        let Gathered { lasting, provisional, faults, unindexed, read, counts, .. } = gathered;
-        let has_run_out = faults.values().any(|ending| *ending == Ending::OutOfTime);
+        let has_run_out = gathered.has_run_out();
+        let Gathered { lasting, provisional, faults, unindexed, read, counts, has_advanced, .. } = gathered;
         // A quick pass is cheaper to repeat than to keep.
-        let is_worth_keeping = has_run_out || !checkpoint.parts.is_empty() || self.scheduler.has_taken_long();
-        let mut results = if is_worth_keeping { self.add_part(checkpoint, earlier, lasting)? } else { lasting.results };
+        let is_worth_keeping = has_run_out || has_parts || self.scheduler.has_taken_long();
+        checkpoint.has_advanced |= has_advanced && is_worth_keeping;
+        let mut results = if is_worth_keeping { self.add_part(checkpoint, lasting)? } else { lasting.results };
+        results.merge(earlier.results);
         results.merge(provisional);
         let lines = counts.into_iter().map(LineNumbers::new).collect();
         Ok(Pass { results, faults, stalled: self.stalled_files(checkpoint), unindexed, read, lines })

@@ -129,20 +129,30 @@ impl Scheduler {
         }
 
         let total = self.done + work;
-        for round in pieces.chunks(at_once) {
+        let mut deadline = self.deadline;
+        for round in pieces.chunks_mut(at_once) {
+            for piece in &mut *round {
+                piece.deadline = deadline;
+            }
             let mut outputs = Vec::new();
-            if round.len() > 1 && !self.deadline.has_passed() {
+            if round.len() > 1 && !deadline.has_passed() {
                 outputs = parallel::run(&round.iter().map(postcard::to_stdvec).collect::<Result<Vec<_>, _>>()?);
             }
+            let only_merges = !outputs.is_empty() && outputs.iter().all(Result::is_ok);
+            let before_merging = only_merges.then(|| self.deadline.time_left());
             let mut outputs = outputs.into_iter();
-            for piece in round {
+            for piece in &*round {
                 let outcome: Outcome = match outputs.next() {
                     Some(Ok(output)) => postcard::from_bytes(&output)?,
-                    _ if self.deadline.has_passed() => not_run(piece)?,
+                    _ if deadline.has_passed() => not_run(piece)?,
                     _ => piece.run(setup)?,
                 };
                 each(&piece.tasks, outcome);
                 self.done += piece.tasks.iter().map(weight).sum::<u64>();
+            }
+            // The next round's results must be merged too, which takes long if they have very many groups.
+            if let Some(before) = before_merging {
+                deadline = self.deadline.earlier_by(before.saturating_sub(self.deadline.time_left()));
             }
             if self.time_at_start.saturating_sub(call::time_left()) > QUIET_START {
                 call::progress(self.done as f64, Some(total as f64), Some("Reading logs"));
