@@ -2,7 +2,7 @@
 
 use super::{Candidate, Format, Lead, Syntax, Traits};
 use crate::format::record::Record;
-use crate::format::{Clock, Depth, Head, Line, Span, json, keys};
+use crate::format::{Clock, Depth, Head, Line, Span, TimeAssumptions, json, keys};
 
 pub const TRAITS: Traits = Traits { syntax: Syntax::Json, ..Traits::new("json", Lead::Brace) };
 
@@ -29,7 +29,9 @@ pub fn read_bare(line: &[u8], clock: &mut Clock) -> Option<Head> {
 pub fn ends_at_time(line: &[u8], head: &Head) -> bool {
     let is_sure_time =
         |member: json::Member| member.value == head.time_at && keys::role(member.key.of(line)) == keys::Role::Time;
-    !may_be_other_format(line) && json::members(line, 0).take(3).any(is_sure_time)
+    // Such a time was taken only for want of a better one, after all the members had been read.
+    let is_fallback = head.time.is_some_and(|time| time.assumptions.has(TimeAssumptions::UNSURE));
+    !is_fallback && !may_be_other_format(line) && json::members(line, 0).take(3).any(is_sure_time)
 }
 
 /// Whether its first key leaves it open to a format that stands earlier in the table.
