@@ -111,7 +111,7 @@ impl Sink for Shown {
 fn read(bytes: &[u8], sizes: Sizes) -> Shown {
     let clock = Clock::new(TimeZone::UTC, None, LAST_WRITE as i64 * time::SECOND);
     let parser = Parser::new(clock, Default::default(), sizes.takes_shortcuts);
-    let mut reader = Reader::new(parser, Timeline::new(TimeZone::UTC, date(2025, 3, 12)), None, sizes.longest_entry);
+    let mut reader = Reader::new(parser, Timeline::new(TimeZone::UTC, date(2025, 3, 12)), None, sizes);
     let input = Box::new(BufReader::new(Cursor::new(bytes.to_vec())));
     let mut shown = Shown::default();
     if let Some(framing) = Framing::of(bytes) {
@@ -120,8 +120,8 @@ fn read(bytes: &[u8], sizes: Sizes) -> Shown {
             reader.read_record(&record, &mut shown);
         }
     } else {
-        let mut runs = Runs::new(input, 0..u64::MAX, sizes);
-        while let Some(run) = runs.next(reader.parser()) {
+        let mut runs = Runs::new(input, 0, sizes);
+        while let Some(run) = runs.next(u64::MAX, reader.parser()) {
             if !run.lines.is_empty() {
                 reader.read(run.lines, run.range.start, run.ends_at_cut, &mut shown);
             }

@@ -36,8 +36,7 @@ impl Expectation {
     pub fn after_head(head: &Head, origin: &Origin) -> Self {
         let has_own_stamp = head.time.is_some();
         Self {
-            // A program that stamps its own lines is writing a stream, whatever carries it.
-            is_open_ended: head.format.traits().is_open_ended && (has_own_stamp || !origin.is_message),
+            is_open_ended: is_open_ended(head, origin.is_message),
             has_own_stamp,
             last_envelope_time: origin.time.map(|time| time.nanos),
             ..Self::default()
@@ -151,6 +150,24 @@ pub fn judge_first(line: &[u8]) -> Effect {
     } else {
         Effect::StandsAlone
     }
+}
+
+/// Whether the entry that `head` starts takes ordinary lines of text.
+#[inline]
+pub fn is_open_ended(head: &Head, is_message: bool) -> bool {
+    // A program that stamps its own lines is writing a stream, whatever carries it.
+    head.format.traits().is_open_ended && (head.time.is_some() || !is_message)
+}
+
+/// Whether a line with no head may start a crash, or an error that becomes one.
+pub fn may_start_crash(line: &[u8]) -> bool {
+    judge_first(line) != Effect::StandsAlone
+}
+
+/// Whether a line with no head is text of its own, and not blank, indented or plainly part of a stack trace.
+#[inline]
+pub fn is_ordinary(line: &[u8]) -> bool {
+    !crash::is_indented(line) && !line.trim_ascii().is_empty() && !crash::is_part_of_trace(line)
 }
 
 fn is_serious(head: &Head) -> bool {

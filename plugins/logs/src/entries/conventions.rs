@@ -17,6 +17,10 @@ pub struct Conventions {
     pub level_scale: Option<LevelScale>,
     /// How many days before the input's own date its first time of day is.
     pub days_back: i64,
+    /// Whether the fragments of some line are so far apart that the input cannot be divided at soft cuts.
+    pub has_distant_fragments: bool,
+    /// Whether no text may be passed over, since any line could settle one of the guesses.
+    pub needs_every_line: bool,
 }
 
 /// What a stretch of text shows of how it should be read.
@@ -25,6 +29,7 @@ pub struct Evidence {
     pub times: Times,
     pub level_numbers: LevelNumbers,
     pub recognition: Recognition,
+    pub has_distant_fragments: bool,
 }
 
 impl Evidence {
@@ -40,6 +45,7 @@ impl Evidence {
         self.times.merge(&other.times);
         self.level_numbers.merge(other.level_numbers);
         self.recognition.merge(other.recognition);
+        self.has_distant_fragments |= other.has_distant_fragments;
     }
 
     /// Whether any of it depends on the conventions.
@@ -69,6 +75,8 @@ impl Evidence {
                 && !assumptions.has(TimeAssumptions::SHOWS_MONTH_FIRST),
             level_scale: self.level_numbers.verdict().map(|verdict| verdict.scale),
             days_back: self.days_back(used.days_back, is_named, modified).unwrap_or(0),
+            has_distant_fragments: used.has_distant_fragments || self.has_distant_fragments,
+            needs_every_line: used.needs_every_line,
         }
     }
 

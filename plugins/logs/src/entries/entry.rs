@@ -29,6 +29,8 @@ pub struct Names {
     pub service: Vec<u8>,
     /// Every name, each followed by a line feed.
     pub all: Vec<u8>,
+    /// A hash of both, or 0 if they are empty.
+    pub hash: u64,
 }
 
 pub struct RawEntry<'a> {

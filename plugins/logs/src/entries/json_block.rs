@@ -1,10 +1,16 @@
 //! Gathers a JSON object that is printed on many lines, from a `{` alone to the `}` below it.
 
+use std::rc::Rc;
+
 use super::entry::Origin;
 use crate::format::crash::is_indented;
+use crate::format::{Outer, Time};
 
 pub struct JsonBlock {
     pub origin: Origin,
+    pub outer: Option<Rc<Outer>>,
+    /// The position after its last line, and the last time that had been seen by then.
+    pub end: (u64, Option<Time>),
     /// The lines as they were, with line feeds between.
     text: Vec<u8>,
 }
@@ -24,22 +30,23 @@ impl JsonBlock {
         line.starts_with(b"{") && line.trim_ascii_end().len() == 1
     }
 
-    pub fn new(line: &[u8], origin: Origin) -> Self {
-        Self { origin, text: line.into() }
+    pub fn new(line: &[u8], origin: Origin, outer: Option<Rc<Outer>>, end: (u64, Option<Time>)) -> Self {
+        Self { origin, outer, end, text: line.into() }
     }
 
     /// Adds the line, unless it lies outside.
     pub fn offer(&mut self, line: &[u8], longest: usize) -> Fit {
-        let fit = match line.trim_ascii_end() {
-            _ if self.text.len() + line.len() >= longest => return Fit::Outside,
-            b"}" | b"}," => Fit::Last,
-            [] | [b'"', ..] => Fit::Inside,
-            _ if is_indented(line) => Fit::Inside,
-            _ => return Fit::Outside,
-        };
-        self.text.push(b'\n');
-        self.text.extend_from_slice(line);
+        let fit = if self.text.len() + line.len() < longest { fit_of(line) } else { Fit::Outside };
+        if fit != Fit::Outside {
+            self.text.push(b'\n');
+            self.text.extend_from_slice(line);
+        }
         fit
+    }
+
+    #[inline]
+    pub fn may_take(line: &[u8]) -> bool {
+        fit_of(line) != Fit::Outside
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
@@ -55,5 +62,14 @@ impl JsonBlock {
 
     pub fn bytes_held(&self) -> usize {
         self.text.len()
+    }
+}
+
+fn fit_of(line: &[u8]) -> Fit {
+    match line.trim_ascii_end() {
+        b"}" | b"}," => Fit::Last,
+        [] | [b'"', ..] => Fit::Inside,
+        _ if is_indented(line) => Fit::Inside,
+        _ => Fit::Outside,
     }
 }

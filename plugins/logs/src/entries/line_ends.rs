@@ -5,7 +5,7 @@
 
 use wide::u8x16;
 
-use crate::bytes::{first_of_eight, lanes};
+use crate::bytes::{bits, first_of_eight, lanes};
 
 /// A batch is ready at this many, while its text is still in the fastest cache.
 const BATCH: usize = 64;
@@ -69,9 +69,6 @@ fn list_sparse(group: &[u8; GROUP], base: u32, room: &mut [u32; 18]) -> Option<u
 #[inline(always)]
 fn line_feeds(bytes: &[u8; 64]) -> u64 {
     let quarters = bytes.as_chunks().0;
-    #[inline(always)]
-    fn feeds(quarter: &[u8; 16]) -> u64 {
-        lanes(quarter).simd_eq(u8x16::splat(b'\n')).to_bitmask().into()
-    }
-    feeds(&quarters[0]) | feeds(&quarters[1]) << 16 | feeds(&quarters[2]) << 32 | feeds(&quarters[3]) << 48
+    let quarters = [lanes(&quarters[0]), lanes(&quarters[1]), lanes(&quarters[2]), lanes(&quarters[3])];
+    bits(quarters, |bytes| bytes.simd_eq(u8x16::splat(b'\n')))
 }

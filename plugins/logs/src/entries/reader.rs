@@ -1,24 +1,26 @@
 //! Turns runs of lines into entries: opens their envelopes, and hands each line to its stream.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use memchr::memchr;
+use memchr::memchr2;
 
 use super::entry::{Origin, Sink};
 use super::json_block::{Fit, JsonBlock};
-use super::layers::{Layers, TOP};
+use super::layers::{Eviction, Layers, TOP};
 use super::line_ends::LineEnds;
 use super::records::Record;
+use super::sizes::Sizes;
 use super::stream::{Output, Shared, Text};
 use super::timeline::{Timeline, better_time};
-use crate::bytes::skip;
-use crate::format::decode::{self, ESCAPE, strip_codes};
-use crate::format::{Depth, Envelope, Line, Outer, Parser, unpack};
+use crate::bytes::{find, skip};
+use crate::format::decode::{self, ESCAPE, append_without_codes, strip_codes};
+use crate::format::{Depth, Envelope, Line, Parser, unpack};
 use crate::level_scale::LevelScale;
 
 /// A line inside more envelopes than this is read as it stands.
-const MOST_ENVELOPES: u8 = 16;
+pub const MOST_ENVELOPES: u8 = 16;
+/// How much text is read between two looks at the memory that the layers hold.
+const MEMORY_CHECK_STEP: u64 = 32 << 10;
 
 /// A line without its carriage return, and without any byte order mark or NULs before it.
 #[inline]
@@ -31,17 +33,42 @@ pub fn trim(line: &[u8]) -> &[u8] {
     line.strip_suffix(b"\r").unwrap_or(line)
 }
 
+/// The lines of what an envelope held. There is at least one.
+#[inline]
+pub fn lines_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let text = text.strip_suffix(b"\n").unwrap_or(text);
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let line = text.get(start..find(text, start, b'\n'))?;
+        start += line.len() + 1;
+        Some(line)
+    })
+}
+
 pub struct Reader {
     shared: Shared,
     layers: Layers,
+    reach: u64,
+    /// Whether the run being read has no colour codes and no carriage returns.
+    is_run_plain: bool,
     line_count: u64,
+    next_memory_check: u64,
     uncoloured: Vec<u8>,
 }
 
 impl Reader {
-    pub fn new(parser: Parser, timeline: Timeline, level_scale: Option<LevelScale>, longest_entry: usize) -> Self {
-        let shared = Shared { parser, timeline, level_scale, longest_entry };
-        Self { shared, layers: Layers::new(), line_count: 0, uncoloured: Vec::new() }
+    pub fn new(parser: Parser, timeline: Timeline, level_scale: Option<LevelScale>, sizes: Sizes) -> Self {
+        let shared = Shared { parser, timeline, level_scale, longest_entry: sizes.longest_entry, position: 0..0 };
+        let layers = Layers::new();
+        Self {
+            shared,
+            layers,
+            reach: sizes.reach,
+            is_run_plain: false,
+            line_count: 0,
+            next_memory_check: 0,
+            uncoloured: Vec::new(),
+        }
     }
 
     pub fn parser(&mut self) -> &mut Parser {
@@ -61,7 +88,8 @@ impl Reader {
     /// Reads whole lines that start at `offset`. Unless they end at a cut, entries stay open.
     pub fn read(&mut self, run: &[u8], offset: u64, ends_at_cut: bool, sink: &mut impl Sink) {
         let out = &mut Output { run, sink };
-        let has_codes = memchr(ESCAPE, run).is_some();
+        let has_codes = memchr2(ESCAPE, b'\r', run).is_some();
+        self.is_run_plain = !has_codes;
         let (mut line_ends, mut at) = (LineEnds::new(run), 0);
         while let Some(ends) = line_ends.next_batch() {
             for end in ends.iter().map(|end| *end as usize) {
@@ -71,11 +99,15 @@ impl Reader {
             }
         }
         if ends_at_cut {
+            // What is still open is closed as if by the line at the cut.
+            self.advance(&[]);
             self.close_inner(out);
             self.layers.all[TOP].stream.close(out);
         } else {
             self.bound_memory(out);
-            self.layers.all[TOP].stream.detach(run);
+            for layer in &mut self.layers.all {
+                layer.stream.detach(run);
+            }
         }
     }
 
@@ -83,6 +115,7 @@ impl Reader {
     pub fn read_record(&mut self, record: &Record, sink: &mut impl Sink) {
         let out = &mut Output { run: &[], sink };
         let origin = Origin { offset: record.offset, line: record.line, part: record.part, ..Origin::default() };
+        self.advance(record.text);
         self.read_uncoloured(record.text, &origin, out);
         if record.was_cut {
             self.layers.all[TOP].stream.mark_cut();
@@ -93,10 +126,9 @@ impl Reader {
     /// Reads a line whose envelope is not written in it, as when an engine sends the stamp and the stream beside it.
     pub fn read_wrapped(&mut self, envelope: &Envelope, line: &[u8], origin: &Origin, sink: &mut impl Sink) {
         let out = &mut Output { run: &[], sink };
-        self.unwrap(TOP, envelope, line, origin, out);
-        if let Some(mark) = self.layers.eviction_mark() {
-            self.close_layers(mark, out);
-        }
+        self.advance(line);
+        self.unwrap(TOP, envelope, Text::apart(line), origin, out);
+        self.evict_if_crowded(out);
         self.bound_memory(out);
     }
 
@@ -112,9 +144,47 @@ impl Reader {
         origins.flatten().map(|origin| origin.offset).min()
     }
 
+    /// Whether the rest of a line in fragments is still to come.
+    pub fn awaits_fragment(&self) -> bool {
+        self.layers.all.iter().any(|layer| layer.first_fragment.is_some())
+    }
+
     fn bound_memory(&mut self, out: &mut Output<impl Sink>) {
+        if self.shared.position.end < self.next_memory_check {
+            return;
+        }
+        self.next_memory_check = self.shared.position.end + MEMORY_CHECK_STEP;
         if self.layers.bytes_held() > 2 * self.shared.longest_entry {
-            self.close_layers(u64::MAX, out);
+            self.close_layers(Eviction::All, out);
+        }
+    }
+
+    #[inline]
+    fn evict_if_crowded(&mut self, out: &mut Output<impl Sink>) {
+        if self.layers.is_crowded() {
+            self.close_layers(Eviction::SilentSince(self.horizon()), out);
+        }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, line: &[u8]) {
+        let start = self.shared.position.end;
+        self.shared.position = start..start + line.len() as u64 + 1;
+    }
+
+    /// The position before which text is out of the current line's reach.
+    #[inline]
+    fn horizon(&self) -> u64 {
+        self.shared.position.start.saturating_sub(self.reach)
+    }
+
+    /// Gives a layer the current line, or a fragment. Its entry has ended if it was silent for too long.
+    #[inline]
+    fn wake(&mut self, index: usize, out: &mut Output<impl Sink>) {
+        let last = std::mem::replace(&mut self.layers.all[index].last_own_line, self.shared.position.end);
+        if last < self.horizon() {
+            self.close_block(index, out);
+            self.layers.all[index].stream.close(out);
         }
     }
 
@@ -124,7 +194,8 @@ impl Reader {
         let start = whole.as_ptr().addr() - out.run.as_ptr().addr();
         let line = &whole[..whole.len().min(self.shared.longest_entry)];
         let origin = Origin { offset: offset + start as u64, line: self.line_count, ..Origin::default() };
-        if has_codes && memchr(ESCAPE, line).is_some() {
+        self.advance(line);
+        if has_codes && find(line, 0, ESCAPE) < line.len() {
             self.read_uncoloured(line, &origin, out);
         } else {
             self.read_top_line(Text { line, in_run: Some(start..start + line.len()) }, &origin, out);
@@ -137,8 +208,8 @@ impl Reader {
     #[inline(never)]
     fn read_uncoloured(&mut self, line: &[u8], origin: &Origin, out: &mut Output<impl Sink>) {
         let mut uncoloured = std::mem::take(&mut self.uncoloured);
-        line.clone_into(&mut uncoloured);
-        strip_codes(&mut uncoloured);
+        uncoloured.clear();
+        append_without_codes(line, &mut uncoloured);
         self.read_top_line(Text::apart(&uncoloured), origin, out);
         self.uncoloured = uncoloured;
     }
@@ -153,32 +224,38 @@ impl Reader {
                 if !is_simple {
                     self.close_inner(out);
                 }
-                self.layers.all[TOP].stream.start_inline(*head, text, origin, &mut self.shared, out);
+                let top = &mut self.layers.all[TOP];
+                top.last_own_line = self.shared.position.end;
+                top.stream.start_inline(*head, text, origin, &mut self.shared, out);
             }
             _ => {
                 self.dispatch(TOP, &kind, text, origin, out);
-                if let Some(mark) = self.layers.eviction_mark() {
-                    self.close_layers(mark, out);
-                }
+                self.evict_if_crowded(out);
             }
         }
     }
 
-    fn read_line(&mut self, layer: usize, line: &[u8], origin: &Origin, out: &mut Output<impl Sink>) {
-        let kind = self.shared.parser.classify(line, Depth::Everything);
-        self.dispatch(layer, &kind, Text::apart(line), origin, out);
+    fn read_line(&mut self, layer: usize, text: Text, origin: &Origin, out: &mut Output<impl Sink>) {
+        let kind = self.shared.parser.classify(text.line, Depth::Everything);
+        self.dispatch(layer, &kind, text, origin, out);
     }
 
     #[inline(never)]
     fn dispatch(&mut self, layer: usize, kind: &Line, text: Text, origin: &Origin, out: &mut Output<impl Sink>) {
-        match kind {
-            Line::Wrapped(envelope) if origin.nesting < MOST_ENVELOPES => {
-                return self.unwrap(layer, envelope, text.line, origin, out);
-            }
-            _ if self.layers.all[layer].block.is_some() && self.add_to_block(layer, text.line, out) => return,
-            _ => {}
+        if let Line::Wrapped(envelope) = kind
+            && origin.nesting < MOST_ENVELOPES
+        {
+            return self.unwrap(layer, envelope, text, origin, out);
         }
+        self.wake(layer, out);
+        if self.layers.all[layer].block.is_some() && self.add_to_block(layer, text.line, out) {
+            return;
+        }
+        let horizon = self.horizon();
         let layer = &mut self.layers.all[layer];
+        if origin.nesting > 0 {
+            layer.stream.expire(horizon);
+        }
         match kind {
             Line::Packed => {
                 let mut origin = *origin;
@@ -188,20 +265,15 @@ impl Reader {
                     origin.part = origin.part.saturating_add(1);
                 });
             }
-            Line::Other if JsonBlock::is_opened_by(text.line) => layer.block = Some(JsonBlock::new(text.line, *origin)),
+            Line::Other if JsonBlock::is_opened_by(text.line) => {
+                layer.block = Some(JsonBlock::new(text.line, *origin, layer.stream.outer.clone(), self.shared.now()));
+            }
             _ => layer.stream.take(kind, text, origin, &mut self.shared, out),
         }
     }
 
-    fn unwrap(
-        &mut self,
-        parent: usize,
-        envelope: &Envelope,
-        line: &[u8],
-        origin: &Origin,
-        out: &mut Output<impl Sink>,
-    ) {
-        let head = envelope.head;
+    fn unwrap(&mut self, parent: usize, envelope: &Envelope, text: Text, origin: &Origin, out: &mut Output<impl Sink>) {
+        let (head, line) = (envelope.head, text.line);
         let mut origin = Origin {
             nesting: origin.nesting + 1,
             time: better_time(head.time, origin.time).map(|time| self.shared.timeline.place(time)),
@@ -211,18 +283,31 @@ impl Reader {
             ..*origin
         };
         origin.envelopes.add(head.format);
-        let Some(stream) = envelope.stream else { return self.read_line(parent, head.body.of(line), &origin, out) };
+        let inside = head.body.of(line);
+        let Some(index) = self.layers.inside(parent, envelope, line, self.shared.position.end) else {
+            return self.read_line(parent, text.part(inside), &origin, out);
+        };
 
-        let index = self.layers.inside(parent, envelope, stream, line);
-        let own_outer = || envelope.is_message.then(|| Rc::new(Outer { head, line: line.into() }));
-        let outer = self.layers.all[parent].stream.outer.clone().or_else(own_outer);
+        let inherited = self.layers.all[parent].stream.outer.clone();
         let layer = &mut self.layers.all[index];
-        layer.stream.outer = outer;
+        match inherited {
+            None if envelope.is_message => layer.stream.set_outer(head, line),
+            outer => layer.stream.outer = outer,
+        }
+        let is_plain = || {
+            self.is_run_plain && text.in_run.is_some()
+                || inside.len() <= self.shared.longest_entry && !decode::has_codes(inside)
+        };
+        if layer.first_fragment.is_none() && decode::is_verbatim(envelope.content, inside) && is_plain() {
+            return self.read_line(index, text.part(trim(inside)), &origin, out);
+        }
         layer.first_fragment.get_or_insert(origin);
-        let is_whole = decode::unwrap(envelope.content, head.body.of(line), &mut layer.fragments);
+        let is_whole = decode::unwrap(envelope.content, inside, &mut layer.fragments);
         layer.fragments.truncate(self.shared.longest_entry + 1);
         if is_whole {
             self.read_fragments(index, out);
+        } else {
+            self.wake(index, out);
         }
     }
 
@@ -231,8 +316,8 @@ impl Reader {
         let mut text = std::mem::take(&mut self.layers.all[index].fragments);
         let was_cut = text.len() > self.shared.longest_entry;
         strip_codes(&mut text);
-        for line in text.strip_suffix(b"\n").unwrap_or(&text).split(|byte| *byte == b'\n') {
-            self.read_line(index, trim(line), &origin, out);
+        for line in lines_in(&text) {
+            self.read_line(index, Text::apart(trim(line)), &origin, out);
             origin.part = origin.part.saturating_add(1);
             origin.continues_message = origin.is_message && (origin.continues_message || !line.is_empty());
         }
@@ -249,6 +334,9 @@ impl Reader {
     fn add_to_block(&mut self, index: usize, line: &[u8], out: &mut Output<impl Sink>) -> bool {
         let Some(block) = &mut self.layers.all[index].block else { return false };
         let fit = block.offer(line, self.shared.longest_entry);
+        if fit != Fit::Outside {
+            block.end = self.shared.now();
+        }
         if fit != Fit::Inside {
             self.close_block(index, out);
         }
@@ -257,6 +345,18 @@ impl Reader {
 
     fn close_block(&mut self, index: usize, out: &mut Output<impl Sink>) {
         let Some(block) = self.layers.all[index].block.take() else { return };
+        let (end, last_time) = block.end;
+        // If it was never closed, the lines since its last have nothing to do with it.
+        let later_outer = std::mem::replace(&mut self.layers.all[index].stream.outer, block.outer.clone());
+        let later_time = std::mem::replace(&mut self.shared.timeline.last, last_time);
+        self.read_block(index, &block, out);
+        self.layers.all[index].stream.outer = later_outer;
+        if end < self.shared.position.start {
+            self.shared.timeline.last = later_time;
+        }
+    }
+
+    fn read_block(&mut self, index: usize, block: &JsonBlock, out: &mut Output<impl Sink>) {
         let line = block.on_one_line();
         let kind = self.shared.parser.classify(&line, Depth::Everything);
         let stream = &mut self.layers.all[index].stream;
@@ -282,25 +382,25 @@ impl Reader {
     #[inline(never)]
     fn close_inner(&mut self, out: &mut Output<impl Sink>) {
         self.close_block(TOP, out);
-        self.close_layers(u64::MAX, out);
+        self.close_layers(Eviction::All, out);
     }
 
-    /// Closes the layers that were last used before `mark`.
-    fn close_layers(&mut self, mark: u64, out: &mut Output<impl Sink>) {
+    #[inline(never)]
+    fn close_layers(&mut self, eviction: Eviction, out: &mut Output<impl Sink>) {
         // What is left in one layer may be a line for another, which may be new.
         let mut index = 0;
         while index < self.layers.all.len() {
-            if self.layers.is_evicted(index, mark) {
+            if self.layers.is_evicted(index, eviction) {
                 self.read_fragments(index, out);
                 self.close_block(index, out);
             }
             index += 1;
         }
         for index in 0..self.layers.all.len() {
-            if self.layers.is_evicted(index, mark) {
+            if self.layers.is_evicted(index, eviction) {
                 self.layers.all[index].stream.close(out);
             }
         }
-        self.layers.evict(mark);
+        self.layers.evict(eviction);
     }
 }

@@ -1,8 +1,4 @@
-//! Reads a range of a file as runs of whole lines.
-//!
-//! A *cut* is the start of a line that begins an entry, and dates it, whatever came before. A range reads
-//! from the first cut at or after its start to the first cut at or after its end. So ranges that
-//! tile a file hold each entry exactly once, and need nothing from one another.
+//! Reads text as runs of whole lines, which end at a hard cut where one is near.
 
 use std::io;
 use std::ops::Range;
@@ -15,7 +11,7 @@ use crate::format::decode::{ESCAPE, strip_codes};
 use crate::format::{Depth, Line, Parser};
 
 /// A longer line is never a cut, so that it does not matter where it was shortened.
-const LONGEST_CUT_LINE: usize = 1 << 20;
+pub const LONGEST_CUT_LINE: usize = 1 << 20;
 /// How many lines that are not indented are tried, back from a run's end, for a cut.
 const LOOK_BACK: usize = 16;
 
@@ -24,28 +20,23 @@ pub struct Run<'a> {
     pub lines: &'a [u8],
     /// Where they are in the text. It is longer than they are if a line was shortened.
     pub range: Range<u64>,
-    /// Whether a cut, or the end of the file, follows.
+    /// Whether a hard cut, or the end of the text, follows.
     pub ends_at_cut: bool,
-}
-
-#[derive(PartialEq)]
-enum Stage {
-    InEarlierLine,
-    BeforeFirstCut,
-    Reading,
-    Done,
 }
 
 pub struct Runs {
     input: Box<dyn Input>,
     sizes: Sizes,
-    stage: Stage,
-    end: u64,
+    is_done: bool,
+    repeats: bool,
+    /// Whether the buffer starts at a line, and not in a hole that was stepped over.
+    is_at_line: bool,
     buffer: Vec<u8>,
     /// The offset of the buffer's first byte.
     offset: u64,
     /// How much of the buffer the last run took.
     taken: usize,
+    ends_at_cut: bool,
     /// How many bytes of the buffer's first line were left out.
     dropped: u64,
     is_at_end: bool,
@@ -54,23 +45,17 @@ pub struct Runs {
 }
 
 impl Runs {
-    /// `input` stands at the byte before the range, or at the start of the file.
-    pub fn new(input: Box<dyn Input>, range: Range<u64>, sizes: Sizes) -> Self {
-        match range.start {
-            0 => Self::from_line(input, range, sizes),
-            start => Self { stage: Stage::InEarlierLine, ..Self::from_line(input, start - 1..range.end, sizes) },
-        }
-    }
-
-    /// `input` stands at the range's start, where a line starts. Reading begins there, though it may be no cut.
-    pub fn from_line(input: Box<dyn Input>, range: Range<u64>, sizes: Sizes) -> Self {
+    /// `input` stands at `offset`.
+    pub fn new(input: Box<dyn Input>, offset: u64, sizes: Sizes) -> Self {
         Self {
             input,
             sizes,
-            stage: Stage::Reading,
-            end: range.end,
+            is_done: false,
+            repeats: false,
+            is_at_line: true,
+            ends_at_cut: false,
             buffer: Vec::new(),
-            offset: range.start,
+            offset,
             taken: 0,
             dropped: 0,
             is_at_end: false,
@@ -80,29 +65,64 @@ impl Runs {
 
     /// Where the input ended, if it was read to its end.
     pub fn end_of_input(&self) -> Option<u64> {
-        self.is_at_end.then(|| self.offset + self.dropped + self.buffer.len() as u64)
+        self.is_at_end.then(|| self.position())
     }
 
-    pub fn next(&mut self, parser: &mut Parser) -> Option<Run<'_>> {
-        self.discard(self.taken);
-        if self.stage == Stage::Done {
-            return None;
-        }
-        let whole = self.fill();
-        let (length, ends_at_cut) = match self.stage {
-            Stage::Reading => self.choose_end(whole, parser),
-            _ => {
-                self.seek_first_cut(whole, parser);
-                (0, true)
+    /// How far the input has been read.
+    pub fn position(&self) -> u64 {
+        self.offset + self.dropped + self.buffer.len() as u64
+    }
+
+    pub fn sizes(&self) -> Sizes {
+        self.sizes
+    }
+
+    /// Whether the last run was the end of the text.
+    pub fn is_done(&self) -> bool {
+        self.is_done
+    }
+
+    /// Where the last run started.
+    pub fn start(&self) -> u64 {
+        self.offset
+    }
+
+    /// The next run will be the last one again.
+    pub fn repeat(&mut self) {
+        self.repeats = true;
+    }
+
+    /// The run ends at the first line that starts at or after `pause`, if not before.
+    pub fn next(&mut self, pause: u64, parser: &mut Parser) -> Option<Run<'_>> {
+        if !std::mem::take(&mut self.repeats) {
+            self.discard(self.taken);
+            if self.is_done {
+                return None;
             }
-        };
-        self.taken = length;
-        let end = self.offset + length as u64 + if length > 0 { self.dropped } else { 0 };
-        Some(Run { lines: &self.buffer[..length], range: self.offset..end, ends_at_cut })
+            let whole = self.fill();
+            (self.taken, self.ends_at_cut) = match self.first_line_from(pause, whole) {
+                Some(start) => (start, false),
+                None if self.is_at_end => (whole, true),
+                None => self.choose_end(whole, parser),
+            };
+            self.is_done = self.is_at_end && self.ends_at_cut;
+        }
+        let end = self.offset + self.taken as u64 + if self.taken > 0 { self.dropped } else { 0 };
+        Some(Run { lines: &self.buffer[..self.taken], range: self.offset..end, ends_at_cut: self.ends_at_cut })
+    }
+
+    /// Where the first line starts that is at or after `offset`, if the lines before it are whole.
+    fn first_line_from(&self, offset: u64, whole: usize) -> Option<usize> {
+        if offset <= self.offset && self.is_at_line {
+            return Some(0);
+        }
+        let from = usize::try_from(offset.saturating_sub(self.offset + self.dropped + 1)).ok()?;
+        Some(from + memchr(b'\n', self.buffer[..whole].get(from..)?)? + 1)
     }
 
     fn discard(&mut self, length: usize) {
         if length > 0 {
+            self.is_at_line = self.buffer[length - 1] == b'\n';
             self.buffer.drain(..length);
             self.offset += length as u64 + std::mem::take(&mut self.dropped);
         }
@@ -167,27 +187,7 @@ impl Runs {
         }
     }
 
-    fn seek_first_cut(&mut self, whole: usize, parser: &mut Parser) {
-        let from = usize::from(self.stage == Stage::InEarlierLine);
-        let cut = self.first_cut(from, whole, parser);
-        if whole > 0 {
-            self.stage = Stage::BeforeFirstCut;
-        }
-        self.discard(cut.unwrap_or(whole));
-        if self.offset >= self.end || cut.is_none() && self.is_at_end {
-            self.stage = Stage::Done;
-        } else if cut.is_some() {
-            self.stage = Stage::Reading;
-        }
-    }
-
     fn choose_end(&mut self, whole: usize, parser: &mut Parser) -> (usize, bool) {
-        let past_end = usize::try_from(self.end.saturating_sub(self.offset)).unwrap_or(usize::MAX);
-        let last = self.first_cut(past_end, whole, parser).or(self.is_at_end.then_some(whole));
-        if let Some(last) = last {
-            self.stage = Stage::Done;
-            return (last, true);
-        }
         if !self.sizes.takes_shortcuts {
             return (whole, false);
         }
@@ -203,22 +203,9 @@ impl Runs {
         }
         (whole, false)
     }
-
-    /// The first cut at or after `from`, among the whole lines.
-    fn first_cut(&self, from: usize, whole: usize, parser: &mut Parser) -> Option<usize> {
-        let lines = &self.buffer[..whole];
-        let mut start = if from == 0 { 0 } else { from + memchr(b'\n', lines.get(from - 1..)?)? };
-        for line in lines[start..].split_inclusive(|byte| *byte == b'\n') {
-            if is_cut(line, parser) {
-                return Some(start);
-            }
-            start += line.len();
-        }
-        None
-    }
 }
 
-/// The last cut among the whole lines of `text`, which starts at a line.
+/// The last hard cut among the whole lines of `text`, which starts at a line.
 pub fn last_cut(text: &[u8], parser: &mut Parser) -> Option<usize> {
     let mut end = memrchr(b'\n', text)?;
     loop {

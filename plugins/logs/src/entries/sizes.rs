@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 const MIB: usize = 1 << 20;
 
-/// No answer depends on these, but for `longest_entry`. Tests make them tiny to show it.
+/// No answer depends on these, but for `longest_entry` and `reach`. Tests make them tiny to show it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sizes {
     /// How much is read at a time.
@@ -16,6 +16,9 @@ pub struct Sizes {
     /// A smaller file is cheap to read again, and is left out of the store.
     pub cached_file: u64,
     pub longest_entry: usize,
+    /// An entry in an envelope ends once other writers have written this much since its last line. It takes
+    /// no ordinary lines of text past this distance from its first. This is what gives such files cuts.
+    pub reach: u64,
     pub zstd_window: u64,
     /// Whether shapes, skimming, cuts, pieces and the block index are used. Without them, every
     /// line is read in full and in order, which is what tests compare the fast paths with.
@@ -31,6 +34,7 @@ impl Default for Sizes {
             piece: mib,
             cached_file: mib / 4,
             longest_entry: 16 * MIB,
+            reach: mib / 4,
             zstd_window: 64 * mib,
             takes_shortcuts: true,
         }
@@ -38,6 +42,11 @@ impl Default for Sizes {
 }
 
 impl Sizes {
+    /// The text in which one cut is looked for. A soft cut may need a reach before it, and always needs one after it.
+    pub fn cell(self) -> u64 {
+        4 * self.reach
+    }
+
     /// Pieces share the call's memory, so they hand back any work that needs much of it.
     pub fn for_piece(self) -> Self {
         Self { longest_entry: self.longest_entry.min(2 * MIB), zstd_window: 8 * MIB as u64, ..self }

@@ -5,10 +5,20 @@ use super::line_ends::LineEnds;
 use super::reader::trim;
 use super::recognition::MOST_UNKNOWN_AT_END;
 use super::{Evidence, Times};
+use crate::bytes::find;
 use crate::format::crash::is_indented;
-use crate::format::{Depth, Format, Line, Parser, Shapes, Time};
+use crate::format::decode::{ESCAPE, append_without_codes};
+use crate::format::{Depth, Format, Line, Parser, Time};
+
+pub struct Skimmed {
+    pub evidence: Evidence,
+    pub line_feeds: u64,
+    /// Whether most of the text was in lines of no known shape.
+    pub was_costly: bool,
+}
 
 /// What the lines so far have shown.
+#[derive(Default)]
 struct Glance {
     times: Times,
     stamped: u64,
@@ -19,24 +29,31 @@ struct Glance {
     open: Option<Format>,
 }
 
-/// Adds the times of a run between two cuts, and returns its count of line feeds. The run has no
-/// colour codes. One with a line that needs more than a glance gives `None`.
+/// `run` lies between two cuts. One with a line that needs more than a glance, such as an envelope, gives `None`.
 #[inline(never)]
-pub fn skim(run: &[u8], parser: &mut Parser, evidence: &mut Evidence) -> Option<u64> {
-    let mut glance = Glance { times: evidence.times, stamped: 0, loose: 0, loose_at_end: 0, open: None };
+pub fn skim(run: &[u8], parser: &mut Parser) -> Option<Skimmed> {
+    let (mut glance, mut uncoloured) = (Glance::default(), Vec::new());
     let (mut line_ends, mut lines, mut at) = (LineEnds::new(run), 0, 0);
+    let mut classified = 0;
+    let may_skip_frames = !parser.layouts.may_start_with(b'\t');
     while let Some(mut ends) = line_ends.next_batch() {
         lines += ends.len() as u64;
         while let [end, ..] = ends {
             // A stack trace's frames, which are many, are not worth a closer look.
-            let is_frame = run.get(at) == Some(&b'\t') && parser.layouts.is_empty() && glance.stamped > 0;
+            let is_frame = run.get(at) == Some(&b'\t') && may_skip_frames && glance.stamped > 0;
             let mut taken = 1;
             if !is_frame {
-                taken = glance.take_known(run, at, ends, &parser.shapes);
+                taken = glance.take_known(run, at, ends, parser);
                 parser.shapes.reward(taken);
             }
             if taken == 0 {
-                let line = trim(&run[at..*end as usize]);
+                let mut line = trim(&run[at..*end as usize]);
+                classified += line.len();
+                if find(line, 0, ESCAPE) < line.len() {
+                    uncoloured.clear();
+                    append_without_codes(line, &mut uncoloured);
+                    line = &uncoloured;
+                }
                 glance.take(&parser.classify(line, Depth::Time), line)?;
                 taken = 1;
             }
@@ -44,12 +61,12 @@ pub fn skim(run: &[u8], parser: &mut Parser, evidence: &mut Evidence) -> Option<
         }
     }
     // Only a full reading can tell whether these lines were understood.
-    if glance.loose > glance.stamped || glance.loose_at_end >= MOST_UNKNOWN_AT_END {
+    if glance.stamped == 0 || glance.loose > glance.stamped || glance.loose_at_end >= MOST_UNKNOWN_AT_END {
         return None;
     }
-    evidence.times = glance.times;
+    let mut evidence = Evidence { times: glance.times, ..Evidence::default() };
     evidence.recognition.add_skimmed(glance.stamped);
-    Some(lines - u64::from(at > run.len()))
+    Some(Skimmed { evidence, line_feeds: lines - u64::from(at > run.len()), was_costly: 2 * classified > run.len() })
 }
 
 impl Glance {
@@ -81,11 +98,11 @@ impl Glance {
 
     /// Takes lines from `at` on while their shapes are known and assume the same, and counts them.
     #[inline(never)]
-    fn take_known(&mut self, run: &[u8], at: usize, ends: &[u32], shapes: &Shapes) -> usize {
-        let Some((shape, first)) = shapes.recognise(run, at) else { return 0 };
+    fn take_known(&mut self, run: &[u8], at: usize, ends: &[u32], parser: &Parser) -> usize {
+        let Some((shape, first)) = parser.recognise(run, at..ends[0] as usize) else { return 0 };
         let (mut least, mut most, mut taken, assumptions) = (first, first, 1, shape.assumptions);
-        for end in &ends[..ends.len() - 1] {
-            match shapes.recognise(run, *end as usize + 1) {
+        for [previous, end] in ends.array_windows() {
+            match parser.recognise(run, *previous as usize + 1..*end as usize) {
                 Some((shape, nanos)) if shape.assumptions == assumptions => {
                     (least, most) = (least.min(nanos), most.max(nanos))
                 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::continuation::{Effect, Expectation, judge_first};
 use super::entry::{Names, Origin, RawEntry, Sink};
 use super::timeline::Timeline;
-use crate::format::{Format, Head, Line, Outer, Parser, Span};
+use crate::format::{Format, Head, Line, Outer, Parser, Span, Time};
 use crate::level::Level;
 use crate::level_scale::LevelScale;
 
@@ -20,6 +20,14 @@ impl<'a> Text<'a> {
     pub fn apart(line: &'a [u8]) -> Self {
         Self { line, in_run: None }
     }
+
+    /// `part` is a slice of this line.
+    #[inline]
+    pub fn part(&self, part: &'a [u8]) -> Self {
+        let start = part.as_ptr().addr().wrapping_sub(self.line.as_ptr().addr());
+        let in_run = self.in_run.as_ref().filter(|_| !part.is_empty());
+        Self { line: part, in_run: in_run.map(|whole| whole.start + start..whole.start + start + part.len()) }
+    }
 }
 
 /// What all the streams of one input share.
@@ -28,6 +36,15 @@ pub struct Shared {
     pub timeline: Timeline,
     pub level_scale: Option<LevelScale>,
     pub longest_entry: usize,
+    /// Where the line being read starts and ends, counted in the bytes that the reader was given.
+    pub position: Range<u64>,
+}
+
+impl Shared {
+    /// The position after the current line, and the last time that was seen.
+    pub fn now(&self) -> (u64, Option<Time>) {
+        (self.position.end, self.timeline.last)
+    }
 }
 
 /// The run of lines that is being read, and where its entries go.
@@ -39,6 +56,7 @@ pub struct Output<'a, S> {
 struct Open {
     head: Head,
     origin: Origin,
+    position: u64,
     /// Where the text is in the current run. Once it is not all there, it is in `Stream::text`.
     in_run: Option<Range<usize>>,
     expectation: Expectation,
@@ -51,11 +69,24 @@ pub struct Stream {
     /// The envelope of the message that is being read, and that of the open entry's first line.
     pub outer: Option<Rc<Outer>>,
     open_outer: Option<Rc<Outer>>,
+    /// An earlier envelope, whose memory the next one can take.
+    spare_outer: Option<Rc<Outer>>,
     open: Option<Open>,
     text: Vec<u8>,
 }
 
 impl Stream {
+    pub fn set_outer(&mut self, head: Head, line: &[u8]) {
+        std::mem::swap(&mut self.outer, &mut self.spare_outer);
+        match self.outer.as_mut().and_then(Rc::get_mut) {
+            Some(outer) => {
+                outer.head = head;
+                line.clone_into(&mut outer.line);
+            }
+            None => self.outer = Some(Rc::new(Outer { head, line: line.into() })),
+        }
+    }
+
     /// Takes a line of any kind but one that holds others.
     #[inline]
     pub fn take(&mut self, kind: &Line, text: Text, origin: &Origin, shared: &mut Shared, out: &mut Output<impl Sink>) {
@@ -176,7 +207,16 @@ impl Stream {
         if self.outer.is_some() {
             self.open_outer.clone_from(&self.outer);
         }
-        self.open = Some(Open { head, origin: *origin, in_run: text.in_run, expectation, was_cut: false });
+        let position = shared.position.start;
+        self.open = Some(Open { head, origin: *origin, position, in_run: text.in_run, expectation, was_cut: false });
+    }
+
+    /// If the open entry started before `position`, it takes no more ordinary lines of text.
+    #[inline]
+    pub fn expire(&mut self, position: u64) {
+        if let Some(open) = self.open.as_mut().filter(|open| open.position < position) {
+            open.expectation.is_open_ended = false;
+        }
     }
 
     pub fn is_open_ended(&self) -> bool {
@@ -219,8 +259,8 @@ impl Stream {
     }
 
     pub fn bytes_held(&self) -> usize {
-        let outers = [&self.outer, &self.open_outer].into_iter().flatten();
-        self.text.len() + outers.map(|outer| outer.line.len()).sum::<usize>()
+        let outers = [&self.outer, &self.open_outer, &self.spare_outer].into_iter().flatten();
+        self.text.len() + outers.map(|outer| outer.line.capacity()).sum::<usize>()
     }
 
     #[inline]
@@ -247,8 +287,8 @@ impl Stream {
         if open.in_run.is_none() {
             self.text.clear();
             self.text.shrink_to(64 * 1024);
-            self.open_outer = None;
         }
+        self.open_outer = None;
         self.open = None;
     }
 }

@@ -14,7 +14,7 @@ pub struct Timeline {
     zone: TimeZone,
     /// The date of a time of day that no stamp comes before.
     first_day: civil::Date,
-    last: Option<Time>,
+    pub(super) last: Option<Time>,
     /// The last hour of the day that was placed, and when it began.
     hour: Option<(Nanos, Nanos)>,
 }

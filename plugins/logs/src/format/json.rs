@@ -1,8 +1,10 @@
 //! Walks the members of a JSON object without allocating. It stops, and never fails, at a fault,
 //! so a line that was cut short still yields its first members.
 
+use wide::u8x16;
+
 use super::Span;
-use crate::bytes::{find_either, skip};
+use crate::bytes::{find_either, lanes, skip};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -93,6 +95,26 @@ pub fn string_end(text: &[u8], start: usize) -> usize {
     at
 }
 
+/// As [`string_end`], but quicker where many quotes are escaped. `start` follows the opening quote.
+#[inline(always)]
+pub fn long_string_end(text: &[u8], start: usize) -> usize {
+    let mut at = start;
+    while let Some(window) = text.get(at - 1..).and_then(<[u8]>::first_chunk::<17>)
+        && let Some((before, here)) = window.first_chunk().zip(window.last_chunk())
+    {
+        let is = |bytes: &[u8; 16], byte: u8| lanes(bytes).simd_eq(u8x16::splat(byte));
+        let is_escaped = is(before, b'\\');
+        // Until two backslashes meet, each starts an escape.
+        let stops = (is(here, b'"') & !is_escaped | is(here, b'\\') & is_escaped).to_bitmask();
+        if stops != 0 {
+            at += stops.trailing_zeros() as usize;
+            break;
+        }
+        at += 16;
+    }
+    string_end(text, at - usize::from(text.get(at - 1) == Some(&b'\\')))
+}
+
 /// The index just past the object or array that opens at `start`.
 pub fn nested_end(text: &[u8], start: usize) -> usize {
     let (mut at, mut depth) = (start, 0_u32);
@@ -107,4 +129,21 @@ pub fn nested_end(text: &[u8], start: usize) -> usize {
         at += 1;
     }
     text.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_searches_end_a_string_at_the_same_quote() {
+        let mut rng = fastrand::Rng::with_seed(0);
+        for _ in 0..5000 {
+            let parts = [r#"\""#, r#"\""#, r"\n", "a", "abcdefg", "abcdefg", r"\\", r"\", "\""];
+            let most = rng.usize(6..=parts.len());
+            let text: String =
+                ["\""].into_iter().chain((0..rng.usize(..30)).map(|_| parts[rng.usize(..most)])).collect();
+            assert_eq!(long_string_end(text.as_bytes(), 1), string_end(text.as_bytes(), 1), "{text}");
+        }
+    }
 }

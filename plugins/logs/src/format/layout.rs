@@ -1,11 +1,13 @@
 //! Layouts that the user describes with a regex.
 
 use std::cell::RefCell;
+use std::ops::RangeInclusive;
 
 use cubby_sdk::{Error, Result};
 use jiff::fmt::strtime;
 use regex::bytes::{CaptureLocations, Regex};
 
+use super::layout_prefilter::Prefilter;
 use super::time::{Date, Stamp, Zone};
 use super::{Clock, Format, Head, Span, Time, TimeAssumptions};
 use crate::level::Level;
@@ -20,6 +22,7 @@ pub struct Layouts(Vec<Layout>);
 struct Layout {
     name: String,
     regex: Regex,
+    prefilter: Prefilter,
     time_format: Option<String>,
     captures: RefCell<CaptureLocations>,
 }
@@ -30,17 +33,25 @@ impl Layouts {
             return Err(Error::failed(format!("The setting `layouts` may have {MOST_LAYOUTS} items at most.")));
         }
         let compile = |settings::Layout { name, regex, time_format }: &settings::Layout| {
-            let regex = Regex::new(regex).map_err(|error| {
+            let pattern = regex;
+            let regex = Regex::new(pattern).map_err(|error| {
                 Error::failed(format!("The regex of the layout {name:?} in config.toml is not valid: {error}"))
             })?;
             let captures = RefCell::new(regex.capture_locations());
-            Ok(Layout { name: name.clone(), regex, time_format: time_format.clone(), captures })
+            let prefilter = Prefilter::new(pattern);
+            Ok(Layout { name: name.clone(), regex, prefilter, time_format: time_format.clone(), captures })
         };
         layouts.iter().map(compile).collect::<Result<_>>().map(Self)
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    #[inline]
+    pub fn may_start_with(&self, byte: u8) -> bool {
+        self.0.iter().any(|layout| layout.prefilter.may_start_with(byte))
+    }
+
+    /// Whether some layout may match a line whose first bytes each lie in these ranges.
+    pub fn may_match_start(&self, start: &[RangeInclusive<u8>]) -> bool {
+        self.0.iter().any(|layout| layout.prefilter.may_match_start(start))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -48,11 +59,17 @@ impl Layouts {
     }
 
     pub fn has_match(&self, line: &[u8]) -> bool {
-        self.0.iter().any(|layout| layout.regex.is_match(line))
+        self.0.iter().any(|layout| layout.prefilter.may_match(line) && layout.regex.is_match(line))
     }
 
+    #[inline]
     pub fn read(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
-        let (index, layout) = self.0.iter().enumerate().find(|(_, layout)| layout.capture(line))?;
+        if self.0.is_empty() { None } else { self.read_first_match(line, clock) }
+    }
+
+    fn read_first_match(&self, line: &[u8], clock: &mut Clock) -> Option<Head> {
+        let (index, layout) =
+            self.0.iter().enumerate().find(|(_, layout)| layout.prefilter.may_match(line) && layout.capture(line))?;
         let [time_at, level_at, service, body] = ["time", "level", "service", "message"].map(|name| layout.group(name));
         let level = level_at.unwrap_or_default().of(line);
         let mut head = Head {

@@ -1,10 +1,13 @@
 //! What a format says about a line.
 
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Format, PathSet, Span, Time};
 use crate::level::Level;
 use crate::level_scale::LevelNumbers;
+
+const LONGEST_NAME: usize = 200;
 
 pub enum Line {
     /// It starts an entry, unless it is the second line of a two-line record.
@@ -112,6 +115,38 @@ impl Envelope {
         let head = Head { time, ..Head::new(format, inside) };
         Self { head, content: Content::Plain, stream, aliases: Default::default(), is_message: false }
     }
+
+    /// Whether its format writes a long line in fragments. The last of them looks like a whole line.
+    #[inline]
+    pub fn may_be_fragment(&self) -> bool {
+        matches!(self.head.format, Format::Docker | Format::Cri)
+    }
+
+    /// Its service and its aliases.
+    pub fn names<'a>(&self, line: &'a [u8]) -> [&'a [u8]; 3] {
+        [self.head.service, self.aliases[0], self.aliases[1]].map(|name| shortened(name.of(line)))
+    }
+
+    /// Who wrote the line inside, if the envelope tells. `parent` wrote the envelope.
+    #[inline]
+    pub fn writer(&self, parent: Writer, line: &[u8]) -> Option<Writer> {
+        let mut hash = xxh3_64_with_seed(shortened(self.stream?.of(line)), parent.0);
+        for (place, name) in (1..).zip([self.head.service, self.aliases[0], self.aliases[1]]) {
+            if !name.is_empty() {
+                hash = xxh3_64_with_seed(shortened(name.of(line)), hash ^ place);
+            }
+        }
+        Some(Writer(hash))
+    }
+}
+
+/// A hash of the names in all the envelopes round a line. The default stands for a line with none.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Writer(u64);
+
+#[inline]
+fn shortened(name: &[u8]) -> &[u8] {
+    &name[..name.len().min(LONGEST_NAME)]
 }
 
 /// The envelope of a message. Its host and other fields belong to the entry inside.

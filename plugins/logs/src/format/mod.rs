@@ -12,6 +12,7 @@ mod keys;
 mod known_fields;
 mod known_heads;
 mod layout;
+mod layout_prefilter;
 mod line;
 mod logfmt;
 mod parser;
@@ -28,9 +29,8 @@ pub use formats::otlp::unpack;
 pub use formats::{Format, FormatSet, Syntax};
 pub use known_fields::{KnownFields, PathSet};
 pub use layout::Layouts;
-pub use line::{Content, Depth, Envelope, Head, Line, Outer};
+pub use line::{Content, Depth, Envelope, Head, Line, Outer, Writer};
 pub use parser::Parser;
-pub use shape::Shapes;
 pub use span::Span;
 #[cfg(test)]
 pub use time::stamp::might_be_in as might_hold_stamp;

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use wide::u8x16;
 
-use super::formats::json_line;
+use super::formats::{json_line, logfmt_line};
 use super::time::{Zone, stamp};
-use super::{Format, Head, Span, TimeAssumptions, header};
+use super::{Format, Head, Layouts, Span, TimeAssumptions, header};
 use crate::bytes::{find, lanes, skip};
 use crate::level::Level;
 use crate::time::{Nanos, SECOND};
@@ -15,8 +15,9 @@ use crate::time::{Nanos, SECOND};
 const WIDTH: usize = 64;
 /// A start, and room to load a fraction from anywhere in it.
 type Window = [u8; WIDTH + 9];
-/// Letters of one case each get a slot of their own.
-const SLOTS: usize = 32;
+const LEADS: usize = 8;
+/// For each kind of first byte, letters of one case each get a slot of their own.
+const SLOTS: usize = 32 * LEADS;
 /// Where the seconds are in `2025-03-12T10:00:00`, and the last two in `1741773600`.
 const ISO_SECONDS_AT: usize = 17;
 const EPOCH_SECONDS_AT: usize = 8;
@@ -37,6 +38,8 @@ pub struct Shape {
     pub assumptions: TimeAssumptions,
     /// All that the start settles: the format, where the stamp is, and perhaps the level.
     pub head: Head,
+    /// Whether one of the user's layouts may match a line that starts so.
+    pub may_be_layout: bool,
 }
 
 /// Where the digits that vary are.
@@ -48,15 +51,16 @@ struct Digits {
 }
 
 pub struct Shapes {
-    /// By a line's byte at `telling`, so that no branch depends on which level a line has.
+    /// By a line's first byte and its telling byte, so that no branch depends on which level a line has.
     slots: [Option<Box<Shape>>; SLOTS],
-    telling: usize,
+    /// Where the telling byte is, by the first byte. Writers whose lines are mixed may have a format each.
+    telling: [u8; LEADS],
     credit: u32,
 }
 
 impl Default for Shapes {
     fn default() -> Self {
-        Self { slots: [const { None }; SLOTS], telling: 0, credit: MOST_CREDIT }
+        Self { slots: [const { None }; SLOTS], telling: [0; LEADS], credit: MOST_CREDIT }
     }
 }
 
@@ -65,7 +69,7 @@ impl Shapes {
     #[inline(always)]
     pub fn recognise(&self, text: &[u8], at: usize) -> Option<(&Shape, Nanos)> {
         let window: &Window = text.get(at..)?.first_chunk()?;
-        let shape = self.slots[usize::from(window[self.telling % WIDTH]) % SLOTS].as_deref()?;
+        let shape = self.slots[self.slot_of(window.first_chunk()?)].as_deref()?;
         let excess = |quarter: usize| {
             let load = |bytes: &[u8]| lanes(&bytes.as_chunks().0[quarter]);
             (load(window) - load(&shape.lowest)).saturating_sub(load(&shape.range))
@@ -76,11 +80,11 @@ impl Shapes {
 
     /// Offers a head whose shape was not known.
     #[inline]
-    pub fn offer(&mut self, line: &[u8], head: &Head) {
+    pub fn offer(&mut self, line: &[u8], head: &Head, layouts: &Layouts) {
         self.credit += 1;
         if self.credit >= LINES_PER_LESSON {
             self.credit -= LINES_PER_LESSON;
-            self.learn(line, head);
+            self.learn(line, head, layouts);
         }
     }
 
@@ -91,18 +95,20 @@ impl Shapes {
     }
 
     #[inline(never)]
-    fn learn(&mut self, line: &[u8], head: &Head) {
-        let Some(shape) = Shape::of(line, head) else { return };
-        let rival = self.slots[self.slot_of(&shape)].as_ref();
+    fn learn(&mut self, line: &[u8], head: &Head, layouts: &Layouts) {
+        let Some(shape) = Shape::of(line, head, layouts) else { return };
+        let rival = self.slots[self.slot_of(&shape.lowest)].as_ref();
         if let Some(telling) = rival.and_then(|rival| shape.first_difference(rival)) {
-            self.telling = telling;
+            self.telling[usize::from(line[0]) % LEADS] = telling as u8;
         }
-        let slot = self.slot_of(&shape);
+        let slot = self.slot_of(&shape.lowest);
         self.slots[slot] = Some(Box::new(shape));
     }
 
-    fn slot_of(&self, shape: &Shape) -> usize {
-        usize::from(shape.lowest[self.telling]) % SLOTS
+    #[inline(always)]
+    fn slot_of(&self, start: &[u8; WIDTH]) -> usize {
+        let lead = usize::from(start[0]) % LEADS;
+        32 * lead + usize::from(start[usize::from(self.telling[lead]) % WIDTH]) % 32
     }
 }
 
@@ -111,17 +117,14 @@ impl Digits {
     fn value(&self, window: &Window) -> Nanos {
         let (seconds, fraction) = (&window[self.seconds_at % WIDTH..], &window[self.fraction_at % WIDTH..]);
         let seconds = u64::from(seconds[0] & 0xf) * 10 + u64::from(seconds[1] & 0xf);
-        // Neighbouring digits are joined into pairs, those into fours, and those into one number.
-        let mut eight = fraction.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)) & self.masks.0;
-        eight = (eight.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-        eight = (eight.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-        eight = eight.wrapping_mul(10_000 << 32 | 1) >> 32;
+        let eight = fraction.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
+        let eight = u64::from(stamp::join_digits(eight & self.masks.0));
         seconds as Nanos * SECOND + (eight * 10 + u64::from(fraction[8] & self.masks.1)) as Nanos
     }
 }
 
 impl Shape {
-    fn of(line: &[u8], head: &Head) -> Option<Self> {
+    fn of(line: &[u8], head: &Head, layouts: &Layouts) -> Option<Self> {
         let (time, stamp) = (head.time.filter(|time| time.has_date())?, head.time_at.range());
         let fixed = line.get(..=last_needed(line, head).filter(|last| *last < WIDTH)?)?;
         let (seconds_at, most_tens, fraction) = varying_digits(&line[stamp.start..])?;
@@ -151,7 +154,9 @@ impl Shape {
             (head.level, head.level_at) =
                 word.marked_level().map_or((None, Span::default()), |level| (Some(level), word.at));
         }
+        let start: Vec<_> = (0..fixed.len()).map(|at| lowest[at]..=lowest[at] + range[at]).collect();
         Some(Self {
+            may_be_layout: layouts.may_match_start(&start),
             base: time.nanos - digits.value(&window),
             assumptions: time.assumptions,
             lowest,
@@ -173,6 +178,7 @@ fn last_needed(line: &[u8], head: &Head) -> Option<usize> {
     let stamp = head.time_at.range();
     match head.format {
         Format::Json => json_line::ends_at_time(line, head).then_some(stamp.end),
+        Format::Logfmt => logfmt_line::ends_at_time(line, head).then_some(stamp.end),
         Format::Text if stamp.start == 0 => {
             // With seven digits it takes the whole line to rule out an envelope, and with a spaced zone PostgreSQL.
             let read = stamp::parse(line).filter(|stamp| stamp.fraction_digits < 7 && !stamp.spaced_zone)?;

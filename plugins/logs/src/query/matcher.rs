@@ -100,9 +100,14 @@ impl Matcher {
         Self { keeps_whole: is_alone, ..Self::default() }
     }
 
-    /// Whether no entry in these raw, unwrapped lines can match.
+    /// Whether no entry in these unwrapped lines can match.
     pub fn rules_out(&self, lines: &[u8]) -> bool {
         self.needles.iter().any(|needle| !needle.might_be_in(lines))
+    }
+
+    /// The strings that every match holds, longest first.
+    pub fn needles(&self) -> &[Needle] {
+        &self.needles
     }
 
     /// Whether every entry matches.

@@ -5,8 +5,8 @@
 use memchr::arch::all::packedpair::Pair;
 use wide::u8x16;
 
-use crate::bytes::{first_of_eight, lanes};
-use crate::format::decode::{ESCAPE, code_unit};
+use crate::bytes::{first_of_eight, lanes, skip};
+use crate::format::decode::{ESCAPE, code_unit, sequence_end};
 
 /// The bit in which a letter's two cases differ.
 const CASE: u8 = 0x20;
@@ -40,6 +40,8 @@ impl Needle {
             has_case
                 || is_glue
                 || character.is_control()
+                // A JSON object that is printed on many lines is joined at these.
+                || matches!(character, '{' | '}' | '[' | ']' | ',')
                 || matches!(character, '"' | '\\' | '/' | char::REPLACEMENT_CHARACTER)
         };
         text.split(is_unsafe).max_by_key(|part| part.len()).and_then(Self::new)
@@ -55,7 +57,68 @@ impl Needle {
 
     /// False only if the needle is in neither `bytes` nor what they decode to.
     pub fn might_be_in(&self, bytes: &[u8]) -> bool {
-        self.search::<true>(bytes).is_some()
+        self.search::<true>(bytes).is_some_and(|at| !starts_code(&bytes[at..]) || self.might_be_among_codes(bytes))
+    }
+
+    /// A colour code may stand between any two of the needle's bytes.
+    #[inline(never)]
+    fn might_be_among_codes(&self, bytes: &[u8]) -> bool {
+        let [first, second] = [0, 1].map(|at| u8x16::splat(self.text.get(at).unwrap_or(&0) | CASE));
+        let is_here = |at: usize| {
+            let rest = &bytes[at..];
+            match code_unit(rest) {
+                Some(0x1b) => escaped_code_length(rest).is_none(),
+                Some(unit) => self.could_be_hidden_by(unit),
+                None => self.is_among_codes_at(rest),
+            }
+        };
+        let mut at = 0;
+        while let Some(window) = bytes[at..].first_chunk::<17>().filter(|_| self.text.len() > 1)
+            && let Some((here, next)) = window.first_chunk().zip(window.last_chunk())
+        {
+            let (here, next, case) = (lanes(here), lanes(next), u8x16::splat(CASE));
+            let is = |bytes: u8x16, byte: u8| bytes.simd_eq(u8x16::splat(byte));
+            let goes_on = (next | case).simd_eq(second) | is(next, ESCAPE) | is(next, b'\\');
+            let mut suspects = ((here | case).simd_eq(first) & goes_on | is(here, b'\\') & is(next, b'u')).to_bitmask();
+            while suspects != 0 {
+                if is_here(at + suspects.trailing_zeros() as usize) {
+                    return true;
+                }
+                suspects &= suspects - 1;
+            }
+            at += 16;
+        }
+        (at..bytes.len()).any(is_here)
+    }
+
+    fn is_among_codes_at(&self, mut rest: &[u8]) -> bool {
+        let mut wanted = &self.text[..];
+        while let [next, others @ ..] = wanted {
+            let length = match rest {
+                [byte, ..] if byte.to_ascii_lowercase() == *next => {
+                    wanted = others;
+                    1
+                }
+                _ if wanted.len() == self.text.len() => return false,
+                [ESCAPE, ..] => sequence_end(rest, 0),
+                _ => match escaped_code_length(rest) {
+                    Some(length) => length,
+                    None => return false,
+                },
+            };
+            rest = &rest[length..];
+        }
+        true
+    }
+
+    fn could_be_hidden_by(&self, unit: u16) -> bool {
+        match u8::try_from(unit) {
+            // An escaped backslash may start another escape, inside an envelope.
+            Ok(byte) if byte.is_ascii() => {
+                matches!(byte, ESCAPE | b'\\') || self.text.contains(&byte.to_ascii_lowercase())
+            }
+            _ => !self.text.is_ascii(),
+        }
     }
 
     fn search<const OR_CODES: bool>(&self, bytes: &[u8]) -> Option<usize> {
@@ -129,16 +192,24 @@ impl Needle {
 
     #[inline]
     fn is_at<const OR_CODES: bool>(&self, rest: &[u8]) -> bool {
-        let could_hide_it = |unit: u16| match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => byte == ESCAPE || self.text.contains(&byte.to_ascii_lowercase()),
-            _ => !self.text.is_ascii(),
-        };
         rest.get(..self.text.len()).is_some_and(|start| start.eq_ignore_ascii_case(&self.text))
-            || OR_CODES && (rest[0] == ESCAPE || code_unit(rest).is_some_and(could_hide_it))
+            || OR_CODES && (rest[0] == ESCAPE || code_unit(rest).is_some_and(|unit| self.could_be_hidden_by(unit)))
     }
 }
 
 #[inline(always)]
 fn part(group: &[u8; GROUP], index: usize) -> &[u8; STEP] {
     &group.as_chunks().0[index]
+}
+
+fn starts_code(text: &[u8]) -> bool {
+    text[0] == ESCAPE || code_unit(text) == Some(ESCAPE.into())
+}
+
+/// The length of a colour code that is escaped for JSON, once or more, as in `\u001b[31m`.
+fn escaped_code_length(text: &[u8]) -> Option<usize> {
+    let start = skip(text, 0, |byte| byte == b'\\').checked_sub(1)?;
+    code_unit(&text[start..]).filter(|unit| *unit == u16::from(ESCAPE))?;
+    let end = skip(text, start + 7, |byte| byte.is_ascii_digit() || byte == b';');
+    (text.get(start + 6) == Some(&b'[') && text.get(end)?.is_ascii_alphabetic()).then_some(end + 1)
 }

@@ -116,3 +116,10 @@ fn no_entry_is_lost_among_very_many_writers_or_envelopes() {
     let _folder = grant_log("syslog", &format!("{}\n{deep}", lines.join("\n")));
     assert_eq!(query(json!({"keyword": "low"}))["total"], 5001);
 }
+
+#[test]
+fn an_object_on_many_lines_keeps_its_own_envelope() {
+    let lines = ["{", "  \"order\": 7", "quota reached"].map(|line| journal(line, "web"));
+    let _folder = grant_log("journal.json", &lines.join("\n"));
+    assert_eq!(query(json!({"keyword": "quota"}))["total"], 1);
+}

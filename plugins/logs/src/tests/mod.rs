@@ -8,6 +8,7 @@ mod command;
 mod conditions;
 mod context;
 mod conventions;
+mod cuts;
 mod discovery;
 mod envelopes;
 mod excerpts;

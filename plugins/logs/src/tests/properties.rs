@@ -27,24 +27,25 @@ pub fn tiny(rng: &mut Rng) -> Sizes {
         block: rng.u64(1..900),
         piece: rng.u64(1..900),
         cached_file: 0,
+        reach: rng.u64(1..600),
         ..Sizes::default()
     }
 }
 
-fn search(filter: Filter) -> Search {
+pub fn search(filter: Filter) -> Search {
     Search { baseline: None, filter, limit: 500, ..Search::default() }
 }
 
-fn run(search: &Search, sizes: Sizes) -> Found {
+pub fn run(search: &Search, sizes: Sizes) -> Found {
     Files::open(None, sizes).unwrap().search(search).unwrap()
 }
 
 /// The oracle: every line is read in full and in order, and nothing is stored.
-pub fn run_plainly(folder: &Path, search: &Search, zone: &str) -> Found {
+pub fn run_plainly(folder: &Path, search: &Search, zone: &str, Sizes { reach, .. }: Sizes) -> Found {
     std::thread::scope(|scope| {
         let plainly = || {
             Host::new().read(folder).time_zone(zone).install();
-            run(search, Sizes { takes_shortcuts: false, ..Sizes::default() })
+            run(search, Sizes { takes_shortcuts: false, reach, ..Sizes::default() })
         };
         scope.spawn(plainly).join().unwrap()
     })
@@ -52,16 +53,25 @@ pub fn run_plainly(folder: &Path, search: &Search, zone: &str) -> Found {
 
 fn describe(mut found: Found, search: &Search) -> String {
     found.by_service.sort();
-    // These rest on the lines that were read in full, which a search for text or the index may spare.
-    if search.filter.reads_text() {
+    // These rest on the lines that were read in full, which a search for text, a window or the index may spare.
+    if search.filter.reads_text() || search.filter.window.is_set() {
         found.coverage.notes.retain(|note| !note.contains("level_numbers"));
+    }
+    // So do all the warnings about guesses, where text is passed over.
+    if search.filter.reads_text() {
+        found.coverage.notes.retain(|note| note.contains("was cut"));
     }
     found.coverage.not_understood.clear();
     format!("{found:#?}")
 }
 
 #[track_caller]
-pub fn assert_same(a: Found, b: Found, search: &Search, seed: u64) {
+pub fn assert_same(mut a: Found, b: Found, search: &Search, seed: u64) {
+    // A search for text may pass over the middle of a file, and so over its earliest or latest time.
+    if let Some(whole) = b.coverage.span.filter(|_| search.filter.reads_text()) {
+        assert!(a.coverage.span.is_some_and(|(first, last)| whole.0 <= first && last <= whole.1), "seed {seed}");
+        a.coverage.span = Some(whole);
+    }
     let (a, b) = (describe(a, search), describe(b, search));
     assert_eq!(a.lines().zip(b.lines()).find(|(a, b)| a != b), None, "seed {seed}");
 }
@@ -74,7 +84,8 @@ fn finds_exactly_the_entries_that_were_written_at_any_buffer_block_and_piece_bou
         Host::new().read(folder.path()).pieces(rng.u32(1..5), run_piece).install();
         for _ in 0..4 {
             let search = search(generate::filter(rng));
-            let found = run(&search, tiny(rng));
+            let sizes = tiny(rng);
+            let found = run(&search, sizes);
             let mut places: Vec<_> = found
                 .entries
                 .iter()
@@ -84,7 +95,7 @@ fn finds_exactly_the_entries_that_were_written_at_any_buffer_block_and_piece_bou
             let expected: Vec<_> =
                 known.iter().filter(|entry| entry.passes(&search.filter)).map(|entry| Some(entry.line)).collect();
             assert_eq!(places, expected, "seed {seed}, {:?}", search.filter);
-            assert_same(found, run_plainly(folder.path(), &search, "UTC"), &search, seed);
+            assert_same(found, run_plainly(folder.path(), &search, "UTC", sizes), &search, seed);
         }
     });
 }
@@ -120,7 +131,7 @@ fn the_cache_gives_a_cold_scans_answer_after_any_change() {
             Host::new().keep_store().read(folder.path()).time_zone(zone).pieces(2, run_piece).install();
             for goal in [Goal::Everything, Goal::Count, Goal::Page] {
                 let mut search = Search { goal, limit: 3, ..search(generate::filter(rng)) };
-                let (warm, cold) = (run(&search, sizes), run_plainly(folder.path(), &search, zone));
+                let (warm, cold) = (run(&search, sizes), run_plainly(folder.path(), &search, zone, sizes));
                 match std::mem::take(&mut search.goal) {
                     Goal::Everything => assert_same(warm, cold, &search, seed),
                     Goal::Count | Goal::Aggregate => {
@@ -176,13 +187,14 @@ fn damaged_logs_cause_no_panic_and_read_the_same_in_pieces() {
         Host::new().read(folder.path()).pieces(3, run_piece).install();
         let fields = vec![("status".into(), "502".into())];
         for filter in [Filter::default(), generate::filter(rng), Filter { fields, ..Filter::default() }] {
-            let search = search(filter);
-            assert_same(run(&search, tiny(rng)), run_plainly(folder.path(), &search, "UTC"), &search, seed);
+            let (search, sizes) = (search(filter), tiny(rng));
+            assert_same(run(&search, sizes), run_plainly(folder.path(), &search, "UTC", sizes), &search, seed);
         }
         query(json!({"regex": "=.*$"}));
         let place = Place::Line { file: "app.log".into(), line: Some(3), part: 0 };
         let near = |sizes| format!("{:?}", Files::open(None, sizes).unwrap().around(&place, 2, 5).unwrap().entries);
-        assert_eq!(near(tiny(rng)), near(Sizes::default()), "seed {seed}");
+        let sizes = tiny(rng);
+        assert_eq!(near(sizes), near(Sizes { reach: sizes.reach, ..Sizes::default() }), "seed {seed}");
         log_context(Around { timestamp: Some("2025-03-12 10:00".into()), ..Around::default() }).unwrap();
     });
 }

@@ -10,7 +10,7 @@ use crate::format::{Clock, Depth, Head, Line, Parser, might_hold_stamp, parse_st
 use crate::query::needle::Needle;
 use crate::query::template;
 
-const STARTS: [&str; 15] = [
+const STARTS: [&str; 17] = [
     r#"{"time":"2025-03-12T10:00:01.123Z","level":"info","service":"api","msg":"#,
     r#"{"level":"warn","ts":"2025-03-12T10:00:01.123456789+08:00","msg":"#,
     r#"{"level":30,"time":1741773601123,"name":"api","msg":"#,
@@ -26,6 +26,8 @@ const STARTS: [&str; 15] = [
     "2025-03-12 10:00:01.123 [main] DEBUG ",
     "2025-03-12 10:00:01.123 UTC [77] DETAIL:  ",
     r#"{"time":"2025-03-12 10:00:01900","msg":"#,
+    "time=2025-03-12T10:00:01.123Z level=INFO msg=",
+    "level=warn ts=\"2025-03-12 10:00:01.123456\" msg=",
 ];
 
 fn parser() -> Parser {
@@ -100,7 +102,12 @@ fn a_needle_is_found_at_its_first_place_and_under_a_code() {
         assert_eq!((needle.find(&hay), needle.might_be_in(&hay)), (first(&hay), first(&hay).is_some()), "seed {seed}");
 
         let at = rng.usize(..=hay.len());
-        hay.splice(at..at, [&word[..], b"\x1b", b"\\u0042"][rng.usize(..3)].to_vec());
+        let code = [&b"\x1b[1;31m"[..], b"\x1b]0;title\x07", br"\u001b[0m", br"\\u001B[K"][rng.usize(..4)];
+        let (front, back) = word.split_at(rng.usize(..=word.len()));
+        let coloured = [&hay[..at], b" ", code, b" ", &hay[at..]].concat();
+        assert_eq!(needle.might_be_in(&coloured), first(&coloured).is_some(), "seed {seed}");
+
+        hay.splice(at..at, [&word[..], &[front, code, code, back].concat(), b"\\u0042"][rng.usize(..3)].to_vec());
         assert_eq!((needle.find(&hay), needle.might_be_in(&hay)), (first(&hay), true), "seed {seed}");
     });
 }
@@ -114,5 +121,17 @@ fn a_template_is_what_its_rules_say() {
         let mut written = Vec::new();
         template::write(&message, &mut written);
         assert_eq!(written, *spaces.replace_all(&varying.replace_all(&message, b"<*>"), b" "), "seed {seed}");
+    });
+}
+
+#[test]
+fn unescaping_gives_the_string_that_was_escaped() {
+    for_each_seed(1000, |rng, seed| {
+        let alphabet = ['"', 'a', 'b', ' ', 'c', 'é', '\\', '\n', '\x1b'];
+        let most = rng.usize(1..=alphabet.len());
+        let text: String = (0..rng.usize(..120)).map(|_| alphabet[rng.usize(..most)]).collect();
+        let (escaped, mut unescaped) = (serde_json::to_vec(&text).unwrap(), Vec::new());
+        crate::format::decode::unescape(&escaped[1..escaped.len() - 1], &mut unescaped);
+        assert_eq!(unescaped, text.as_bytes(), "seed {seed}");
     });
 }

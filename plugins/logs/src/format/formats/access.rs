@@ -5,8 +5,9 @@
 use super::{Candidate, Format, Lead, Traits};
 use crate::bytes::{find, find_either, skip};
 use crate::format::json::string_end;
+use crate::format::time::stamp;
 use crate::format::walk::{Value, Visitor};
-use crate::format::{Head, Line, Span};
+use crate::format::{Clock, Head, Line, Span};
 use crate::level::Level;
 
 pub const TRAITS: Traits = Traits::new("access", Lead::Word);
@@ -28,6 +29,23 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
     complete(line, Head::new(Format::Access, Span::default())).map(Line::Head)
 }
 
+/// `address - user [stamp] "request" status`, which most access logs are, and no other format is.
+#[inline]
+pub fn read_common(line: &[u8], clock: &mut Clock) -> Option<Head> {
+    let address = find(line, 0, b' ');
+    line[address..].strip_prefix(b" - ")?;
+    let open = find(line, address + 3, b' ') + 1;
+    let stamp = stamp::parse(line.get(open..)?.strip_prefix(b"[")?).filter(|stamp| stamp.date.year.is_some())?;
+    let time_at = Span::new(open, open + stamp.length + 2);
+    let is_address = line[..address].iter().all(|byte| byte.is_ascii_hexdigit() || matches!(byte, b'.' | b':'));
+    if !is_address || !time_at.of(line).ends_with(b"]") {
+        return None;
+    }
+    let (body, status) = request_and_status(line, time_at.end())?;
+    let (time, level) = (clock.resolve(&stamp), Level::from_http_status(status.of(line)));
+    Some(Head { time, level, time_at, ..Head::new(Format::Access, body) })
+}
+
 /// Gives a head the level of the request that follows its stamp.
 pub fn complete(line: &[u8], head: Head) -> Option<Head> {
     let request = find_request(line, head.time_at.end())?;
@@ -38,7 +56,7 @@ pub fn complete(line: &[u8], head: Head) -> Option<Head> {
 /// Whether a request in quotes follows the stamp. Nothing in it, or in a user's name, is a level.
 #[inline]
 pub fn is_common_log_format(line: &[u8], head: &Head) -> bool {
-    common_log_format(line, head.time_at.end()).is_some()
+    request_and_status(line, head.time_at.end()).is_some()
 }
 
 pub fn walk(line: &[u8], head: &Head, visitor: &mut impl Visitor) {
@@ -131,16 +149,23 @@ fn find_request(line: &[u8], from: usize) -> Option<Request> {
     None
 }
 
-/// ` "request" status`, where the request may be any junk that a client sent.
+/// ` "request" status`, where the request may be any junk that a client sent. It gives both together, and the status.
 #[inline]
-fn common_log_format(line: &[u8], from: usize) -> Option<Request> {
+fn request_and_status(line: &[u8], from: usize) -> Option<(Span, Span)> {
     line.get(from..)?.strip_prefix(b" \"")?;
     let close = string_end(line, from + 2);
     let status = Span::new(close + 2, find(line, close + 2, b' '));
     Level::from_http_status(status.of(line))?;
+    Some((Span::new(from + 1, status.end()), status))
+}
+
+#[inline]
+fn common_log_format(line: &[u8], from: usize) -> Option<Request> {
+    let (body, status) = request_and_status(line, from)?;
+    let close = status.start() - 2;
     let method = word_after(&line[..close], from + 2).unwrap_or_default();
     let target = word_after(&line[..close], method.end().max(from + 2)).unwrap_or_default();
-    Some(Request { method, target, status, body: Span::new(from + 1, status.end()) })
+    Some(Request { method, target, status, body })
 }
 
 fn request_at(line: &[u8], method: Span, status_before: Option<Span>) -> Option<Request> {

@@ -3,7 +3,7 @@
 use super::{Candidate, Format, Lead, Traits};
 use crate::bytes::find;
 use crate::format::time::stamp;
-use crate::format::{Envelope, Line, Span};
+use crate::format::{Envelope, Line, Span, logfmt};
 
 pub const TRAITS: Traits = Traits::new("ci", Lead::StampOrWord);
 
@@ -31,6 +31,9 @@ fn github(candidate: &mut Candidate) -> Option<Envelope> {
     let names = &line[..line.len().min(LONGEST_NAMES)];
     let job = Span::new(0, find(names, 0, b'\t'));
     let step_end = Some(find(names, job.end() + 1, b'\t')).filter(|end| *end < names.len())?;
+    if logfmt::starts_with_pair(line) {
+        return None;
+    }
     let rest = &line[step_end + 1..];
     let rest = rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rest);
     let stamp = stamp::parse(rest).filter(|stamp| stamp.fraction_digits == 7 && rest[stamp.length - 1] == b'Z')?;

@@ -1,14 +1,18 @@
 //! The output of `docker compose logs`: `web-1  | text`
 
 use super::{Candidate, Format, Lead, Traits};
-use crate::bytes::skip;
+use crate::bytes::{skip, skip_name};
 use crate::format::{Envelope, Line, Span};
 use crate::level::Level;
 
 pub const TRAITS: Traits = Traits::new("prefixed", Lead::Word);
 
 pub fn read(candidate: &mut Candidate) -> Option<Line> {
-    let line = candidate.line;
+    read_prefix(candidate.line).map(Line::Wrapped)
+}
+
+#[inline(always)]
+pub fn read_prefix(line: &[u8]) -> Option<Envelope> {
     let (name, inside) = name_and_bar(line, 0)?;
     let digits = name.of(line).iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let service = match &line[..name.end() - digits] {
@@ -19,12 +23,13 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
     };
     let mut envelope = Envelope::new(Format::Compose, None, Some(name), inside);
     envelope.head.service = service;
-    Some(Line::Wrapped(envelope))
+    Some(envelope)
 }
 
 /// The name at `start` and the text after its bar, as process managers write them: `name  | text`.
+#[inline(always)]
 pub fn name_and_bar(line: &[u8], start: usize) -> Option<(Span, Span)> {
-    let end = skip(line, start, |byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'));
+    let end = skip_name(line, start, b'-');
     let bar = skip(line, end, |byte| byte == b' ');
     let name = line.get(start..end)?;
     let is_prefix = bar > end

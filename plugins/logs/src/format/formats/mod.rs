@@ -136,6 +136,11 @@ impl Format {
     pub fn traits(self) -> &'static Traits {
         &TRAITS[self.row()]
     }
+
+    /// Whether a head with no stamp could complete some line above it. A first line with no body asks the least.
+    pub fn may_be_second_line(self, line: &[u8]) -> bool {
+        (self.traits().is_second_line)(&[], line)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -193,6 +198,11 @@ pub fn read(line: &[u8], clock: &mut Clock, depth: Depth, nesting: u8) -> Line {
         [] | [b'\t', ..] | [b' ', b' ', b' ', ..] => return Line::Other,
         _ if nesting > MOST_NESTING => return Line::Other,
         [b'{', ..] => (Lead::Brace, None),
+        [b'0'..=b'9' | b'a'..=b'f' | b':', ..] if let Some(head) = access::read_common(line, clock) => {
+            return Line::Head(head);
+        }
+        // Compose's names are nearly always in lower case, and the other rows would only turn its lines down.
+        [b'a'..=b'z', ..] if let Some(envelope) = compose::read_prefix(line) => return Line::Wrapped(envelope),
         [b'a'..=b'z' | b'A'..=b'Z', ..] if crash::is_part_of_trace(line) => return Line::Other,
         _ => match stamp::parse(line) {
             None => (Lead::Word, None),

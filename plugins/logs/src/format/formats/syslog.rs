@@ -1,7 +1,7 @@
 //! RFC 3164 and RFC 5424, as sent and as rsyslog, BusyBox and journalctl write them.
 
 use super::{Candidate, Format, Lead, Traits};
-use crate::bytes::{find, skip};
+use crate::bytes::{find, skip, skip_name};
 use crate::format::header::body_start;
 use crate::format::json::string_end;
 use crate::format::time::{Stamp, stamp};
@@ -84,11 +84,10 @@ fn data_end(line: &[u8], start: usize) -> Option<usize> {
 
 /// `stamp host tag[pid]: message`
 fn read_tag(line: &[u8], mut head: Head) -> Option<Envelope> {
-    let is_name =
-        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_' | b'/' | b'@' | b'(' | b')');
     let name_after = |at: usize| {
-        let name = Span::new(at + 1, skip(line, at + 1, is_name));
-        (line.get(at) == Some(&b' ') && !name.is_empty() && Level::from_word(name.of(line)).is_none()).then_some(name)
+        line.get(at).filter(|byte| **byte == b' ')?;
+        let name = Span::new(at + 1, name_end(line, at + 1));
+        (!name.is_empty() && Level::from_word(name.of(line)).is_none()).then_some(name)
     };
     let host = name_after(head.time_at.end())?;
     // A message sent on the local socket has no host.
@@ -111,4 +110,13 @@ fn read_tag(line: &[u8], mut head: Head) -> Option<Envelope> {
     (head.service, head.body) = (tag, Span::rest(line, start));
     let writer = if head.level.is_some() { tag } else { host };
     Some(message(head, Span::new(writer.start(), end)))
+}
+
+#[inline(always)]
+fn name_end(line: &[u8], start: usize) -> usize {
+    let mut end = skip_name(line, start, b'-');
+    while matches!(line.get(end), Some(b'/' | b'@' | b'(' | b')')) {
+        end = skip_name(line, end + 1, b'-');
+    }
+    end
 }

@@ -24,6 +24,7 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
         return None;
     }
     if stamp::might_be_in(line)
+        && has_stamp_among_first_words(line)
         && let Some(head) = read_led_by_words(line, candidate.clock)
     {
         let is_bare = head.time.is_some_and(|time| !time.has_date() || time.assumptions.has(TimeAssumptions::UNSURE));
@@ -67,6 +68,16 @@ fn read_unstamped(line: &[u8]) -> Option<Line> {
     let body = Span::rest(line, body_start(line, level_at.end()));
     let head = Head { level: Some(level), level_at, ..Head::new(Format::Text, body) };
     Some(if strength == Strength::Weak { Line::WeakHead(head) } else { Line::Head(head) })
+}
+
+/// It is quicker than [`read_led_by_words`], which also judges each word.
+fn has_stamp_among_first_words(line: &[u8]) -> bool {
+    let words = std::iter::successors(word_at(line, 0), |word| word_at(line, word.at.end()));
+    let mut starts = words.take(MOST_LEADING_WORDS + 1).flat_map(|word| stamp_starts(line, &word)).flatten();
+    starts.any(|start| {
+        let text = &line[start..];
+        stamp::parse(text).is_some() || epoch::parse(text).is_some() || stamp::time_only(text).is_some()
+    })
 }
 
 fn read_led_by_words(line: &[u8], clock: &mut Clock) -> Option<Head> {

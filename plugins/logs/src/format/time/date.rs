@@ -40,7 +40,39 @@ pub const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&[u8]; 7] = [b"Mon", b"Tue", b"Wed", b"Thu", b"Fri", b"Sat", b"Sun"];
+
+/// In any case.
+#[inline]
+pub(super) fn month_by_abbreviation(letters: [u8; 3]) -> Option<u8> {
+    Some(match &letters.map(|letter| letter.to_ascii_lowercase()) {
+        b"jan" => 1,
+        b"feb" => 2,
+        b"mar" => 3,
+        b"apr" => 4,
+        b"may" => 5,
+        b"jun" => 6,
+        b"jul" => 7,
+        b"aug" => 8,
+        b"sep" => 9,
+        b"oct" => 10,
+        b"nov" => 11,
+        b"dec" => 12,
+        _ => return None,
+    })
+}
+
+#[inline]
+fn is_weekday(letters: &[u8; 3]) -> bool {
+    matches!(letters, b"Mon" | b"Tue" | b"Wed" | b"Thu" | b"Fri" | b"Sat" | b"Sun")
+}
+
+/// False only if `text` starts with no date and no time.
+#[inline]
+pub(super) fn may_lead(text: &[u8]) -> bool {
+    text.first_chunk().is_some_and(|start: &[u8; 3]| {
+        start[0].is_ascii_digit() || is_weekday(start) || month_by_abbreviation(*start).is_some()
+    })
+}
 
 impl Date {
     pub fn new(year: Option<u32>, month: u32, day: u32) -> Self {
@@ -68,7 +100,7 @@ impl Date {
 
     /// Reads a date, and any weekday before it.
     pub(super) fn read(cursor: &mut Cursor) -> Option<Self> {
-        if WEEKDAYS.contains(&cursor.rest().get(..3)?) {
+        if is_weekday(cursor.rest().first_chunk()?) {
             cursor.at += 3;
             while cursor.eat(b"adeinrsuy") {}
             cursor.eat(b",");
@@ -98,13 +130,14 @@ pub(super) fn trailing_year(cursor: &mut Cursor) -> Option<u16> {
 }
 
 fn month_name(cursor: &mut Cursor) -> Option<u32> {
+    let month = month_by_abbreviation(*cursor.rest().first_chunk()?)?;
     let length = cursor.rest().iter().take(10).take_while(|byte| byte.is_ascii_alphabetic()).count();
-    let name = Some(&cursor.rest()[..length]).filter(|name| name.len() >= 3)?;
-    let is_spelled =
-        |month: &&str| month.as_bytes().get(..length).is_some_and(|start| start.eq_ignore_ascii_case(name));
-    let index = MONTHS.iter().position(is_spelled)?;
+    let spelled = MONTHS[usize::from(month) - 1].as_bytes().get(..length)?;
+    if !spelled.eq_ignore_ascii_case(&cursor.rest()[..length]) {
+        return None;
+    }
     cursor.at += length;
-    Some(index as u32 + 1)
+    Some(month.into())
 }
 
 /// `Mar 12`, `March 12th, 2025`, `Mar-12`, `Mar/12/2025`

@@ -4,6 +4,7 @@ mod clock;
 mod cursor;
 mod date;
 pub mod epoch;
+mod fixed;
 pub mod stamp;
 mod zone;
 

@@ -1,9 +1,12 @@
 //! The many spellings of a date and time.
 
+use wide::u8x16;
+
 use super::cursor::Cursor;
-use super::date::{Date, trailing_year};
+use super::date::{Date, may_lead, trailing_year};
+use super::fixed;
 use super::zone::{self, Zone};
-use crate::bytes::{find_digit, skip};
+use crate::bytes::{bits, padded, skip, within};
 
 /// A date and time as written, before any zone or year is assumed.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -42,21 +45,38 @@ pub fn parse(text: &[u8]) -> Option<Stamp> {
             read_zone(text, &mut stamp);
             stamp
         }
-        None => date_then_time(text).or_else(|| time_then_date(text))?,
+        None if may_lead(text) => parse_other(text)?,
+        None => return None,
     };
     (stamp.date.is_possible() && stamp.has_possible_time()).then_some(stamp)
 }
 
-/// False only if no stamp, time of day or epoch number is anywhere in `text`. It spares the lines
-/// of a stack trace from being tried at each word.
+#[inline(never)]
+fn parse_other(text: &[u8]) -> Option<Stamp> {
+    fixed::parse(text).or_else(|| date_then_time(text)).or_else(|| time_then_date(text))
+}
+
+/// False only if no stamp, time of day or epoch number is anywhere in `text`. It spares a line with
+/// none from being tried at each word.
 pub fn might_be_in(text: &[u8]) -> bool {
-    let mut start = find_digit(text, 0);
-    while start < text.len() {
-        let end = skip(text, start, |byte| byte.is_ascii_digit());
-        if end - start >= 6 || matches!(text[end..], [b':' | b'.' | b'-' | b'e' | b'E', b'0'..=b'9' | b'+', ..]) {
+    // There is a bit for each of 64 bytes, so that what starts in the first 48 is seen whole.
+    let mut follows_hex = 0;
+    for start in (0..text.len()).step_by(48) {
+        let quarters =
+            [padded(text, start), padded(text, start + 16), padded(text, start + 32), padded(text, start + 48)];
+        let digits = bits(quarters, |bytes| within(bytes, b'0', b'9'));
+        let colons = bits(quarters, |bytes| bytes.simd_eq(u8x16::splat(b':')));
+        let marks = bits(quarters, |bytes| within(bytes, b'-', b'.') | bytes.simd_eq(u8x16::splat(b'_')));
+        let letters = bits(quarters, |bytes| within(bytes, b'a', b'f'));
+        let pairs = digits & digits >> 1;
+        let with_colon = digits & colons >> 1 & digits >> 2;
+        let with_marks = pairs & marks >> 2 & pairs >> 3 & marks >> 5 & pairs >> 6;
+        let in_hex = (digits | letters) << 1 | follows_hex;
+        let compact = pairs & pairs >> 2 & pairs >> 4 & !in_hex;
+        if with_colon | with_marks | compact != 0 {
             return true;
         }
-        start = find_digit(text, end);
+        follows_hex = in_hex >> 48 & 1;
     }
     false
 }
@@ -97,6 +117,10 @@ fn read_fraction(text: &[u8], stamp: &mut Stamp) {
     }
     at += 1;
     let mut value = 0;
+    if let Some(eight) = text[at..].first_chunk().and_then(eight_digits) {
+        (value, stamp.fraction_digits) = (eight, 8);
+        at += 8;
+    }
     while let Some(digit) = digit(at) {
         if stamp.fraction_digits < 9 {
             value = value * 10 + u32::from(digit);
@@ -106,6 +130,23 @@ fn read_fraction(text: &[u8], stamp: &mut Stamp) {
     }
     const SCALE: [u32; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
     (stamp.nanosecond, stamp.length) = (value * SCALE[usize::from(stamp.fraction_digits)], at);
+}
+
+#[inline(always)]
+fn eight_digits(bytes: &[u8; 8]) -> Option<u32> {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let digits = u64::from_le_bytes(*bytes) ^ (EACH_BYTE * 0x30);
+    let excess = (digits | digits.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xf0);
+    (excess == 0).then(|| join_digits(digits))
+}
+
+/// The number whose eight digits are the bytes of `digits`, lowest byte first.
+#[inline(always)]
+pub fn join_digits(digits: u64) -> u32 {
+    // Neighbouring digits are joined into pairs, those into fours, and those into one number.
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
 }
 
 #[inline(always)]
@@ -120,7 +161,7 @@ fn read_zone(text: &[u8], stamp: &mut Stamp) {
     }
 }
 
-fn date_then_time(text: &[u8]) -> Option<Stamp> {
+pub(super) fn date_then_time(text: &[u8]) -> Option<Stamp> {
     let mut cursor = Cursor { text, at: 0 };
     let date = Date::read(&mut cursor)?;
     let is_compact = text[..cursor.at].iter().all(u8::is_ascii_digit);

@@ -2,9 +2,10 @@
 
 use cubby_sdk::{Error, Result};
 
+use super::scan::{count_line_feeds, first_cut};
 use super::{Files, search_for_nothing};
 use crate::entries::records::{Framing, Records};
-use crate::entries::{Conventions, Evidence, Input, Reader, Runs};
+use crate::entries::{Conventions, Cut, Evidence, Input, Reader, Runs};
 use crate::query::Place;
 use crate::query::page::EntryPosition;
 use crate::sources::files::io::LogFile;
@@ -13,6 +14,8 @@ use crate::sources::{Coverage, Neighbours};
 
 /// Lines further above the target than this are only counted, at the first try.
 const MARGIN: u64 = 5000;
+/// How many cells above those lines are searched for a cut, before the file is read from its start.
+const MOST_CELLS_TRIED: usize = 16;
 
 /// How far a file was read, and what stopped the reading early.
 struct Reach {
@@ -66,9 +69,7 @@ impl Files {
     }
 
     fn read_near(&self, file: &LogFile, nearest: &mut Nearest, conventions: Conventions, margin: u64) -> Result<()> {
-        let input = file
-            .open(0, self.setup.sizes)
-            .map_err(|_| Error::failed(format!("{} was just rotated or removed. Search again.", file.path)))?;
+        let input = self.open_at(file, 0)?;
         let mut reader = self.setup.reader(file.dating(), conventions)?;
         let Reach { lines, fault } = match &file.framing {
             Some(framing) => self.read_records_near(file, framing, input, &mut reader, nearest)?,
@@ -85,6 +86,36 @@ impl Files {
         Ok(())
     }
 
+    fn open_at(&self, file: &LogFile, offset: u64) -> Result<Box<dyn Input>> {
+        file.open(offset, self.setup.sizes).map_err(|_| was_rotated(file))
+    }
+
+    /// A cut that has at most `most_lines` above it, and how many it has. The file's start is one.
+    fn cut_above(&self, file: &LogFile, most_lines: u64, reader: &mut Reader) -> Result<(u64, u64)> {
+        let sizes = self.setup.sizes;
+        if !file.is_seekable() || !sizes.takes_shortcuts {
+            return Ok((0, 0));
+        }
+        // The line feeds above each cell.
+        let mut above = vec![0];
+        let mut input = self.open_at(file, 0)?;
+        while let Some(&lines) = above.last().filter(|lines| **lines < most_lines) {
+            self.check_time(file, lines)?;
+            let Some(more) = count_line_feeds(input.as_mut(), sizes.cell()) else { break };
+            above.push(lines + more);
+        }
+        // The last cell that was counted may go past the line.
+        for (number, lines) in above.iter().enumerate().rev().skip(2).take(MOST_CELLS_TRIED) {
+            let cell = number as u64 * sizes.cell();
+            let found = first_cut(file, cell..cell + sizes.cell(), true, sizes, reader.parser());
+            if let Some(Cut { offset, .. }) = found.map_err(|_| was_rotated(file))?.filter(|_| cell > 0) {
+                let more = count_line_feeds(self.open_at(file, cell)?.as_mut(), offset - cell);
+                return Ok((offset, lines + more.ok_or_else(|| was_rotated(file))?));
+            }
+        }
+        Ok((0, 0))
+    }
+
     fn read_lines_near(
         &self,
         file: &LogFile,
@@ -93,9 +124,12 @@ impl Files {
         nearest: &mut Nearest,
         margin: u64,
     ) -> Result<Reach> {
-        let mut runs = Runs::new(input, 0..u64::MAX, self.setup.sizes);
-        let (mut lines, mut is_at_cut) = (0, true);
-        while let Some(run) = runs.next(reader.parser()) {
+        let (start, mut lines) = self.cut_above(file, nearest.target.0.saturating_sub(margin), reader)?;
+        let input = if start == 0 { input } else { self.open_at(file, start)? };
+        reader.add_lines(lines);
+        let mut runs = Runs::new(input, start, self.setup.sizes);
+        let mut is_at_cut = true;
+        while let Some(run) = runs.next(u64::MAX, reader.parser()) {
             self.check_time(file, lines)?;
             if run.lines.is_empty() {
                 continue;
@@ -182,4 +216,8 @@ impl Files {
             _ => Err(Error::invalid_input(format!("file: {path:?} could be any of {}", names(&mut found.into_iter())))),
         }
     }
+}
+
+fn was_rotated(file: &LogFile) -> Error {
+    Error::failed(format!("{} was just rotated or removed. Search again.", file.path))
 }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Block, Log, Tally};
 use crate::entries::{Examples, RawEntry, Sink};
@@ -35,13 +36,12 @@ pub fn service_name(written: &[u8], file: Log) -> String {
 }
 
 /// Entries are tallied together if all their names are the same.
-fn service_key<'a>(entry: &RawEntry, key: &'a mut Vec<u8>) -> &'a [u8] {
-    written_service(entry).clone_into(key);
-    if !entry.names.all.is_empty() {
-        key.push(b'\n');
-        key.extend_from_slice(&entry.names.all);
+#[inline]
+fn service_key(entry: &RawEntry) -> u64 {
+    match entry.head.service.is_empty() {
+        true => entry.names.hash,
+        false => xxh3_64_with_seed(written_service(entry), entry.names.hash),
     }
-    key
 }
 
 fn show_example(line: &[u8]) -> String {
@@ -70,8 +70,8 @@ pub struct BlockInProgress {
     pub block: Block,
     pub was_skimmed: bool,
     services: Vec<Service>,
-    by_written_name: HashMap<Vec<u8>, usize>,
-    /// A cache in front of `by_written_name`.
+    by_key: HashMap<u64, usize>,
+    /// A cache in front of `by_key`.
     recent: Memo<usize>,
     /// The index of the file's own service.
     unnamed: Option<usize>,
@@ -109,9 +109,8 @@ impl Collector<'_> {
 
     #[inline(never)]
     fn look_up_service(&mut self, entry: &RawEntry) -> usize {
-        let (written, block) = (written_service(entry), &mut self.block);
-        let key = if entry.names.all.is_empty() { written } else { service_key(entry, &mut block.scratch) };
-        let known = if key.is_empty() { block.unnamed } else { block.by_written_name.get(key).copied() };
+        let key = service_key(entry);
+        let known = if key == 0 { self.block.unnamed } else { self.block.by_key.get(&key).copied() };
         known.unwrap_or_else(|| self.add_service(entry))
     }
 
@@ -123,7 +122,7 @@ impl Collector<'_> {
         let aliases = names.map(|name| service_name(name, self.file)).filter(|name| *name != service).collect();
         let mut tally = Tally { service, aliases, is_unnamed: written.is_empty(), ..Tally::default() };
         let is_wanted = tally.is_selected(filter, self.file);
-        let BlockInProgress { services, by_written_name, unnamed, scratch, .. } = &mut self.block;
+        let BlockInProgress { services, by_key, unnamed, .. } = &mut self.block;
         let is_crowded = services.len() >= MOST_SERVICES;
         if is_crowded {
             let is_named_by_filter = filter.service.is_some() && filter.accepts_service(&tally.service);
@@ -136,10 +135,10 @@ impl Collector<'_> {
         }
         let index = services.len();
         services.push(Service { tally, is_wanted, matches: 0 });
-        match service_key(entry, scratch) {
+        match service_key(entry) {
             _ if is_crowded => {}
-            [] => *unnamed = Some(index),
-            key => drop(by_written_name.insert(key.into(), index)),
+            0 => *unnamed = Some(index),
+            key => drop(by_key.insert(key, index)),
         }
         index
     }

@@ -89,7 +89,7 @@ impl Setup {
         let own_date = file.named_date.unwrap_or(zone.to_datetime(time::to_timestamp(file.modified)).date());
         let first_day = own_date.saturating_sub(conventions.days_back.clamp(-MOST_DAYS, MOST_DAYS).days());
         let level_scale = self.level_scale(file.path).or(conventions.level_scale);
-        Ok(Reader::new(parser, Timeline::new(zone, first_day), level_scale, self.sizes.longest_entry))
+        Ok(Reader::new(parser, Timeline::new(zone, first_day), level_scale, self.sizes))
     }
 
     /// Changes whenever the same bytes at `path` could be read another way.
@@ -97,6 +97,6 @@ impl Setup {
         let Settings { encoding, date_order, level_numbers, layouts, .. } = &self.settings;
         let inputs =
             (self.zone_name(Some(path)), self.settings.rule_for(path), encoding, date_order, level_numbers, layouts);
-        xxhash_rust::xxh3::xxh3_64(format!("{inputs:?}").as_bytes())
+        xxhash_rust::xxh3::xxh3_64(format!("{inputs:?} {}", self.sizes.reach).as_bytes())
     }
 }

@@ -22,7 +22,7 @@ fn numbered(count: usize) -> String {
 }
 
 fn ask(order: Order, ticks: u64) -> Found {
-    let sizes = Sizes { step: 500, block: 2000, piece: 4000, cached_file: 0, ..Sizes::default() };
+    let sizes = Sizes { step: 500, block: 2000, piece: 4000, cached_file: 0, reach: 200, ..Sizes::default() };
     let search = Search { order, limit: 3, ..Search::default() };
     within(ticks, || Files::open(None, sizes).unwrap().search(&search).unwrap())
 }

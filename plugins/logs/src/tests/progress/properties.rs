@@ -17,6 +17,9 @@ use crate::tests::packing::gzip;
 use crate::tests::properties::{assert_same, for_each_seed, run_plainly};
 use crate::tests::{generate, grant};
 
+/// It gives its answer as text, and whether that is complete.
+type Question<'a> = &'a dyn Fn(&mut Files) -> (String, bool);
+
 fn small(rng: &mut Rng) -> Sizes {
     // Some files are too small for the stored index, so that the checkpoint alone must do.
     let cached_file = if rng.bool() { 0 } else { u64::MAX };
@@ -25,6 +28,7 @@ fn small(rng: &mut Rng) -> Sizes {
         block: rng.u64(1..900),
         piece: rng.u64(300..3000),
         cached_file,
+        reach: rng.u64(20..200),
         ..Sizes::default()
     }
 }
@@ -66,7 +70,7 @@ fn a_search_in_many_calls_ends_with_the_plain_answer() {
         for _ in 0..2 {
             let search = search(rng);
             let mut answers = ask_until(|| call(rng, sizes, |files| files.search(&search).unwrap()), is_complete);
-            let all = run_plainly(folder.path(), &Search { limit: 500, ..search.clone() }, "UTC");
+            let all = run_plainly(folder.path(), &Search { limit: 500, ..search.clone() }, "UTC", sizes);
             for entry in answers.iter().flat_map(|found| &found.entries) {
                 let is_numbered = matches!(entry.place, Place::Line { line: Some(_), .. });
                 let same = all.entries.iter().find(|other| other.key == entry.key).unwrap();
@@ -74,7 +78,7 @@ fn a_search_in_many_calls_ends_with_the_plain_answer() {
             }
             assert!(answers.iter().all(|found| found.total <= all.total), "seed {seed}");
             resumed += usize::from(answers.len() > 1);
-            assert_same(answers.pop().unwrap(), run_plainly(folder.path(), &search, "UTC"), &search, seed);
+            assert_same(answers.pop().unwrap(), run_plainly(folder.path(), &search, "UTC", sizes), &search, seed);
             assert_eq!(stored_keys(), [""; 0], "seed {seed}");
         }
     });
@@ -90,6 +94,8 @@ fn files_may_change_in_any_way_between_the_calls() {
             changes += 1;
             let more = generate::log(rng, 3).0.into_bytes();
             match rng.u8(..10) {
+                // The text after a growing log's last cut is read again by every call, so it must stay short.
+                _ if changes > 6 && changes % 4 == 0 => append(&path, b"\n2025-03-12T10:00:00Z INFO fine\n"),
                 _ if changes > 6 => append(&path, &more[..rng.usize(..20)]),
                 0 => {
                     let mut bytes = fs::read(&path).unwrap();
@@ -109,7 +115,7 @@ fn files_may_change_in_any_way_between_the_calls() {
             call(rng, sizes, |files| files.search(&search).unwrap())
         };
         let last = ask_until(ask, is_complete).pop().unwrap();
-        assert_same(last, run_plainly(folder.path(), &search, "UTC"), &search, seed);
+        assert_same(last, run_plainly(folder.path(), &search, "UTC", sizes), &search, seed);
     });
 }
 
@@ -120,7 +126,7 @@ fn metrics_fields_and_services_in_many_calls_are_those_of_one() {
         let (_folder, sizes) = (logs(rng), small(rng));
         let filter = Filter { service: None, ..generate::filter(rng) };
         let plan = Plan::new(vec!["service".into(), "level".into()], vec![Metric::Count], 50);
-        let questions: [&dyn Fn(&mut Files) -> (String, bool); 3] = [
+        let questions: [Question; 3] = [
             &|files| {
                 files.services().map(|(services, coverage)| (format!("{services:?}"), coverage.is_partial)).unwrap()
             },
@@ -137,7 +143,7 @@ fn metrics_fields_and_services_in_many_calls_are_those_of_one() {
         ];
         for question in questions {
             let answers = ask_until(|| call(rng, sizes, question), |(_, is_partial)| !is_partial);
-            let plain = question(&mut Files::open(None, Sizes { takes_shortcuts: false, ..Sizes::default() }).unwrap());
+            let plain = question(&mut Files::open(None, Sizes { takes_shortcuts: false, ..sizes }).unwrap());
             assert_eq!(answers.last(), Some(&plain), "seed {seed}");
             resumed += usize::from(answers.len() > 1);
         }
@@ -154,7 +160,7 @@ fn the_next_since_of_partial_answers_gives_each_entry_once() {
             set_written(&folder.path().join(name), 0);
         }
         let mut search = Search { limit: 500, ..Search::default() };
-        let all = run_plainly(folder.path(), &search, "UTC");
+        let all = run_plainly(folder.path(), &search, "UTC", sizes);
         let ask = || {
             let found = call(rng, sizes, |files| files.search(&search).unwrap());
             search.filter.since.clone_from(&found.coverage.next_since);

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::granted_paths;
-use crate::entries::{Conventions, Evidence};
+use crate::entries::{Conventions, Evidence, Sizes};
 use crate::format::TimeAssumptions;
 use crate::sources::files::io::LogFile;
 use crate::sources::scan::{Block, Setup};
@@ -70,18 +70,21 @@ impl FileIndex {
 
     /// Keeps the blocks that start at one of `intact`, but for those that the text round them could have changed.
     /// `listed` is a time before the file's was read.
-    pub fn renew(&mut self, file: &LogFile, intact: &BTreeSet<u64>, listed: Nanos) {
+    pub fn renew(&mut self, file: &LogFile, intact: &BTreeSet<u64>, listed: Nanos, sizes: Sizes) {
         let mut valid: Vec<Block> = std::mem::take(&mut self.blocks).into_values().collect();
         valid
             .retain(|block| intact.contains(&block.start) && keeps_its_dates(block, self.seen.modified, file.modified));
         for run in valid.chunk_by(|above, below| above.end == below.start) {
-            // A boundary is a cut only as long as the text before it, and the whole line after it, stay the same.
-            let first = usize::from(run[0].start > 0);
-            let end = match run.last() {
-                Some(last) if last.end == file.size && self.seen.size == file.size => run.len(),
-                _ => run.iter().rposition(|block| block.line_feeds > 0).unwrap_or(0),
+            // A boundary is a cut only as long as the text that proved it stays the same.
+            let (Some(first), Some(last)) = (run.first(), run.last()) else { continue };
+            let start = if first.start == 0 { 0 } else { first.start + sizes.cell() };
+            let end = match run.iter().rfind(|block| block.line_feeds > 0) {
+                _ if last.end == file.size && self.seen.size == file.size => last.end,
+                Some(block) => block.start.min(last.end.saturating_sub(sizes.reach + 1)),
+                None => 0,
             };
-            self.blocks.extend(run.iter().take(end).skip(first).map(|block| (block.start, block.clone())));
+            let kept = run.iter().filter(|block| block.start >= start && block.end <= end);
+            self.blocks.extend(kept.map(|block| (block.start, block.clone())));
         }
         // File systems that keep whole seconds round to as many as two.
         let is_past =

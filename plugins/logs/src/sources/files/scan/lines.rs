@@ -25,17 +25,24 @@ impl LineCount {
 
 /// `input` stands at the range's start.
 pub(super) fn count_lines(mut input: Box<dyn Input>, range: &Range<u64>) -> Report {
-    let mut block = Block { start: range.start, end: range.start, was_passed_over: true, ..Block::default() };
-    while block.end < range.end {
-        let Ok(bytes @ [_, ..]) = input.fill_buf() else {
-            return Report { blocks: Vec::new(), stopped_at_cut: false, ending: Ending::Changed };
-        };
-        let length = bytes.len().min((range.end - block.end).try_into().unwrap_or(usize::MAX));
-        block.line_feeds += memchr_iter(b'\n', &bytes[..length]).count() as u64;
-        block.end += length as u64;
-        input.consume(length);
-    }
+    let Some(line_feeds) = count_line_feeds(input.as_mut(), range.end - range.start) else {
+        return Report::empty(Ending::Changed);
+    };
+    let block = Block { start: range.start, end: range.end, line_feeds, was_passed_over: true, ..Block::default() };
     Report { blocks: vec![block], stopped_at_cut: false, ending: Ending::Done }
+}
+
+/// In the next `length` bytes. There is no count if the input ends before them.
+pub fn count_line_feeds(input: &mut dyn Input, mut length: u64) -> Option<u64> {
+    let mut count = 0;
+    while length > 0 {
+        let bytes = input.fill_buf().ok().filter(|bytes| !bytes.is_empty())?;
+        let taken = bytes.len().min(length.try_into().unwrap_or(usize::MAX));
+        count += memchr_iter(b'\n', &bytes[..taken]).count() as u64;
+        input.consume(taken);
+        length -= taken as u64;
+    }
+    Some(count)
 }
 
 /// How many line feeds come before each offset for which that is known.

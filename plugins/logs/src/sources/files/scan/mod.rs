@@ -1,5 +1,6 @@
 //! One pass over the files: what the index cannot answer is read.
 
+mod boundaries;
 mod count;
 mod gather;
 mod lines;
@@ -8,6 +9,7 @@ mod piece;
 mod plan;
 mod refresh;
 mod schedule;
+mod text;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -22,8 +24,9 @@ use crate::entries::Conventions;
 use crate::query::results::Results;
 use crate::query::{Goal, Search};
 use crate::sources::scan::Block;
+pub use boundaries::first_cut;
 use gather::{Gathered, Interrupted};
-pub use lines::{LineCount, LineNumbers};
+pub use lines::{LineCount, LineNumbers, count_line_feeds};
 use order::Stages;
 use piece::Task;
 pub use piece::{Ending, run_piece};
@@ -152,7 +155,9 @@ impl Files {
             }
             let evidence = index.evidence(pass.unindexed_in(number));
             let is_named = evidence.times.guessed.is_some() && file.named_date().is_some();
-            let conventions = evidence.conventions(index.conventions, is_named, file.modified);
+            let mut conventions = evidence.conventions(index.conventions, is_named, file.modified);
+            let has_gaps = index.blocks.values().any(|block| block.was_passed_over);
+            conventions.needs_every_line |= has_gaps && evidence.needs_conventions();
             let was_read = !matches!(pass.faults.get(&number), Some(Ending::OutOfTime | Ending::Changed));
             if conventions != index.conventions && (was_read || index.conventions == Conventions::default()) {
                 index.conventions = conventions;

@@ -66,7 +66,8 @@ impl Files {
         for task in tasks {
             let number = task.file_index as usize;
             let is_live = live.contains(&number);
-            let tail_start = task.file.size.saturating_sub(sizes.step as u64);
+            // The cell at its start must have room for a cut, and for the text that proves it.
+            let tail_start = task.file.size.saturating_sub(sizes.cell()) / sizes.cell() * sizes.cell();
             if stalled.contains(&number) || (is_live && !task.file.is_seekable()) {
                 stages.last.push(task);
             } else if !is_live || task.range.end < task.file.size {

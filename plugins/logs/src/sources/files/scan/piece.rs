@@ -5,14 +5,13 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use cubby_sdk::{Error, Result};
-use memchr::memchr;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::lines::count_lines;
+use super::text::TextScan;
 use crate::entries::records::{Fault, Records};
-use crate::entries::{Conventions, Input, Reader, Runs, Sizes, skim};
-use crate::format::decode::ESCAPE;
+use crate::entries::{Conventions, Input, Reader, Sizes};
 use crate::query::aggregation::Aggregator;
 use crate::query::results::Results;
 use crate::query::{Matcher, Search};
@@ -75,6 +74,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub(super) fn empty(ending: Ending) -> Self {
+        Self { blocks: Vec::new(), stopped_at_cut: false, ending }
+    }
+
     /// Whether the last block stops short of a cut.
     pub fn is_unfinished(&self) -> bool {
         let is_whole = self.ending == Ending::Done || (self.ending == Ending::OutOfTime && self.stopped_at_cut);
@@ -113,107 +116,41 @@ impl Piece {
         let mut results = Results::new(&self.search)?;
         let mut reports = Vec::new();
         for task in &self.tasks {
-            let ended = |ending| Report { blocks: Vec::new(), stopped_at_cut: false, ending };
             if self.deadline.has_passed() {
-                reports.push(ended(Ending::OutOfTime));
+                reports.push(Report::empty(Ending::OutOfTime));
                 continue;
             }
-            let seeks_cut = !task.starts_at_line && !matches!(task.work, Work::Verify { .. });
-            let input = task.file.open(task.range.start.saturating_sub(seeks_cut.into()), setup.sizes);
-            reports.push(match (input, task.work) {
-                (Err(OpenError::Changed), _) => ended(Ending::Changed),
-                (Err(OpenError::Io(error)), _) => ended(Ending::Failed(format!("cannot be read: {}", error.kind()))),
-                (Ok(input), Work::Count) => count_lines(input, &task.range),
-                (Ok(input), Work::Verify { hash }) => ended(verify(input, &task.range, hash)),
-                (Ok(input), Work::Scan { .. } | Work::Skim) => {
-                    let collector = Collector {
-                        search: &self.search,
-                        matcher: &mut matcher,
-                        aggregator: aggregator.as_mut(),
-                        results: &mut results,
-                        layouts: Rc::clone(&setup.layouts),
-                        file: task.file.as_log(),
-                        file_index: task.file_index,
-                        block: BlockInProgress::default(),
-                    };
-                    let reader = setup.reader(task.file.dating(), task.conventions)?;
-                    match &task.file.framing {
-                        Some(framing) => {
-                            let records = Records::new(framing, input, setup.sizes.longest_entry);
-                            self.scan_records(&task.file, records, reader, collector)
-                        }
-                        None => {
-                            let runs = if seeks_cut { Runs::new } else { Runs::from_line };
-                            self.scan(task, runs(input, task.range.clone(), setup.sizes), reader, collector)
-                        }
-                    }
+            let collector = Collector {
+                search: &self.search,
+                matcher: &mut matcher,
+                aggregator: aggregator.as_mut(),
+                results: &mut results,
+                layouts: Rc::clone(&setup.layouts),
+                file: task.file.as_log(),
+                file_index: task.file_index,
+                block: BlockInProgress::default(),
+            };
+            let (file, sizes) = (&task.file, setup.sizes);
+            let reader = || setup.reader(file.dating(), task.conventions);
+            let report = match (task.work, &file.framing) {
+                (Work::Count, _) => file.open(task.range.start, sizes).map(|input| count_lines(input, &task.range)),
+                (Work::Verify { hash }, _) => {
+                    file.open(task.range.start, sizes).map(|input| Report::empty(verify(input, &task.range, hash)))
                 }
-            });
+                (_, Some(framing)) => {
+                    let reader = reader()?;
+                    let records = file.open(0, sizes).map(|input| Records::new(framing, input, sizes.longest_entry));
+                    records.map(|records| self.scan_records(file, records, reader, collector))
+                }
+                (_, None) => TextScan::run(self, task, sizes, reader()?, collector),
+            };
+            reports.push(report.unwrap_or_else(|error| match error {
+                OpenError::Changed => Report::empty(Ending::Changed),
+                OpenError::Io(error) => Report::empty(Ending::Failed(format!("cannot be read: {}", error.kind()))),
+            }));
         }
         results.seen_fields = matcher.seen_fields().map(Into::into).collect();
         Ok(Outcome { results, time_at_start, reports })
-    }
-
-    fn scan(&self, task: &Task, mut runs: Runs, mut reader: Reader, mut collector: Collector) -> Report {
-        let file = &task.file;
-        let block_size = if let Work::Scan { block_size } = task.work { block_size } else { u64::MAX };
-        // Skimming would miss the numbers that decide the scale.
-        let may_skim = self.sizes.takes_shortcuts && task.conventions.level_scale.is_none();
-        let mut report = Report { blocks: Vec::new(), stopped_at_cut: false, ending: Ending::Done };
-        let (mut hasher, mut is_at_cut, mut has_begun) = (Xxh3Default::new(), true, false);
-        let mut finish_block = |collector: &mut Collector, reader: &mut Reader, hasher: &mut Xxh3Default| {
-            let hash = (!collector.block.was_skimmed).then(|| hasher.digest());
-            let block = Block { line_feeds: reader.take_line_count(), hash, ..collector.finish_block() };
-            hasher.reset();
-            report.blocks.push(block);
-        };
-        while let Some(run) = runs.next(reader.parser()) {
-            if !run.lines.is_empty() {
-                let block = &mut collector.block.block;
-                if !std::mem::replace(&mut has_begun, true) {
-                    // A file's first block takes in any NULs before the text.
-                    block.start = if task.starts_at_line { task.range.start } else { run.range.start };
-                } else if is_at_cut && block.end - block.start >= block_size {
-                    finish_block(&mut collector, &mut reader, &mut hasher);
-                }
-                collector.block.block.end = run.range.end;
-                let can_skim = may_skim
-                    && is_at_cut
-                    && run.ends_at_cut
-                    && run.lines.len() <= self.sizes.for_piece().longest_entry
-                    && match task.work {
-                        Work::Skim => memchr(ESCAPE, run.lines).is_none(),
-                        _ => collector.matcher.rules_out(run.lines),
-                    };
-                let evidence = &mut collector.block.block.evidence;
-                match can_skim.then(|| skim(run.lines, reader.parser(), evidence)).flatten() {
-                    Some(line_feeds) => {
-                        reader.add_lines(line_feeds);
-                        collector.block.was_skimmed = true;
-                    }
-                    None => {
-                        hasher.update(run.lines);
-                        reader.read(run.lines, run.range.start, run.ends_at_cut, &mut collector);
-                    }
-                }
-                is_at_cut = run.ends_at_cut;
-            }
-            if self.deadline.has_passed() {
-                report.ending = Ending::OutOfTime;
-                report.stopped_at_cut = is_at_cut && file.is_seekable();
-                break;
-            }
-        }
-        if has_begun {
-            reader.finish(&mut collector);
-            finish_block(&mut collector, &mut reader, &mut hasher);
-        }
-        if let Some(error) = &runs.error {
-            report.ending = failed_read(file, error);
-        } else if file.is_seekable() && runs.end_of_input().is_some_and(|end| end < file.size) {
-            report.ending = Ending::Changed;
-        }
-        report
     }
 
     /// A file whose records are not lines is one block.
@@ -248,7 +185,7 @@ impl Piece {
     }
 }
 
-fn failed_read(file: &LogFile, error: &std::io::Error) -> Ending {
+pub(super) fn failed_read(file: &LogFile, error: &std::io::Error) -> Ending {
     Ending::Failed(format!("{} The entries before the fault are counted.", file.describe(error)))
 }
 

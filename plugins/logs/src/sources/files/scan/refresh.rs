@@ -34,16 +34,7 @@ fn passes(task: &Task, mut report: Report, index: &mut FileIndex, listed: Nanos)
 impl Files {
     fn check(&self, number: usize, block: &Block) -> Task {
         let range = block.start..block.end;
-        match block.hash {
-            Some(hash) => self.task(number, range, Work::Verify { hash }),
-            // Its ends may no longer be cuts, so they must be found again.
-            None => Task {
-                starts_at_line: block.start == 0,
-                ends_at_line: false,
-                limit: self.listing.files[number].size,
-                ..self.task(number, range, Work::Skim)
-            },
-        }
+        self.task(number, range, block.hash.map_or(Work::Skim, |hash| Work::Verify { hash }))
     }
 
     /// Drops the blocks that no longer describe their files, or that there was no time to check.
@@ -74,7 +65,7 @@ impl Files {
         outcome?;
         for file in stale {
             self.is_index_dirty |= !self.indexes[file].blocks.is_empty();
-            self.indexes[file].renew(&files[file], &intact[file], self.listed);
+            self.indexes[file].renew(&files[file], &intact[file], self.listed, self.setup.sizes);
         }
         Ok(())
     }

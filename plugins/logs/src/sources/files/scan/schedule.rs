@@ -58,7 +58,7 @@ fn split(task: Task, size: u64, is_backwards: bool) -> Vec<Task> {
 
 /// For a piece that there was no time to start.
 fn not_run(piece: &Piece) -> Result<Outcome> {
-    let report = |_| Report { blocks: Vec::new(), stopped_at_cut: false, ending: Ending::OutOfTime };
+    let report = |_| Report::empty(Ending::OutOfTime);
     let reports = piece.tasks.iter().map(report).collect();
     Ok(Outcome { results: Results::new(&piece.search)?, time_at_start: Duration::ZERO, reports })
 }
