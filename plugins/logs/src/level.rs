@@ -35,8 +35,7 @@ impl Level {
             b"info" | b"INFO" => Some(Self::Info),
             b"debug" | b"DEBUG" => Some(Self::Debug),
             b"warn" | b"WARN" => Some(Self::Warn),
-            [first, second, _, ..] if may_start_name([*first, *second]) => Self::from_any_case(word),
-            _ => None,
+            _ => Self::from_any_case(word),
         }
     }
 
@@ -134,24 +133,4 @@ impl Level {
             _ => None,
         }
     }
-}
-
-/// Most words that are offered as a level are turned down by this alone. It must admit every name above.
-#[inline]
-fn may_start_name(letters: [u8; 2]) -> bool {
-    matches!(
-        letters.map(|letter| letter.to_ascii_lowercase()),
-        [b'a', b'd' | b'l' | b'v']
-            | [b'c' | b'g' | b't' | b'w', b'r']
-            | [b'd', b'b' | b'e' | b'p']
-            | [b'e', b'm' | b'r']
-            | [b'f', b'a' | b'e' | b'i' | b't']
-            | [b'i', b'n']
-            | [b'n', b'o' | b't']
-            | [b'p', b'a' | b'n']
-            | [b's', b'c' | b'e' | b'i' | b'u']
-            | [b'v', b'e' | b'r']
-            | [b'w', b'a']
-            | [0x80..=0xff, _]
-    )
 }

@@ -6,8 +6,6 @@ use std::sync::LazyLock;
 use memchr::memmem;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 
-use crate::bytes::first_of_eight;
-
 pub const MASKED: &str = "[masked]";
 const MASK: &[u8] = MASKED.as_bytes();
 /// PEM wraps a key at 64 characters and OpenSSH at 70. A line may lose its padding, or an `E/` that is read as a level.
@@ -74,9 +72,6 @@ const SIGNS_BY_BYTE: [[u32; 256]; 3] = {
     }
     sets
 };
-
-/// How many places are tried for a sign in one turn of the loop.
-const PLACES: usize = 16;
 
 /// No secret needs more characters than this to be recognised, but for a URL's and a JWT.
 const LONGEST_START: usize = 32;
@@ -156,41 +151,17 @@ pub fn is_secret_name(name: &str) -> bool {
 }
 
 fn has_sign(text: &[u8]) -> bool {
-    let mut rest = text;
-    while rest.len() >= 3 {
-        let clear = rest.first_chunk().map_or(0, places_without_sign);
-        if clear < PLACES {
-            let mut candidates = candidates(&rest[clear..]);
-            while candidates != 0 {
-                if starts_with_sign(&rest[clear..], candidates.trailing_zeros() as usize) {
-                    return true;
-                }
-                candidates &= candidates - 1;
+    let [first, second, third] = &SIGNS_BY_BYTE;
+    for (at, [a, b, c]) in text.array_windows().enumerate() {
+        let mut candidates = first[usize::from(*a)] & second[usize::from(*b)] & third[usize::from(*c)];
+        while candidates != 0 {
+            if starts_with_sign(&text[at..], candidates.trailing_zeros() as usize) {
+                return true;
             }
+            candidates &= candidates - 1;
         }
-        rest = &rest[PLACES.min(clear + 1)..];
     }
     false
-}
-
-/// How many places at the start cannot begin a sign.
-#[inline(never)]
-fn places_without_sign(text: &[u8; PLACES + 2]) -> usize {
-    #[inline(always)]
-    fn first_from(text: &[u8], start: usize) -> Option<usize> {
-        first_of_eight(
-            #[inline(always)]
-            |step| (candidates(&text[start + step..]) != 0).then_some(start + step),
-        )
-    }
-    first_from(text, 0).or_else(|| first_from(text, 8)).unwrap_or(PLACES)
-}
-
-/// The signs that start with the first three bytes of `text`.
-#[inline(always)]
-fn candidates(text: &[u8]) -> u32 {
-    let [first, second, third] = &SIGNS_BY_BYTE;
-    first[usize::from(text[0])] & second[usize::from(text[1])] & third[usize::from(text[2])]
 }
 
 fn starts_with_sign(text: &[u8], index: usize) -> bool {
@@ -239,20 +210,4 @@ pub fn one_line(name: &str) -> String {
 /// As [`one_line`], for text that a log gave, such as a service's name.
 pub fn clean_line(text: &str) -> String {
     one_line(&clean(text.as_bytes()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_sign_is_found_wherever_it_stands() {
-        // These words only start like a sign.
-        let filler = "the second of many authors, after some time, passed";
-        for (before, after) in (0..filler.len()).flat_map(|before| [0, 1, 20].map(|after| (before, after))) {
-            let text = |word: &str| format!("{} {word}{}", &filler[..before], " ".repeat(after));
-            assert!(has_sign(text("PWD").as_bytes()), "{before} {after}");
-            assert!(!has_sign(text("PW").as_bytes()), "{before} {after}");
-        }
-    }
 }

@@ -2,8 +2,6 @@
 //!
 //! Four overlapping parts of `N` bytes cover any length from `N` to `4 * N`, with no branch on the length.
 
-const MEMO_BITS: u32 = 8;
-
 #[inline(always)]
 fn starts<const N: usize>(length: usize) -> [usize; 4] {
     let step = length / (2 * N) * N;
@@ -124,37 +122,6 @@ impl Short {
     #[inline(always)]
     pub fn mix(&self, hash: u64) -> u64 {
         (hash.rotate_left(29) ^ self.low).wrapping_add(self.high.rotate_left(13)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    }
-
-    #[inline(always)]
-    fn slot(self) -> usize {
-        (self.mix(0) >> (u64::BITS - MEMO_BITS)) as usize
-    }
-}
-
-/// Remembers what was worked out for some short strings.
-pub struct Memo<T>(Vec<(Short, T)>);
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T: Copy> Memo<T> {
-    #[inline(always)]
-    pub fn get(&self, bytes: &[u8]) -> Option<T> {
-        let key = Short::of(bytes)?;
-        let (known, value) = self.0.get(key.slot())?;
-        (*known == key).then_some(*value)
-    }
-
-    #[inline(never)]
-    pub fn insert(&mut self, bytes: &[u8], value: T) {
-        if let Some(key) = Short::of(bytes) {
-            self.0.resize(1 << MEMO_BITS, (Short::default(), value));
-            self.0[key.slot()] = (key, value);
-        }
     }
 }
 

@@ -13,14 +13,23 @@ use super::server::Server;
 
 const DEFAULT_MIB: u64 = 4096;
 const MOST_CALLS: usize = 20;
+/// It makes even a fast machine need several calls.
+const SHORT_TIMEOUT: &str = "[plugins.logs]\ntimeout = \"3s\"\n";
 
 pub fn measure(bench: &Bench) -> Result<String> {
     let mib = bench.mib.unwrap_or(DEFAULT_MIB);
     let log = generator::log(&bench.folder, Layout::DockerText, mib)?;
-    let cubby = Cubby::new(bench, "large-home", "")?;
+    let usual = Cubby::new(bench, "large-home", "")?;
+    let hurried = Cubby::new(bench, "large-hurried-home", "")?;
+    hurried.configure(SHORT_TIMEOUT)?;
+    let works = [
+        ("Rare keyword", &usual, Question::Rare),
+        ("All errors", &usual, Question::Errors),
+        ("All errors, with a timeout of 3 s", &hurried, Question::Errors),
+    ];
     let mut table =
         format!("| Docker log of {mib} MiB | Total | Calls | Time | Peak memory |\n|---|--:|--:|--:|--:|\n");
-    for (work, question) in [("Rare keyword", Question::Rare), ("All errors", Question::Errors)] {
+    for (work, cubby, question) in works {
         cubby.prepare(&log)?;
         let begun = Instant::now();
         let mut server = cubby.start(&log, None)?;

@@ -36,10 +36,14 @@ impl<'a> Cubby<'a> {
     /// Makes a new home folder with this configuration, in which the plugin has been compiled.
     pub fn new(bench: &'a Bench, home: &str, config: &str) -> Result<Self> {
         let home = bench.fresh(home)?;
-        fs::write(home.join("config.toml"), config)?;
         let cubby = Self { bench, home };
+        cubby.configure(config)?;
         cubby.in_turn(&generator::log(&bench.folder, Layout::Json, 1)?, [Question::Rare])?;
         Ok(cubby)
+    }
+
+    pub fn configure(&self, config: &str) -> Result<()> {
+        Ok(fs::write(self.home.join("config.toml"), config)?)
     }
 
     /// A new process with no stored summaries: the seconds from its spawn, and its peak memory.

@@ -15,7 +15,8 @@ use crate::root;
 
 const LNAV_MEMORY_CAP: u64 = 8 << 30;
 const RIPGREP: &str = "`rg -i -c`";
-const FIRST_QUERY: &str = "Cubby's first query";
+const WHOLE_READ: &str = "Cubby finding all errors";
+const FIRST_QUERY: &str = "Cubby, asked that first";
 
 pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let [json, text, freight] = logs(bench)?;
@@ -32,27 +33,21 @@ pub fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let [errors] = alternate(bench.rounds, || first(&json, Errors), || angle_grinder(&json))?;
     rows.push(Row::new("All errors with summary, JSON lines", "angle-grinder", Unit::Seconds, errors, 1.0));
 
-    let [window] = alternate(bench.rounds, || window_after(&cubby, &json, Errors), || first(&json, Window))?;
-    rows.push(Row::new("Five minutes of JSON lines, after all errors", FIRST_QUERY, Unit::Seconds, window, 20.0));
-    let [window] = alternate(bench.rounds, || cubby.window_after_restart(&json), || first(&json, Window))?;
-    rows.push(Row::new("Five minutes of JSON lines, after a restart", FIRST_QUERY, Unit::Seconds, window, 20.0));
-    rows.extend(keyword_and_window(bench, &cubby, "JSON lines", &json)?);
-    rows.extend(keyword_and_window(bench, &cubby, "text", &text)?);
+    let [window] = alternate(bench.rounds, || window_after(&cubby, &json, Errors), || first(&json, Errors))?;
+    rows.push(Row::new("Five minutes of JSON lines, after all errors", WHOLE_READ, Unit::Seconds, window, 20.0));
+    let [window] = alternate(bench.rounds, || cubby.window_after_restart(&json), || first(&json, Errors))?;
+    rows.push(Row::new("Five minutes of JSON lines, after a restart", WHOLE_READ, Unit::Seconds, window, 20.0));
+    rows.push(window_after_keyword(bench, &cubby, "JSON lines", &json)?);
+    rows.push(window_after_keyword(bench, &cubby, "long JSON lines", &freight)?);
     rows.extend(scaling(bench, &cubby, &json)?);
     Ok(rows)
 }
 
-/// Both sides of a trade: what a keyword search saves by reading no times, a later window pays.
-fn keyword_and_window(bench: &Bench, cubby: &Cubby, name: &str, log: &Log) -> Result<[Row; 3]> {
-    let keyword_first = || cubby.in_turn(log, [Rare, Window]).map(|[rare, window]| [rare, window, rare + window]);
-    let window_first = || cubby.in_turn(log, [Window, Rare]).map(|[window, rare]| [window, window, rare + window]);
-    let [[first_rare, first_window], window, both] = alternate(bench.rounds, keyword_first, window_first)?;
-    let row = |work: String, peer, figures| Row::untargeted(work, peer, Unit::Seconds, figures);
-    Ok([
-        row(format!("Five minutes of {name}, as a first query"), "Cubby's rare keyword", [first_window, first_rare]),
-        row(format!("Five minutes of {name}, after a rare keyword"), FIRST_QUERY, window),
-        row(format!("Rare keyword and then five minutes, {name}"), "Cubby in the other order", both),
-    ])
+/// A keyword search takes the times of lines that start with them, and so spares a later window that work. In other
+/// logs it leaves them to the window.
+fn window_after_keyword(bench: &Bench, cubby: &Cubby, name: &str, log: &Log) -> Result<Row> {
+    let [window] = alternate(bench.rounds, || window_after(cubby, log, Rare), || cubby.in_turn(log, [Window]))?;
+    Ok(Row::untargeted(format!("Five minutes of {name}, after a rare keyword"), FIRST_QUERY, Unit::Seconds, window))
 }
 
 fn scaling(bench: &Bench, cubby: &Cubby, json: &Log) -> Result<[Row; 3]> {

@@ -29,7 +29,6 @@ pub struct Evidence {
     pub times: Times,
     pub level_numbers: LevelNumbers,
     pub recognition: Recognition,
-    pub has_distant_fragments: bool,
 }
 
 impl Evidence {
@@ -45,7 +44,6 @@ impl Evidence {
         self.times.merge(&other.times);
         self.level_numbers.merge(other.level_numbers);
         self.recognition.merge(other.recognition);
-        self.has_distant_fragments |= other.has_distant_fragments;
     }
 
     /// Whether any of it depends on the conventions.
@@ -75,7 +73,7 @@ impl Evidence {
                 && !assumptions.has(TimeAssumptions::SHOWS_MONTH_FIRST),
             level_scale: self.level_numbers.verdict().map(|verdict| verdict.scale),
             days_back: self.days_back(used.days_back, is_named, modified).unwrap_or(0),
-            has_distant_fragments: used.has_distant_fragments || self.has_distant_fragments,
+            has_distant_fragments: used.has_distant_fragments,
             needs_every_line: used.needs_every_line,
         }
     }

@@ -5,7 +5,6 @@
 //! it may depend on a line before it. The finder starts out knowing nothing, and takes each doubt for a dependence.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use memchr::memchr_iter;
@@ -40,7 +39,7 @@ pub struct CutFinder {
 /// What the lines so far tell of each writer. Positions count bytes as the reader does.
 struct Writers {
     reach: u64,
-    line: Range<u64>,
+    line: LineSpan,
     known: HashMap<Writer, State>,
     /// Any other writer may have written up to here.
     unknown_until: u64,
@@ -49,6 +48,13 @@ struct Writers {
     /// The writer whose envelope is being opened, if it holds what may be the middle of a line.
     unaligned: Option<Writer>,
     verdict: Verdict,
+}
+
+/// The positions at which a line starts and ends.
+#[derive(Clone, Copy, Default)]
+struct LineSpan {
+    start: u64,
+    end: u64,
 }
 
 /// What the current line has shown.
@@ -64,7 +70,7 @@ struct Verdict {
 /// What may be true of a writer's open entry.
 #[derive(Clone, Copy, Default)]
 struct State {
-    last_line: (u64, u64),
+    last_line: LineSpan,
     /// It may take ordinary lines of text up to this position.
     open_ended_until: Option<u64>,
     /// It may be a crash that takes the next line, whatever that is.
@@ -80,7 +86,7 @@ impl CutFinder {
     pub fn new(end: u64, takes_soft_cuts: bool, sizes: Sizes) -> Self {
         let writers = Writers {
             reach: sizes.reach,
-            line: 1..1,
+            line: LineSpan { start: 1, end: 1 },
             known: HashMap::default(),
             unknown_until: 1,
             aligned: HashSet::default(),
@@ -111,7 +117,8 @@ impl CutFinder {
 
     fn take_line(&mut self, raw: &[u8], offset: u64, parser: &mut Parser) -> Option<Cut> {
         let (line, writers) = (trim(raw), &mut self.writers);
-        writers.line = writers.line.end..writers.line.end + line.len().min(self.longest_entry) as u64 + 1;
+        let start = writers.line.end;
+        writers.line = LineSpan { start, end: start + line.len().min(self.longest_entry) as u64 + 1 };
         let was_in_fragments = self.peeler.awaits_fragment();
         let is_understood = self.peeler.peel(line, parser, writers).is_some();
         let Verdict { starts_dated_entry, is_wrapped, depends_on } = std::mem::take(&mut writers.verdict);
@@ -138,10 +145,10 @@ impl CutFinder {
     }
 
     /// Forgets what is known, after a line that could have held anything for any writer.
-    fn start_again(&mut self, is_understood: bool) {
+    fn start_again(&mut self, keeps_fragments: bool) {
         let writers = &mut self.writers;
         let unaligned = writers.unaligned.take();
-        if is_understood {
+        if keeps_fragments {
             writers.aligned.extend(unaligned.filter(|writer| !self.peeler.awaits_fragment_of(*writer)));
         } else {
             writers.aligned.clear();
@@ -156,13 +163,13 @@ impl CutFinder {
 impl Writers {
     /// Gives a writer the current line. It has no state if its entry has surely ended.
     fn wake(&mut self, writer: Writer) -> Option<State> {
-        let unknown = || State::unknown((0, self.unknown_until), self.reach);
+        let unknown = || State::unknown(LineSpan { start: 0, end: self.unknown_until }, self.reach);
         let state = self.known.get(&writer).copied().unwrap_or_else(unknown);
-        (state.last_line.1 + self.reach >= self.line.start).then_some(state)
+        (state.last_line.end + self.reach >= self.line.start).then_some(state)
     }
 
     fn depend_on(&mut self, state: &State) {
-        let earlier = state.last_line.0;
+        let earlier = state.last_line.start;
         self.verdict.depends_on = Some(self.verdict.depends_on.map_or(earlier, |other| other.min(earlier)));
     }
 }
@@ -180,12 +187,12 @@ impl Visitor for Writers {
         self.verdict.is_wrapped = true;
         if let Some(state) = self.wake(writer) {
             self.depend_on(&state);
-            self.known.insert(writer, State { last_line: (state.last_line.0, self.line.end), ..state });
+            self.known.insert(writer, State { last_line: LineSpan { end: self.line.end, ..state.last_line }, ..state });
         }
     }
 
     fn line(&mut self, kind: &Line, line: &[u8], wrapping: &Wrapping) -> Option<()> {
-        let here = (self.line.start, self.line.end);
+        let here = self.line;
         let earlier = self.wake(wrapping.writer);
         let mut state = earlier.unwrap_or(State::closed(here));
         let starts_entry = state.take(kind, line, wrapping, here, self.reach);
@@ -206,12 +213,12 @@ impl Visitor for Writers {
 }
 
 impl State {
-    fn closed(last_line: (u64, u64)) -> Self {
+    fn closed(last_line: LineSpan) -> Self {
         Self { last_line, ..Self::default() }
     }
 
-    fn unknown(last_line: (u64, u64), reach: u64) -> Self {
-        let open_ended_until = Some(last_line.1 + reach);
+    fn unknown(last_line: LineSpan, reach: u64) -> Self {
+        let open_ended_until = Some(last_line.end + reach);
         Self {
             last_line,
             open_ended_until,
@@ -223,9 +230,9 @@ impl State {
     }
 
     /// Moves on by a line, and returns whether that surely starts the entry that it would start with none open.
-    fn take(&mut self, kind: &Line, line: &[u8], wrapping: &Wrapping, here: (u64, u64), reach: u64) -> bool {
+    fn take(&mut self, kind: &Line, line: &[u8], wrapping: &Wrapping, here: LineSpan, reach: u64) -> bool {
         if wrapping.nesting > 0 {
-            self.open_ended_until.take_if(|until| *until < here.0);
+            self.open_ended_until.take_if(|until| *until < here.start);
         }
         let is_hard_cut = wrapping.nesting == 0 && matches!(kind, Line::Head(head) if head.is_dated());
         let may_be_in_block = self.is_in_block && JsonBlock::may_take(line) && !is_hard_cut;
@@ -247,7 +254,7 @@ impl State {
         let earlier = if may_continue { *self } else { Self::default() };
         let is_open_ended = continuation::is_open_ended(head, wrapping.is_message);
         *self = Self {
-            open_ended_until: earlier.open_ended_until.max(is_open_ended.then_some(here.0 + reach)),
+            open_ended_until: earlier.open_ended_until.max(is_open_ended.then_some(here.start + reach)),
             expects_more: earlier.expects_more,
             has_own_stamp: earlier.has_own_stamp || head.time.is_some(),
             is_one_line: head.time.is_some(),
@@ -256,13 +263,13 @@ impl State {
         !may_continue
     }
 
-    fn take_headless(&mut self, line: &[u8], here: (u64, u64), reach: u64) -> bool {
+    fn take_headless(&mut self, line: &[u8], here: LineSpan, reach: u64) -> bool {
         self.last_line = here;
         self.is_in_block = false;
         self.is_one_line = continuation::may_start_crash(line);
         if self.is_one_line {
             // A crash is open-ended if the entry above it was.
-            self.open_ended_until = self.open_ended_until.map(|_| here.0 + reach);
+            self.open_ended_until = self.open_ended_until.map(|_| here.start + reach);
             self.expects_more = true;
             return false;
         }

@@ -20,6 +20,8 @@ pub struct Origin {
     pub is_message: bool,
     /// Whether it follows a line feed inside such a message.
     pub continues_message: bool,
+    /// Whether the outermost line was too long, and has lost its end.
+    pub was_cut: bool,
 }
 
 /// What the envelopes of a stream call it.

@@ -193,14 +193,15 @@ impl Reader {
         let whole = trim(&out.run[range]);
         let start = whole.as_ptr().addr() - out.run.as_ptr().addr();
         let line = &whole[..whole.len().min(self.shared.longest_entry)];
-        let origin = Origin { offset: offset + start as u64, line: self.line_count, ..Origin::default() };
+        let was_cut = line.len() < whole.len();
+        let origin = Origin { offset: offset + start as u64, line: self.line_count, was_cut, ..Origin::default() };
         self.advance(line);
         if has_codes && find(line, 0, ESCAPE) < line.len() {
             self.read_uncoloured(line, &origin, out);
         } else {
             self.read_top_line(Text { line, in_run: Some(start..start + line.len()) }, &origin, out);
         }
-        if line.len() < whole.len() {
+        if was_cut {
             self.layers.all[TOP].stream.mark_cut();
         }
     }
@@ -269,6 +270,9 @@ impl Reader {
                 layer.block = Some(JsonBlock::new(text.line, *origin, layer.stream.outer.clone(), self.shared.now()));
             }
             _ => layer.stream.take(kind, text, origin, &mut self.shared, out),
+        }
+        if origin.was_cut {
+            layer.stream.mark_cut();
         }
     }
 

@@ -10,7 +10,6 @@ use super::Sizes;
 use super::peel::{Peeler, Visitor, Wrapping};
 use super::reader::trim;
 use crate::bytes::{first_of_eight, lanes, skip};
-use crate::format::crash::is_indented;
 use crate::format::{Envelope, Line, Parser, Writer};
 
 /// Three bytes of each mark. No two start with the same low four bits.
@@ -73,7 +72,7 @@ impl Visitor for Decoded {
 
     fn line(&mut self, kind: &Line, line: &[u8], _: &Wrapping) -> Option<()> {
         // An envelope or a batch may be printed on many lines.
-        let is_member = is_indented(line) && line.trim_ascii_start().starts_with(b"\"");
+        let is_member = line.trim_ascii_start().starts_with(b"\"");
         if matches!(kind, Line::Packed) || is_member && self.is_marked {
             return None;
         }
@@ -142,7 +141,7 @@ fn is_mark(text: &[u8], at: usize) -> bool {
         [b' ', b'P', b' ', ..] => matches!(before, [.., b's', b't', b'd', _, _, _]),
         [b'M', b'E', b'S', b'S', b'A', b'G', b'E', after @ ..] => {
             let value = skip(after, 0, |byte| matches!(byte, b'"' | b'\\' | b' ' | b'\t' | b':'));
-            after.get(value) == Some(&b'[') && after[..value].ends_with(b":") | after[..value].ends_with(b": ")
+            after.get(value) == Some(&b'[') && after[..value].contains(&b':')
         }
         [b'#', b'0', b'3', b'3', b'[', ..] => true,
         [b'L', b'o', b'g', b's', ..] => before.ends_with(b"resource"),

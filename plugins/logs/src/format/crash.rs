@@ -41,9 +41,8 @@ pub fn starts_crash(line: &[u8]) -> bool {
             contains(line, b" panicked at") || line.ends_with(b"overflowed its stack")
         }
         _ => {
-            starts_with_any(line, &STARTS, const { &first_bytes(&STARTS) })
-                || is_node_location(line)
-                || is_ruby_exception(line)
+            let starts_so = |start: &&[u8]| start[0] == line[0] && line.starts_with(start);
+            STARTS.iter().any(starts_so) || is_node_location(line) || is_ruby_exception(line)
         }
     }
 }
@@ -127,22 +126,7 @@ pub fn is_part_of_trace(line: &[u8]) -> bool {
     let is_php_frame = matches!(line, [b'#', b'0'..=b'9', ..]);
     is_go_frame
         || is_php_frame
-        || starts_with_any(line, &STARTS, const { &first_bytes(&STARTS) })
+        || STARTS.iter().any(|start| line.first() == start.first() && line.starts_with(start))
         || chains_tracebacks(line)
         || is_ruby_frame(line)
-}
-
-/// `firsts` spares most lines the loop.
-#[inline(always)]
-fn starts_with_any(line: &[u8], starts: &[&[u8]], firsts: &[bool; 256]) -> bool {
-    line.first().is_some_and(|first| firsts[usize::from(*first)]) && starts.iter().any(|start| line.starts_with(start))
-}
-
-const fn first_bytes(mut starts: &[&[u8]]) -> [bool; 256] {
-    let mut firsts = [false; 256];
-    while let [start, rest @ ..] = starts {
-        firsts[start[0] as usize] = true;
-        starts = rest;
-    }
-    firsts
 }

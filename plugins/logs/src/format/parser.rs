@@ -53,7 +53,6 @@ impl Parser {
     fn read_unshaped(&mut self, line: &[u8], depth: Depth) -> Line {
         if self.learns_shapes
             && line.starts_with(b"{")
-            && !line.starts_with(br#"{"log":"#)
             && let Some(head) =
                 self.known_heads.read(line, Head::new(Format::Json, Span::default()), &mut self.clock, depth)
         {

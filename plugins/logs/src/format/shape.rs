@@ -117,8 +117,11 @@ impl Digits {
     fn value(&self, window: &Window) -> Nanos {
         let (seconds, fraction) = (&window[self.seconds_at % WIDTH..], &window[self.fraction_at % WIDTH..]);
         let seconds = u64::from(seconds[0] & 0xf) * 10 + u64::from(seconds[1] & 0xf);
-        let eight = fraction.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes));
-        let eight = u64::from(stamp::join_digits(eight & self.masks.0));
+        // Neighbouring digits are joined into pairs, those into fours, and those into one number.
+        let mut eight = fraction.first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)) & self.masks.0;
+        eight = (eight.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        eight = (eight.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        eight = eight.wrapping_mul(10_000 << 32 | 1) >> 32;
         seconds as Nanos * SECOND + (eight * 10 + u64::from(fraction[8] & self.masks.1)) as Nanos
     }
 }

@@ -208,7 +208,7 @@ fn logs_in_envelopes_give_the_plain_paths_answer_in_pieces_and_from_the_index() 
     });
 }
 
-fn docker(log: &str, stream: &str) -> String {
+pub fn docker(log: &str, stream: &str) -> String {
     format!("{}\n", json!({"log": log, "stream": stream, "time": "2025-03-12T10:00:01.5Z"}))
 }
 
@@ -264,5 +264,30 @@ fn the_span_of_a_log_in_order_is_exact_however_much_is_passed_over() {
         let plain = run_plainly(folder.path(), &search, "UTC", sizes).coverage.span;
         assert!(plain.is_some_and(|(first, last)| last - first >= 398 * SECOND), "{name}");
         assert_eq!(run(&search, sizes).coverage.span, plain, "{name}");
+    }
+}
+
+#[test]
+fn a_line_that_is_too_long_is_reported_in_an_envelope_and_in_text_that_is_passed_over() {
+    let fine = "web-1  | 2025-03-12T10:00:01Z INFO fine\n".repeat(300);
+    let text = format!("{fine}web-1  | 2025-03-12T10:00:01Z INFO {}quota\n{fine}", "x".repeat(5000));
+    let folder = grant(&[("app.log", text.as_bytes())]);
+    let search = search(Filter { keyword: Some(KEYWORD.into()), ..Filter::default() });
+    for_each_seed(5, |rng, seed| {
+        Host::new().read(folder.path()).pieces(2, run_piece).install();
+        let found = run(&search, Sizes { longest_entry: 2000, ..tiny(rng) });
+        assert!(found.total == 0 && found.coverage.notes.concat().contains("was cut"), "seed {seed}");
+    });
+}
+
+#[test]
+fn a_journal_message_in_bytes_is_found_however_its_record_is_printed() {
+    let line = |message| json!({"__REALTIME_TIMESTAMP": "1741773601500000", "PRIORITY": "6", "MESSAGE": message});
+    let fine = format!("{}\n", line(json!("fine"))).repeat(200);
+    let (one, many) = (line(json!(b"quota")).to_string(), format!("{:#}", line(json!(b"quota"))));
+    for record in [one.replace(":[", ":  ["), one, many] {
+        let _folder = grant(&[("app.log", format!("{fine}{record}\n{fine}").as_bytes())]);
+        let search = search(Filter { keyword: Some(KEYWORD.into()), ..Filter::default() });
+        assert_eq!(run(&search, tiny(&mut Rng::with_seed(0))).total, 1, "{record}");
     }
 }

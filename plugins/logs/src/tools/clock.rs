@@ -3,6 +3,8 @@
 //! It stands still while a search goes on over several calls, as it does over the pages of a cursor.
 //! Otherwise each call would be another search, and start again.
 
+use std::fmt::Debug;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::filter::Filters;
@@ -21,10 +23,11 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub fn new(tool: &str, filters: &Filters) -> Self {
+    /// `arguments` are all of the call's, since a search that differs in any has a time of its own.
+    pub fn new(arguments: &impl Debug, filters: &Filters) -> Self {
         let has_window =
             [&filters.time_range, &filters.start, &filters.end].into_iter().any(|time| given(time).is_some());
-        let name = has_window.then(|| xxh3_64(format!("clock 1 {tool} {filters:?}").as_bytes()));
+        let name = has_window.then(|| xxh3_64(format!("clock 1 {arguments:?}").as_bytes()));
         let stored = name.and_then(progress_store::load).and_then(|bytes| bytes.try_into().ok());
         let now = stored.map_or(time::now() / SECOND * SECOND, Nanos::from_le_bytes);
         Self { now, name, is_resumed: stored.is_some() }

@@ -22,7 +22,7 @@ const NAMES_BUDGET: usize = 900;
 const SHARE_DIGITS: usize = 4;
 
 #[arguments]
-#[derive(Default)]
+#[derive(Debug, Default)]
 #[schemars(transform = tighten_with_bare_filters)]
 pub struct Listing {
     pub limit: Option<usize>,
@@ -96,7 +96,7 @@ fn answer(listing: &Listing) -> Result<Structured<Answer>> {
     if listing.limit.is_some_and(|limit| limit > MOST_FIELDS) {
         return Err(Error::invalid_input(format!("limit: it may be {MOST_FIELDS} at most.")));
     }
-    let clock = Clock::new("list_log_fields", &listing.filters);
+    let clock = Clock::new(&listing, &listing.filters);
     let mut question = Question::new(&listing.filters, clock.now, listing.limit.is_none())?;
     let (mut list, coverage) = question.source.fields(&question.filter, Detail::Values)?;
     list.fields.sort_by(|left, right| right.count.cmp(&left.count).then_with(|| left.name.cmp(&right.name)));

@@ -18,7 +18,7 @@ const DEFAULT_LIMIT: usize = 20;
 const HIGHEST_LIMIT: usize = 500;
 
 #[arguments]
-#[derive(Default)]
+#[derive(Debug, Default)]
 #[schemars(transform = tighten_arguments)]
 pub struct Query {
     #[serde(flatten)]
@@ -55,8 +55,7 @@ pub fn query_logs(query: Query) -> Result<Structured<Answer>> {
 
 fn answer(query: &Query) -> Result<Structured<Answer>> {
     let cursor = given(&query.cursor).map(Cursor::parse).transpose()?;
-    let clock =
-        cursor.as_ref().map_or_else(|| Clock::new("query_logs", &query.filters), |cursor| Clock::at(cursor.now));
+    let clock = cursor.as_ref().map_or_else(|| Clock::new(query, &query.filters), |cursor| Clock::at(cursor.now));
     let now = clock.now;
     let is_default_size = query.limit.is_none();
     let mut question = Question::new(&query.filters, now, is_default_size)?;

@@ -19,7 +19,7 @@ use crate::time::{self, Nanos};
 const VALUE_ROOMS: [usize; 7] = [2000, 500, 250, 160, 110, 70, 40];
 
 #[arguments]
-#[derive(Default)]
+#[derive(Debug, Default)]
 #[schemars(transform = tighten_with_bare_filters)]
 pub struct Stats {
     /// Up to 3 fields
@@ -97,7 +97,7 @@ pub fn log_stats(stats: Stats) -> Result<Structured<Answer>> {
 }
 
 fn answer(stats: &Stats) -> Result<Structured<Answer>> {
-    let clock = Clock::new("log_stats", &stats.filters);
+    let clock = Clock::new(&stats, &stats.filters);
     let mut question = Question::new(&stats.filters, clock.now, stats.limit.is_none())?;
     let layout = stats_plan::read(stats, &question.filter, question.now)?;
     let (mut table, coverage) = question.source.stats(&question.filter, &layout.plan)?;

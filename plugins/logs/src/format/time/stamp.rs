@@ -117,10 +117,6 @@ fn read_fraction(text: &[u8], stamp: &mut Stamp) {
     }
     at += 1;
     let mut value = 0;
-    if let Some(eight) = text[at..].first_chunk().and_then(eight_digits) {
-        (value, stamp.fraction_digits) = (eight, 8);
-        at += 8;
-    }
     while let Some(digit) = digit(at) {
         if stamp.fraction_digits < 9 {
             value = value * 10 + u32::from(digit);
@@ -130,23 +126,6 @@ fn read_fraction(text: &[u8], stamp: &mut Stamp) {
     }
     const SCALE: [u32; 10] = [0, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
     (stamp.nanosecond, stamp.length) = (value * SCALE[usize::from(stamp.fraction_digits)], at);
-}
-
-#[inline(always)]
-fn eight_digits(bytes: &[u8; 8]) -> Option<u32> {
-    const EACH_BYTE: u64 = u64::MAX / 0xff;
-    let digits = u64::from_le_bytes(*bytes) ^ (EACH_BYTE * 0x30);
-    let excess = (digits | digits.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xf0);
-    (excess == 0).then(|| join_digits(digits))
-}
-
-/// The number whose eight digits are the bytes of `digits`, lowest byte first.
-#[inline(always)]
-pub fn join_digits(digits: u64) -> u32 {
-    // Neighbouring digits are joined into pairs, those into fours, and those into one number.
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32
 }
 
 #[inline(always)]

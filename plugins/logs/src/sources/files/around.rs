@@ -18,7 +18,7 @@ const MARGIN: u64 = 5000;
 const MOST_CELLS_TRIED: usize = 16;
 
 /// How far a file was read, and what stopped the reading early.
-struct Reach {
+struct Extent {
     lines: u64,
     fault: Option<String>,
 }
@@ -71,7 +71,7 @@ impl Files {
     fn read_near(&self, file: &LogFile, nearest: &mut Nearest, conventions: Conventions, margin: u64) -> Result<()> {
         let input = self.open_at(file, 0)?;
         let mut reader = self.setup.reader(file.dating(), conventions)?;
-        let Reach { lines, fault } = match &file.framing {
+        let Extent { lines, fault } = match &file.framing {
             Some(framing) => self.read_records_near(file, framing, input, &mut reader, nearest)?,
             None => self.read_lines_near(file, input, &mut reader, nearest, margin)?,
         };
@@ -123,7 +123,7 @@ impl Files {
         reader: &mut Reader,
         nearest: &mut Nearest,
         margin: u64,
-    ) -> Result<Reach> {
+    ) -> Result<Extent> {
         let (start, mut lines) = self.cut_above(file, nearest.target.0.saturating_sub(margin), reader)?;
         let input = if start == 0 { input } else { self.open_at(file, start)? };
         reader.add_lines(lines);
@@ -148,7 +148,7 @@ impl Files {
                 break;
             }
         }
-        Ok(Reach { lines, fault: runs.error.map(|error| error.to_string()) })
+        Ok(Extent { lines, fault: runs.error.map(|error| error.to_string()) })
     }
 
     fn read_records_near(
@@ -158,7 +158,7 @@ impl Files {
         input: Box<dyn Input>,
         reader: &mut Reader,
         nearest: &mut Nearest,
-    ) -> Result<Reach> {
+    ) -> Result<Extent> {
         let mut records = Records::new(framing, input, self.setup.sizes.longest_entry);
         let (mut count, mut count_past) = (0_u64, 0);
         while let Some(record) = records.next() {
@@ -172,7 +172,7 @@ impl Files {
                 break;
             }
         }
-        Ok(Reach { lines: records.lines(), fault: records.fault().map(ToString::to_string) })
+        Ok(Extent { lines: records.lines(), fault: records.fault().map(ToString::to_string) })
     }
 
     fn check_time(&self, file: &LogFile, line: u64) -> Result<()> {

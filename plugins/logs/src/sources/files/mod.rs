@@ -140,9 +140,9 @@ impl Files {
             let pass = match &mut services {
                 Some(services) => {
                     **services = Services::default();
-                    self.pass(checkpoint, Some(&mut |file, block| services.add(file, block)))?
+                    self.pass(search, checkpoint, Some(&mut |file, block| services.add(file, block)))?
                 }
-                None => self.pass(checkpoint, None)?,
+                None => self.pass(search, checkpoint, None)?,
             };
             let has_ending = |wanted: Ending| pass.faults.values().any(|ending| *ending == wanted);
             if has_ending(Ending::OutOfTime) {

@@ -22,6 +22,8 @@ pub struct Block {
     /// Missing if some of the block was only skimmed. Skimming it again costs what hashing does.
     pub hash: Option<u64>,
     pub evidence: Evidence,
+    /// Whether its end, which was taken for a cut, lies between the fragments of a line.
+    pub ends_amid_fragments: bool,
     /// If most of its entries lack a time, or a level, one of their lines. They are masked.
     pub unstamped_example: Option<String>,
     pub unlevelled_example: Option<String>,

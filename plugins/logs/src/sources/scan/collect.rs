@@ -15,7 +15,6 @@ use crate::query::page::EntryPosition;
 use crate::query::results::{MOST_SERVICES, OTHER_SERVICES, Results};
 use crate::query::row::Subject;
 use crate::query::{Dropped, Goal, Matcher, Sample, Search, headline, kept_tail};
-use crate::short::Memo;
 use crate::time::widen;
 
 const LONGEST_SERVICE: usize = 200;
@@ -71,8 +70,6 @@ pub struct BlockInProgress {
     pub was_skimmed: bool,
     services: Vec<Service>,
     by_key: HashMap<u64, usize>,
-    /// A cache in front of `by_key`.
-    recent: Memo<usize>,
     /// The index of the file's own service.
     unnamed: Option<usize>,
     examples: Examples,
@@ -96,19 +93,6 @@ impl Collector<'_> {
 
     #[inline]
     fn service_index(&mut self, entry: &RawEntry) -> usize {
-        let name = if entry.names.all.is_empty() { written_service(entry) } else { &[] };
-        if let Some(index) = self.block.recent.get(name) {
-            return index;
-        }
-        let index = self.look_up_service(entry);
-        if !name.is_empty() {
-            self.block.recent.insert(name, index);
-        }
-        index
-    }
-
-    #[inline(never)]
-    fn look_up_service(&mut self, entry: &RawEntry) -> usize {
         let key = service_key(entry);
         let known = if key == 0 { self.block.unnamed } else { self.block.by_key.get(&key).copied() };
         known.unwrap_or_else(|| self.add_service(entry))

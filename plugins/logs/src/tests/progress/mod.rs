@@ -1,6 +1,7 @@
 //! Searches that run out of time, and go on in later calls. Time is counted in looks at the clock.
 
 mod cases;
+mod envelopes;
 mod properties;
 mod tools;
 

@@ -26,7 +26,8 @@ fn a_relative_window_stays_where_the_first_call_put_it() {
     set_written(&folder.path().join("app.log"), 0);
     let arguments = json!({"time_range": "10m"});
     let first = within(22, || query(arguments.clone()));
-    let clock = Clock::new("query_logs", &serde_json::from_value(arguments.clone()).unwrap());
+    let asked: crate::tools::query::Query = serde_json::from_value(arguments.clone()).unwrap();
+    let clock = Clock::new(&asked, &asked.filters);
     assert_eq!((&first["complete"], &first["query"]["now"]), (&json!(false), &json!(time::show(clock.now))));
 
     // As if the first call had been five minutes ago.

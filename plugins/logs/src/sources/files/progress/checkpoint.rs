@@ -28,6 +28,8 @@ pub struct Checkpoint {
     pub parts: Vec<Part>,
     /// The files that were seen to grow.
     pub growing: BTreeSet<String>,
+    /// For each file, how many calls found that it had been rotated or rewritten.
+    pub replacements: BTreeMap<String, u32>,
     /// The files that a whole call was too short for, each with the time that it had.
     pub stalled: BTreeMap<String, Duration>,
     /// Set once a call was too short for a piece that cannot stop midway.

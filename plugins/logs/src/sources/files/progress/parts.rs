@@ -1,6 +1,6 @@
 //! Takes up a checkpoint's parts for a pass, and adds the pass's own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cubby_sdk::Result;
 
@@ -64,6 +64,7 @@ impl Files {
             return Ok(earlier);
         }
         let numbers: BTreeMap<&str, usize> = self.paths().zip(0..).collect();
+        let mut replaced = BTreeSet::new();
         for part in std::mem::take(&mut checkpoint.parts) {
             // From each file's number then to its number now.
             let mut renumbered = BTreeMap::new();
@@ -74,6 +75,8 @@ impl Files {
                 }
                 if self.still_holds(number, covered) {
                     renumbered.insert(covered.number, number);
+                } else if self.was_replaced(number, covered) {
+                    replaced.insert(covered.path.clone());
                 }
             }
             if renumbered.len() < part.files.len() {
@@ -91,6 +94,9 @@ impl Files {
                 earlier.add(renumbered[number], text);
             }
             checkpoint.parts.push(part);
+        }
+        for path in replaced {
+            *checkpoint.replacements.entry(path).or_default() += 1;
         }
         Ok(earlier)
     }

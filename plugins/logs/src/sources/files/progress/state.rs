@@ -53,6 +53,11 @@ impl Files {
         !file.is_packed() && self.listed_size(number) > covered.state.on_disk.size
     }
 
+    /// For a file in which what was read no longer holds, whether its bytes are the cause.
+    pub(super) fn was_replaced(&self, number: usize, covered: &Covered) -> bool {
+        covered.state.on_disk != self.state_of(number).on_disk
+    }
+
     /// A file that has grown is taken to have been added to, as `since` takes it, unless the index found otherwise.
     /// Hashing all that was covered could take every call's whole time.
     pub(super) fn still_holds(&self, number: usize, covered: &Covered) -> bool {

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use memchr::memchr;
 
-use super::piece::Task;
+use super::piece::{Task, Work};
 use crate::entries::{Cut, CutFinder, Input, Runs, Sizes};
 use crate::format::Parser;
 use crate::sources::files::io::{LogFile, OpenError};
@@ -15,6 +15,8 @@ use crate::sources::scan::Deadline;
 
 /// Showing that a soft cut holds takes a look at a quarter of a cell or more, so they are this many cells apart.
 const CELLS_BETWEEN_SOFT_CUTS: u64 = 2;
+/// Searching this many cells in vain costs little.
+const FEW_CELLS: u64 = 16;
 
 pub struct Boundaries<'a> {
     task: &'a Task,
@@ -60,7 +62,8 @@ impl<'a> Boundaries<'a> {
         if self.next.is_none() && at >= self.last_cell {
             let cell = at - at % self.sizes.cell();
             let found = match at >= self.task.limit {
-                true => Some(Cut { offset: self.task.limit, is_soft: false }),
+                // A call that ran out of time may have started there, on trust.
+                true => Some(Cut { offset: self.task.limit, is_soft: self.task.limit < self.task.file.size }),
                 false => self.cut_in_cell(cell, parser)?,
             };
             self.next = found.map(|cut| Stop { cut, ends_task: true });
@@ -74,7 +77,10 @@ impl<'a> Boundaries<'a> {
         let (file, cell) = (&self.task.file, self.sizes.cell());
         self.look_for_end(at, parser)?;
         let is_hurried = self.hurried_from.take_if(|from| *from <= at).is_some() && last_cut < at;
-        let is_overdue = at.saturating_sub(last_cut.max(self.searched_until)) >= CELLS_BETWEEN_SOFT_CUTS * cell;
+        // Each search that fails doubles the distance to the next.
+        let searched = self.searched_until.saturating_sub(last_cut);
+        let is_divided = !matches!(self.task.work, Work::Scan { block_size: u64::MAX } | Work::Skim);
+        let is_overdue = is_divided && at - last_cut >= (CELLS_BETWEEN_SOFT_CUTS * cell).max(2 * searched);
         if self.next.is_none() && (is_hurried || is_overdue) && file.is_seekable() && self.sizes.takes_shortcuts {
             self.searched_until = at;
             let found = first_cut(file, at..self.last_cell.min(at + cell), true, self.sizes, parser)?;
@@ -102,6 +108,19 @@ impl<'a> Boundaries<'a> {
         let range = cell..self.task.limit.min(cell + self.sizes.cell());
         first_cut(&self.task.file, range, !self.task.conventions.has_distant_fragments, self.sizes, parser)
     }
+}
+
+pub fn is_short(task: &Task, sizes: Sizes) -> bool {
+    task.range.end - task.range.start < FEW_CELLS * sizes.cell()
+}
+
+/// Whether a few cells show that a task is worth splitting. Otherwise each part would search all its text in vain.
+pub fn has_cuts(task: &Task, sizes: Sizes, parser: &mut Parser) -> bool {
+    let length = task.range.end - task.range.start;
+    let boundaries = Boundaries::new(task, sizes);
+    let has_cut =
+        |quarters: u64| !matches!(boundaries.cut_in_cell(task.range.start + length / 4 * quarters, parser), Ok(None));
+    [2, 1, 3].into_iter().any(has_cut)
 }
 
 /// The first line that starts in `range` and can be shown to be a cut. The file is seekable.

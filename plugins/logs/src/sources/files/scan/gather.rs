@@ -21,15 +21,25 @@ pub struct Gathered<'a> {
     pub provisional: Results,
     /// The files that are likely to grow.
     pub live: BTreeSet<usize>,
+    /// The files that keep being replaced. Results that took them in would be lost with them.
+    pub unsteady: BTreeSet<usize>,
     pub faults: BTreeMap<usize, Ending>,
     pub unindexed: BTreeMap<usize, Vec<Block>>,
     pub read: Vec<Vec<Range<u64>>>,
     pub counts: Vec<Vec<LineCount>>,
+    pub shortfalls: Vec<Shortfalls>,
     /// What each block that was read added to its index.
     pub gains: Vec<Gain>,
     pub interrupted: Vec<Interrupted>,
     /// Whether any text was added to `lasting`.
     pub has_advanced: bool,
+}
+
+/// What the shortcuts may have missed in a file, in this call or an earlier one. The index does not keep every block.
+#[derive(Clone, Copy, Default)]
+pub struct Shortfalls {
+    pub has_unread_lines: bool,
+    pub has_distant_fragments: bool,
 }
 
 /// A piece that time ran out in, where it could not stop.
@@ -111,6 +121,8 @@ impl Gathered<'_> {
             }
             self.read[number].push(block.start..block.end);
             self.counts[number].push(LineCount::of(block));
+            self.shortfalls[number].has_unread_lines |= block.was_passed_over;
+            self.shortfalls[number].has_distant_fragments |= block.ends_amid_fragments;
         }
     }
 
@@ -118,8 +130,9 @@ impl Gathered<'_> {
     fn is_lasting(&self, task: &Task, report: &Report) -> bool {
         let Some(last) = report.blocks.last() else { return true };
         let reaches_end = !task.file.is_seekable() || last.end >= task.file.size;
-        let may_grow = reaches_end && self.live.contains(&(task.file_index as usize));
-        !may_grow && (!report.is_unfinished() || lasting_fault(task, report).is_some())
+        let number = task.file_index as usize;
+        let may_change = reaches_end && self.live.contains(&number) || self.unsteady.contains(&number);
+        !may_change && (!report.is_unfinished() || lasting_fault(task, report).is_some())
     }
 
     fn note_interruption(&mut self, tasks: &[Task], outcome: &Outcome) {

@@ -25,7 +25,7 @@ use crate::query::results::Results;
 use crate::query::{Goal, Search};
 use crate::sources::scan::Block;
 pub use boundaries::first_cut;
-use gather::{Gathered, Interrupted};
+use gather::{Gathered, Interrupted, Shortfalls};
 pub use lines::{LineCount, LineNumbers, count_line_feeds};
 use order::Stages;
 use piece::Task;
@@ -50,6 +50,7 @@ pub struct Pass {
     pub read: Vec<Vec<Range<u64>>>,
     /// One for each file.
     pub lines: Vec<LineNumbers>,
+    shortfalls: Vec<Shortfalls>,
 }
 
 impl Pass {
@@ -61,20 +62,26 @@ impl Pass {
 impl Files {
     /// Reads what the checkpoint does not cover, and adds to it.
     /// With `census`, every block is passed to it with its services, and the search is not run.
-    pub(super) fn pass(&mut self, checkpoint: &mut Checkpoint, census: Option<Census>) -> Result<Pass> {
-        let search = checkpoint.search.clone();
+    pub(super) fn pass(&mut self, asked: &Search, checkpoint: &mut Checkpoint, census: Option<Census>) -> Result<Pass> {
         let mut earlier = self.take_up(checkpoint)?;
         let has_parts = !checkpoint.parts.is_empty();
+        if !has_parts {
+            checkpoint.search = asked.clone();
+            earlier = Findings::new(asked)?;
+        }
+        let search = checkpoint.search.clone();
         let counts_of = |index: &FileIndex| index.blocks.values().map(LineCount::of).collect();
         let mut gathered = Gathered {
             census,
             lasting: Findings::new(&search)?,
             provisional: Results::new(&search)?,
             live: self.live_files(checkpoint),
+            unsteady: self.unsteady_files(checkpoint),
             faults: BTreeMap::new(),
             unindexed: BTreeMap::new(),
             read: vec![Vec::new(); self.indexes.len()],
             counts: self.indexes.iter().map(counts_of).collect(),
+            shortfalls: vec![Shortfalls::default(); self.indexes.len()],
             gains: Vec::new(),
             interrupted: Vec::new(),
             has_advanced: false,
@@ -100,7 +107,7 @@ impl Files {
             self.count_unread_lines(search.order, &mut gathered)?;
         }
         let has_run_out = gathered.has_run_out();
-        let Gathered { lasting, provisional, faults, unindexed, read, counts, has_advanced, .. } = gathered;
+        let Gathered { lasting, provisional, faults, unindexed, read, counts, shortfalls, has_advanced, .. } = gathered;
         // A quick pass is cheaper to repeat than to keep.
         let is_worth_keeping = has_run_out || has_parts || self.scheduler.has_taken_long();
         checkpoint.has_advanced |= has_advanced && is_worth_keeping;
@@ -108,7 +115,7 @@ impl Files {
         results.merge(earlier.results);
         results.merge(provisional);
         let lines = counts.into_iter().map(LineNumbers::new).collect();
-        Ok(Pass { results, faults, stalled: self.stalled_files(checkpoint), unindexed, read, lines })
+        Ok(Pass { results, faults, stalled: self.stalled_files(checkpoint), unindexed, read, lines, shortfalls })
     }
 
     fn read(&mut self, tasks: Vec<Task>, search: &Search, gathered: &mut Gathered) -> Result<()> {
@@ -156,8 +163,9 @@ impl Files {
             let evidence = index.evidence(pass.unindexed_in(number));
             let is_named = evidence.times.guessed.is_some() && file.named_date().is_some();
             let mut conventions = evidence.conventions(index.conventions, is_named, file.modified);
-            let has_gaps = index.blocks.values().any(|block| block.was_passed_over);
-            conventions.needs_every_line |= has_gaps && evidence.needs_conventions();
+            let Shortfalls { has_unread_lines, has_distant_fragments } = pass.shortfalls[number];
+            conventions.needs_every_line |= has_unread_lines && evidence.needs_conventions();
+            conventions.has_distant_fragments |= has_distant_fragments;
             let was_read = !matches!(pass.faults.get(&number), Some(Ending::OutOfTime | Ending::Changed));
             if conventions != index.conventions && (was_read || index.conventions == Conventions::default()) {
                 index.conventions = conventions;

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::piece::{Task, Work};
+use super::piece::Task;
 use super::schedule::weight;
 use crate::query::{Order, Search};
 use crate::sources::files::Files;
@@ -13,6 +13,8 @@ use crate::time::{MINUTE, Nanos};
 /// A file that was written this lately is expected to grow, unless many were written later.
 const LIVE_FOR: Nanos = 10 * MINUTE;
 const MOST_EXPECTED_TO_GROW: usize = 64;
+/// A file that was replaced between this many calls is expected to be again.
+const OFTEN: u32 = 2;
 /// Less work than this many of the smallest pieces is not expected to run out of time.
 const LONG_PASS: u64 = 16;
 
@@ -55,6 +57,17 @@ impl Files {
         recent.into_iter().take(MOST_EXPECTED_TO_GROW).chain(growing).collect()
     }
 
+    pub(super) fn unsteady_files(&self, checkpoint: &Checkpoint) -> BTreeSet<usize> {
+        let files = &self.listing.files;
+        let total: u64 = files.iter().map(|file| file.size).sum();
+        let is_unsteady = |number: &usize| {
+            let file = &files[*number];
+            // Every call reads such a file whole, so it must be a small part of the work.
+            file.size <= total / 8 && checkpoint.replacements.get(&file.path).is_some_and(|count| *count >= OFTEN)
+        };
+        (0..files.len()).filter(is_unsteady).collect()
+    }
+
     pub(super) fn stages(&self, tasks: Vec<Task>, live: &BTreeSet<usize>, checkpoint: &Checkpoint) -> Stages {
         let sizes = self.setup.sizes;
         let is_long = tasks.iter().map(weight).sum::<u64>() >= LONG_PASS * sizes.piece;
@@ -62,17 +75,18 @@ impl Files {
             return Stages { main: tasks, ..Stages::default() };
         }
         let stalled = self.stalled_files(checkpoint);
+        let unsteady = self.unsteady_files(checkpoint);
         let mut stages = Stages::default();
         for task in tasks {
             let number = task.file_index as usize;
             let is_live = live.contains(&number);
             // The cell at its start must have room for a cut, and for the text that proves it.
             let tail_start = task.file.size.saturating_sub(sizes.cell()) / sizes.cell() * sizes.cell();
-            if stalled.contains(&number) || (is_live && !task.file.is_seekable()) {
+            if stalled.contains(&number) || unsteady.contains(&number) || (is_live && !task.file.is_seekable()) {
                 stages.last.push(task);
             } else if !is_live || task.range.end < task.file.size {
                 stages.main.push(task);
-            } else if task.range.start < tail_start && !matches!(task.work, Work::Scan { block_size: u64::MAX }) {
+            } else if task.range.start < tail_start && task.may_split {
                 stages.tails.push(task.part(tail_start..task.range.end));
                 stages.main.push(task.part(task.range.start..tail_start));
             } else {

@@ -41,6 +41,8 @@ pub struct Task {
     pub ends_at_line: bool,
     /// A known cut, or the file's end, at or after the range's end. The search for a cut never goes past it.
     pub limit: u64,
+    /// Whether it may be split into parts with approximate ends.
+    pub may_split: bool,
     pub work: Work,
 }
 

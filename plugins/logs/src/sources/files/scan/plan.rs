@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::boundaries;
 use super::gather::Gathered;
 use super::order::reads_backwards;
 use super::piece::{Task, Work};
@@ -48,6 +49,7 @@ impl Files {
             starts_at_line: true,
             ends_at_line: true,
             limit: range.end,
+            may_split: false,
             file,
             range,
             work,
@@ -73,10 +75,17 @@ impl Files {
             }
             for Stretch { range, kind } in stretches {
                 let block_size = if is_divided && kind != Kind::Block { block_size } else { u64::MAX };
-                tasks.push(self.task(number, range, Work::Scan { block_size }));
+                let task = self.task(number, range, Work::Scan { block_size });
+                tasks.push(Task { may_split: block_size != u64::MAX && self.has_cuts(&task), ..task });
             }
         }
         tasks
+    }
+
+    fn has_cuts(&self, task: &Task) -> bool {
+        let parser = || self.setup.parser(task.file.dating());
+        boundaries::is_short(task, self.setup.sizes)
+            || parser().is_ok_and(|mut parser| boundaries::has_cuts(task, self.setup.sizes, &mut parser))
     }
 
     /// What must be read of a file, from its start on.

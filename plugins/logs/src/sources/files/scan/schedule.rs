@@ -6,7 +6,7 @@ use std::time::Duration;
 use cubby_sdk::{Result, call, parallel};
 
 use super::order::reads_backwards;
-use super::piece::{Ending, Outcome, Piece, Report, Task, Work};
+use super::piece::{Ending, Outcome, Piece, Report, Task};
 use crate::query::Search;
 use crate::query::results::Results;
 use crate::sources::scan::Deadline;
@@ -43,8 +43,7 @@ pub fn weight(task: &Task) -> u64 {
 
 /// Cuts a scan that makes its own blocks into ranges of `size`.
 fn split(task: Task, size: u64, is_backwards: bool) -> Vec<Task> {
-    let is_divided = matches!(task.work, Work::Scan { block_size } if block_size != u64::MAX);
-    if !is_divided || !task.file.is_seekable() {
+    if !task.may_split {
         return vec![task];
     }
     let Range { start, end } = task.range;

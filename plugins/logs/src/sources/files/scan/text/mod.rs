@@ -31,8 +31,7 @@ pub struct TextScan<'a, 'b> {
     windows: Option<Vec<Window>>,
     backoff: Backoff,
     may_pass_over: bool,
-    /// Whether skimming has turned out to be costly.
-    passes_over: bool,
+    is_skimming_costly: bool,
     /// A stretch that starts before this offset is known to need reading.
     read_until: u64,
     collector: Collector<'b>,
@@ -80,7 +79,7 @@ impl<'a, 'b> TextScan<'a, 'b> {
             windows,
             backoff: Backoff::default(),
             may_pass_over: has_needles && task.file.is_seekable() && !task.conventions.needs_every_line,
-            passes_over: false,
+            is_skimming_costly: false,
             read_until: 0,
             collector,
             hasher: Xxh3Default::new(),
@@ -121,14 +120,10 @@ impl<'a, 'b> TextScan<'a, 'b> {
             }
             let spared = if !may_spare || at < self.read_until || !self.backoff.allows_try() {
                 None
-            } else if !self.passes_over {
-                self.skim_run()?
-            } else if at > 0 {
+            } else if self.is_skimming_costly {
                 self.pass_over()?
             } else {
-                // The file's start is always read, since it shows whether the layout is understood.
-                self.boundaries.hurry(self.sizes.step as u64);
-                None
+                self.skim_run()?
             };
             let end = match spared {
                 Some(end) => end,
@@ -162,7 +157,7 @@ impl<'a, 'b> TextScan<'a, 'b> {
                 let is_false = stop.cut.is_soft && self.reader.awaits_fragment();
                 if stop.ends_task {
                     // The next task has started here, so the file must be read again without soft cuts.
-                    self.collector.block.block.evidence.has_distant_fragments |= is_false;
+                    self.collector.block.block.ends_amid_fragments |= is_false;
                     return Ok(End::Task);
                 } else if !is_false {
                     self.reader.finish(&mut self.collector);

@@ -11,7 +11,7 @@ use crate::sources::scan::Block;
 
 /// An offset, and the line feeds between the stretch's start and it.
 #[derive(Clone, Copy)]
-struct Place {
+struct Counted {
     offset: u64,
     line_feeds: u64,
 }
@@ -19,14 +19,21 @@ struct Place {
 impl TextScan<'_, '_> {
     /// Gives `None` if the text from the block's end on must be read.
     pub(super) fn pass_over(&mut self) -> Result<Option<End>, OpenError> {
-        let start = Place { offset: self.collector.block.block.end, line_feeds: 0 };
+        let start = Counted { offset: self.collector.block.block.end, line_feeds: 0 };
+        if start.offset == 0 {
+            // The file's start is always read, since it shows whether the layout is understood.
+            self.boundaries.hurry(self.sizes.step as u64);
+            return Ok(None);
+        }
         let (mut at, mut last_cut, mut last_whole) = (start, start, start.offset);
         let (mut sifter, mut needle) = (Sifter::new(self.sizes), None);
         let suspect_end = loop {
             let pause = self.boundaries.look_for_end(at.offset, self.reader.parser())?;
             let Some(run) = self.runs.next(pause, self.reader.parser()) else { break at.offset };
             // The file's end is always read, since an answer tells the age of the newest entry.
-            if run.range.end >= self.task.file.size {
+            let is_last = run.range.end >= self.task.file.size;
+            // A line that was shortened must be reported.
+            if is_last || run.lines.len() > self.sizes.longest_entry {
                 break run.range.end;
             }
             let Some(hidden) = sifter.hidden_text(run.lines, self.reader.parser()) else { break run.range.end };
@@ -38,7 +45,7 @@ impl TextScan<'_, '_> {
             if needle.is_none() || sifter.awaits_fragment() && (run.ends_at_cut || stop.is_some()) {
                 break run.range.end;
             }
-            at = Place {
+            at = Counted {
                 offset: run.range.end,
                 line_feeds: at.line_feeds + memchr_iter(b'\n', run.lines).count() as u64,
             };
@@ -80,7 +87,7 @@ impl TextScan<'_, '_> {
     }
 
     /// A cut after `earliest`, and not far above `latest`. `known` is no earlier than that.
-    fn last_soft_cut(&mut self, earliest: u64, latest: u64, known: Place) -> Result<Option<Place>, OpenError> {
+    fn last_soft_cut(&mut self, earliest: u64, latest: u64, known: Counted) -> Result<Option<Counted>, OpenError> {
         let (file, reach) = (&self.task.file, self.sizes.reach);
         let latest = latest.min(file.size.saturating_sub(reach + reach / 8));
         for distance in [reach / 8, 2 * reach, 8 * reach] {
@@ -88,13 +95,13 @@ impl TextScan<'_, '_> {
             if let Some(cut) = first_cut(file, from..latest + 1, true, self.sizes, self.reader.parser())? {
                 let below = count_line_feeds(file.open(cut.offset, self.sizes)?.as_mut(), known.offset - cut.offset);
                 let line_feeds = below.and_then(|below| known.line_feeds.checked_sub(below));
-                return Ok(Some(Place { offset: cut.offset, line_feeds: line_feeds.ok_or(OpenError::Changed)? }));
+                return Ok(Some(Counted { offset: cut.offset, line_feeds: line_feeds.ok_or(OpenError::Changed)? }));
             }
         }
         Ok(None)
     }
 
-    fn add_passed_over(&mut self, Place { offset: end, line_feeds }: Place) {
+    fn add_passed_over(&mut self, Counted { offset: end, line_feeds }: Counted) {
         self.finish_block();
         let block = &mut self.collector.block.block;
         self.blocks.push(Block { start: block.end, end, line_feeds, was_passed_over: true, ..Block::default() });

@@ -17,9 +17,9 @@ impl TextScan<'_, '_> {
 
         let is_costly = skimmed.as_ref().map_or(!is_stretch && !is_paused, |skimmed| skimmed.was_costly);
         if is_costly && self.may_pass_over {
-            self.passes_over = true;
+            self.is_skimming_costly = true;
             self.runs.repeat();
-            return Ok(Some(End::Cut));
+            return self.pass_over();
         }
         let cannot_match = |skimmed: &Skimmed| {
             is_outside(self.windows.as_deref(), skimmed) || self.collector.matcher.rules_out(run.lines)
