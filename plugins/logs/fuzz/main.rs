@@ -23,6 +23,8 @@ mod mask;
 mod query;
 #[path = "../src/settings/mod.rs"]
 mod settings;
+#[path = "../src/short.rs"]
+mod short;
 #[path = "../src/sources/mod.rs"]
 mod sources;
 #[path = "../src/time.rs"]
@@ -145,11 +147,14 @@ fn check_file(bytes: &[u8]) -> cubby_sdk::Result<()> {
     let search = Search { filter, limit: 20, ..Search::default() };
     let answer = |sizes| -> cubby_sdk::Result<_> {
         let found = Files::open(None, sizes)?.search(&search)?;
-        Ok((found.total, found.by_level, found.coverage.span, format!("{:?}", found.entries)))
+        // A search for text may pass over the earliest or the latest time.
+        let span = found.coverage.span.filter(|_| !search.filter.reads_text());
+        Ok((found.total, found.by_level, span, format!("{:?}", found.entries)))
     };
     let step = 16 + bytes.len() % 200;
-    let tiny = Sizes { step, block: step as u64, piece: 4 * step as u64, cached_file: 0, ..Sizes::default() };
-    assert_eq!(answer(tiny)?, answer(Sizes { takes_shortcuts: false, ..Sizes::default() })?);
+    let (block, reach) = (step as u64, step as u64);
+    let tiny = Sizes { step, block, piece: 4 * block, reach, cached_file: 0, ..Sizes::default() };
+    assert_eq!(answer(tiny)?, answer(Sizes { takes_shortcuts: false, reach, ..Sizes::default() })?);
 
     // It may well have no such line, or be an archive.
     let place = Place::Line { file: "shop.log".into(), line: Some(2), part: 0 };
