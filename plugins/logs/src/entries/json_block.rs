@@ -49,6 +49,10 @@ impl JsonBlock {
         fit_of(line) != Fit::Outside
     }
 
+    pub fn is_closed(&self) -> bool {
+        self.lines().last().is_some_and(|line| fit_of(line) == Fit::Last)
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
         self.text.split(|byte| *byte == b'\n')
     }

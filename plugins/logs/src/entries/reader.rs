@@ -367,6 +367,8 @@ impl Reader {
         // Under a line of text, an object is more often the data that the line speaks of.
         let is_record = match &kind {
             Line::Head(head) if stream.is_open_ended() => head.time.is_some() && !head.level_at.is_empty(),
+            // One that was never closed could end at any later line, and would then be out of its writer's order.
+            Line::Wrapped(_) => block.is_closed(),
             Line::Other => false,
             _ => true,
         };
