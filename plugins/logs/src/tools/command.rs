@@ -115,7 +115,7 @@ pub fn can_be_repeated() -> bool {
 pub fn reword(advice: &str) -> String {
     let Some(invocation) = command::invocation() else { return advice.into() };
     if invocation.piped && advice.contains("repeat the query with cursor=") {
-        return if advice.starts_with("For more,") { "For more, raise --limit.".into() } else { String::new() };
+        return if advice.starts_with("For more patterns") { String::new() } else { "For more, raise --limit.".into() };
     }
     let mut text = advice.to_owned();
     if invocation.piped {

@@ -112,7 +112,7 @@ impl Page<'_> {
 
     fn advise(&self, answer: &mut Answer, urgent_left: usize) {
         answer.overview.reset_advice();
-        let Answer { overview: Overview { caveats, empty, .. }, summary, .. } = answer;
+        let Answer { overview: Overview { caveats, empty, complete, .. }, summary, .. } = answer;
         let nearest = empty.iter().flat_map(Empty::nearest_entries);
         caveats.advise_on_shortened(answer.entries.iter().chain(nearest));
         if let Some(cursor) = summary.patterns_cursor.as_ref().filter(|_| self.wanted != Wanted::MoreEntries) {
@@ -120,7 +120,9 @@ impl Page<'_> {
             caveats.advice.push(format!("For more patterns{urgent}, repeat the query with cursor={cursor}"));
         }
         if let Some(cursor) = &answer.next_cursor {
-            caveats.advice.push(format!("For more, repeat the query with cursor={cursor}"));
+            // A cursor does not continue a search that ran out of time.
+            let more = if *complete { "more" } else { "more of what was read" };
+            caveats.advice.push(format!("For {more}, repeat the query with cursor={cursor}"));
         }
     }
 }

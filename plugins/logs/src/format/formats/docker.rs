@@ -29,7 +29,10 @@ pub fn read(candidate: &mut Candidate) -> Option<Line> {
 
 #[inline(always)]
 fn wrapped(time: Option<Time>, stream: Span, inside: Span) -> Line {
-    Line::Wrapped(Envelope { content: Content::JsonFragment, ..Envelope::new(Format::Docker, time, Some(stream), inside) })
+    Line::Wrapped(Envelope {
+        content: Content::JsonFragment,
+        ..Envelope::new(Format::Docker, time, Some(stream), inside)
+    })
 }
 
 /// The three values of a line that has nothing else, in the usual order.
@@ -43,5 +46,9 @@ fn parts_as_docker_writes(line: &[u8]) -> Option<[Span; 3]> {
         return None;
     }
     let time = Span::new(end + 28, json::string_end(line, end + 28));
-    matches!(line[time.end()..], [b'"', b'}']).then_some([Span::new(START.len(), end), Span::new(end + 12, end + 18), time])
+    matches!(line[time.end()..], [b'"', b'}']).then_some([
+        Span::new(START.len(), end),
+        Span::new(end + 12, end + 18),
+        time,
+    ])
 }

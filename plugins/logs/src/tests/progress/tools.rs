@@ -59,5 +59,6 @@ fn the_page_after_a_partial_one_is_not_called_complete() {
     let second = query(json!({"limit": 2, "cursor": first["next_cursor"]}));
     assert_eq!((&first["complete"], &second["complete"]), (&json!(false), &json!(false)));
     assert_eq!(second["total"], first["total"]);
+    assert!(first["advice"].to_string().contains("For more of what was read, repeat"));
     assert_eq!(second["entries"][0]["line"], first["entries"][1]["line"].as_u64().unwrap() - 1);
 }
