@@ -113,8 +113,7 @@ pub fn within(bytes: u8x16, low: u8, high: u8) -> u8x16 {
 pub fn find_digit(bytes: &[u8], from: usize) -> usize {
     let mut at = from;
     while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-        let excess = (lanes(chunk) - u8x16::splat(b'0')).saturating_sub(u8x16::splat(9));
-        let found = excess.simd_eq(u8x16::splat(0)).to_bitmask();
+        let found = within(lanes(chunk), b'0', b'9').to_bitmask();
         if found != 0 {
             return at + found.trailing_zeros() as usize;
         }

@@ -30,7 +30,7 @@ pub use entry::{Origin, RawEntry, Sink};
 pub use input::Input;
 pub use reader::{Reader, trim};
 pub use recognition::{Examples, Recognition};
-pub use runs::{Runs, last_cut};
+pub use runs::{LONGEST_CUT_LINE, Runs, last_cut};
 pub use sift::Sifter;
 pub use sizes::Sizes;
 pub use skim::{Skimmed, skim};

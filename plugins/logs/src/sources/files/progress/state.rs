@@ -5,14 +5,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::checkpoint::Covered;
+use crate::entries::LONGEST_CUT_LINE;
 use crate::sources::files::Files;
 use crate::sources::files::index::keeps_its_dates;
 use crate::sources::files::io::{Fingerprint, Probe};
 use crate::sources::scan::Deadline;
 use crate::time::Nanos;
-
-/// A longer line is never a cut, so a cut this far from a file's end has a whole line after it.
-const LONGEST_CUT_LINE: u64 = 1 << 20;
 
 /// A file as it was read.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -78,7 +76,8 @@ impl Files {
             let end = covered.blocks.iter().map(|block| block.end).max().unwrap_or(0);
             let has_line_feed =
                 || probe.bytes(file, end..earlier.size).is_ok_and(|rest| memchr(b'\n', &rest).is_some());
-            file.is_seekable() && (earlier.size.saturating_sub(end) > LONGEST_CUT_LINE || has_line_feed())
+            // A longer line is never a cut, so a cut this far from a file's end has a whole line after it.
+            file.is_seekable() && (earlier.size.saturating_sub(end) > LONGEST_CUT_LINE as u64 || has_line_feed())
         };
         self.indexes[number].rewritten <= earlier.listed
             && covered.blocks.iter().all(|block| keeps_its_dates(block, earlier.on_disk.modified, file.modified))

@@ -33,16 +33,9 @@ pub(super) fn count_lines(mut input: Box<dyn Input>, range: &Range<u64>) -> Repo
 }
 
 /// In the next `length` bytes. There is no count if the input ends before them.
-pub fn count_line_feeds(input: &mut dyn Input, mut length: u64) -> Option<u64> {
+pub fn count_line_feeds(input: &mut dyn Input, length: u64) -> Option<u64> {
     let mut count = 0;
-    while length > 0 {
-        let bytes = input.fill_buf().ok().filter(|bytes| !bytes.is_empty())?;
-        let taken = bytes.len().min(length.try_into().unwrap_or(usize::MAX));
-        count += memchr_iter(b'\n', &bytes[..taken]).count() as u64;
-        input.consume(taken);
-        length -= taken as u64;
-    }
-    Some(count)
+    input.for_each_chunk(length, &mut |bytes| count += memchr_iter(b'\n', bytes).count() as u64).then_some(count)
 }
 
 /// How many line feeds come before each offset for which that is known.

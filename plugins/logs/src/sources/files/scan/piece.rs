@@ -192,13 +192,7 @@ pub(super) fn failed_read(file: &LogFile, error: &std::io::Error) -> Ending {
 }
 
 fn verify(mut input: Box<dyn Input>, range: &Range<u64>, hash: u64) -> Ending {
-    let (mut hasher, mut left) = (Xxh3Default::new(), range.end - range.start);
-    while left > 0 {
-        let Ok(bytes @ [_, ..]) = input.fill_buf() else { return Ending::Changed };
-        let length = bytes.len().min(left.try_into().unwrap_or(usize::MAX));
-        hasher.update(&bytes[..length]);
-        input.consume(length);
-        left -= length as u64;
-    }
-    if hasher.digest() == hash { Ending::Done } else { Ending::Changed }
+    let mut hasher = Xxh3Default::new();
+    let is_whole = input.for_each_chunk(range.end - range.start, &mut |bytes| hasher.update(bytes));
+    if is_whole && hasher.digest() == hash { Ending::Done } else { Ending::Changed }
 }

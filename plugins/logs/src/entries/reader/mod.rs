@@ -1,19 +1,22 @@
 //! Turns runs of lines into entries: opens their envelopes, and hands each line to its stream.
 
+mod envelopes;
+mod json_blocks;
+
 use std::ops::Range;
 
 use memchr::memchr2;
 
 use super::entry::{Origin, Sink};
-use super::json_block::{Fit, JsonBlock};
+use super::json_block::JsonBlock;
 use super::layers::{Eviction, Layers, TOP};
 use super::line_ends::LineEnds;
 use super::records::Record;
 use super::sizes::Sizes;
 use super::stream::{Output, Shared, Text};
-use super::timeline::{Timeline, better_time};
+use super::timeline::Timeline;
 use crate::bytes::{find, skip};
-use crate::format::decode::{self, ESCAPE, append_without_codes, strip_codes};
+use crate::format::decode::{ESCAPE, append_without_codes};
 use crate::format::{Depth, Envelope, Line, Parser, unpack};
 use crate::level_scale::LevelScale;
 
@@ -273,114 +276,6 @@ impl Reader {
         }
         if origin.was_cut {
             layer.stream.mark_cut();
-        }
-    }
-
-    fn unwrap(&mut self, parent: usize, envelope: &Envelope, text: Text, origin: &Origin, out: &mut Output<impl Sink>) {
-        let (head, line) = (envelope.head, text.line);
-        let mut origin = Origin {
-            nesting: origin.nesting + 1,
-            time: better_time(head.time, origin.time).map(|time| self.shared.timeline.place(time)),
-            level: head.level.or(origin.level),
-            is_message: origin.is_message || envelope.is_message,
-            continues_message: false,
-            ..*origin
-        };
-        origin.envelopes.add(head.format);
-        let inside = head.body.of(line);
-        let Some(index) = self.layers.inside(parent, envelope, line, self.shared.position.end) else {
-            return self.read_line(parent, text.part(inside), &origin, out);
-        };
-
-        let inherited = self.layers.all[parent].stream.outer.clone();
-        let layer = &mut self.layers.all[index];
-        match inherited {
-            None if envelope.is_message => layer.stream.set_outer(head, line),
-            outer => layer.stream.outer = outer,
-        }
-        let is_plain = || {
-            self.is_run_plain && text.in_run.is_some()
-                || inside.len() <= self.shared.longest_entry && !decode::has_codes(inside)
-        };
-        if layer.first_fragment.is_none() && decode::is_verbatim(envelope.content, inside) && is_plain() {
-            return self.read_line(index, text.part(trim(inside)), &origin, out);
-        }
-        layer.first_fragment.get_or_insert(origin);
-        let is_whole = decode::unwrap(envelope.content, inside, &mut layer.fragments);
-        layer.fragments.truncate(self.shared.longest_entry + 1);
-        if is_whole {
-            self.read_fragments(index, out);
-        } else {
-            self.wake(index, out);
-        }
-    }
-
-    fn read_fragments(&mut self, index: usize, out: &mut Output<impl Sink>) {
-        let Some(mut origin) = self.layers.all[index].first_fragment.take() else { return };
-        let mut text = std::mem::take(&mut self.layers.all[index].fragments);
-        let was_cut = text.len() > self.shared.longest_entry;
-        strip_codes(&mut text);
-        for line in lines_in(&text) {
-            self.read_line(index, Text::apart(trim(line)), &origin, out);
-            origin.part = origin.part.saturating_add(1);
-            origin.continues_message = origin.is_message && (origin.continues_message || !line.is_empty());
-        }
-        let layer = &mut self.layers.all[index];
-        if was_cut {
-            layer.stream.mark_cut();
-        }
-        text.clear();
-        text.shrink_to(4096);
-        layer.fragments = text;
-    }
-
-    /// Returns whether the line was part of the layer's open block.
-    fn add_to_block(&mut self, index: usize, line: &[u8], out: &mut Output<impl Sink>) -> bool {
-        let Some(block) = &mut self.layers.all[index].block else { return false };
-        let fit = block.offer(line, self.shared.longest_entry);
-        if fit != Fit::Outside {
-            block.end = self.shared.now();
-        }
-        if fit != Fit::Inside {
-            self.close_block(index, out);
-        }
-        fit != Fit::Outside
-    }
-
-    fn close_block(&mut self, index: usize, out: &mut Output<impl Sink>) {
-        let Some(block) = self.layers.all[index].block.take() else { return };
-        let (end, last_time) = block.end;
-        // If it was never closed, the lines since its last have nothing to do with it.
-        let later_outer = std::mem::replace(&mut self.layers.all[index].stream.outer, block.outer.clone());
-        let later_time = std::mem::replace(&mut self.shared.timeline.last, last_time);
-        self.read_block(index, &block, out);
-        self.layers.all[index].stream.outer = later_outer;
-        if end < self.shared.position.start {
-            self.shared.timeline.last = later_time;
-        }
-    }
-
-    fn read_block(&mut self, index: usize, block: &JsonBlock, out: &mut Output<impl Sink>) {
-        let line = block.on_one_line();
-        let kind = self.shared.parser.classify(&line, Depth::Everything);
-        let stream = &mut self.layers.all[index].stream;
-        // Under a line of text, an object is more often the data that the line speaks of.
-        let is_record = match &kind {
-            Line::Head(head) if stream.is_open_ended() => head.time.is_some() && !head.level_at.is_empty(),
-            // One that was never closed could end at any later line, and would then be out of its writer's order.
-            Line::Wrapped(_) => block.is_closed(),
-            Line::Other => false,
-            _ => true,
-        };
-        if is_record {
-            return self.dispatch(index, &kind, Text::apart(&line), &block.origin, out);
-        }
-        for (number, line) in block.lines().enumerate() {
-            if number == 0 {
-                stream.take(&Line::Other, Text::apart(line), &block.origin, &mut self.shared, out);
-            } else {
-                stream.append(Text::apart(line), out.run, self.shared.longest_entry);
-            }
         }
     }
 
